@@ -1,0 +1,71 @@
+// Package engine runs Chef 11.10 and 12 cookbooks.
+//
+// The host's Ruby runs as a co-process. It compiles the recipes with the DSL embedded from ruby/ and
+// drives the converge loop, calling back into Go once per resource action. Go supplies the facts, the
+// providers, the log and the report.
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+
+	"muster/shared/protocol"
+)
+
+// Options describe one run.
+type Options struct {
+	// Dialect is the Chef version to behave as: 11 or 12.
+	Dialect int
+	// Ruby is the path of the interpreter.
+	Ruby string
+	// ConfigFile is a solo.rb, evaluated in the cookbooks' Ruby. Its settings outrank the paths below.
+	ConfigFile string
+	// CookbookPaths are folders of cookbooks, overlaid file by file; the later one wins.
+	CookbookPaths []string
+	// DataBagPath holds <bag>/<item>.json.
+	DataBagPath string
+	RolePath    string
+	// CachePath is Chef::Config[:file_cache_path].
+	CachePath string
+	// BackupPath receives the old content of replaced and deleted files.
+	BackupPath string
+	// NodeName, when set, is both node.name and the hostname fact.
+	NodeName string
+	// JSON holds attributes for the normal level, and may hold a run_list.
+	JSON []byte
+	// RunList, unless nil, replaces the one in JSON. Items are "cookbook::recipe", "recipe[...]" or "role[...]".
+	RunList []string
+	// SavedNode is Result.Node of the previous run, or nil.
+	SavedNode []byte
+	// WhyRun reports what would change, and changes nothing.
+	WhyRun bool
+	// Output receives the log as the run goes on, with what recipes print.
+	Output io.Writer
+}
+
+// Result is what a run leaves behind.
+type Result struct {
+	Report protocol.Report
+	// Node holds the name, the run list and the normal attributes that cookbooks set, but nothing of
+	// Options.JSON. It is nil after a failure or a why-run.
+	Node []byte
+}
+
+// FindRuby returns the interpreter that MUSTER_RUBY names, or else the ruby on PATH.
+func FindRuby() (string, error) {
+	if name := os.Getenv("MUSTER_RUBY"); name != "" {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			return "", fmt.Errorf("MUSTER_RUBY must name a Ruby interpreter (from the package ruby): %w", err)
+		}
+		return path, nil
+	}
+	path, err := exec.LookPath("ruby")
+	if err != nil {
+		return "", errors.New("recipes need Ruby 2.4 or later, and there is no ruby on PATH: install the package ruby, or set MUSTER_RUBY")
+	}
+	return path, nil
+}
