@@ -1,0 +1,139 @@
+package operator
+
+// Command is one run on one instance.
+type Command struct {
+	CommandId    string
+	InstanceId   string
+	DeploymentId string `json:",omitempty"`
+	Type         string
+	// Status is pending (waiting, or running once AcknowledgedAt is set), successful, failed or skipped.
+	Status         string
+	ExitCode       *int `json:",omitempty"`
+	CreatedAt      Time
+	AcknowledgedAt Time `json:",omitzero"`
+	CompletedAt    Time `json:",omitzero"`
+
+	// Muster's own.
+	Hostname        string
+	Cause           string
+	CookbooksSha256 string   `json:",omitempty"`
+	Recipes         []string `json:",omitempty"`
+	// Outcome is the agent's word on the run, a protocol.Outcome. It is kept even when it came too late to count.
+	Outcome string `json:",omitempty"`
+	// Failure says why the command failed or was skipped.
+	Failure          *Failure `json:",omitempty"`
+	ChangedResources int
+	TotalResources   int
+	// DeliveryError is the last error from ringing the instance's doorbell.
+	DeliveryError string `json:",omitempty"`
+}
+
+// Failure says what went wrong and, where that is known, at which place in the cookbooks.
+type Failure struct {
+	Message  string
+	Resource string `json:",omitempty"`
+	File     string `json:",omitempty"`
+	Line     int    `json:",omitempty"`
+}
+
+// DescribeCommandsRequest lists commands by exactly one of its first three fields.
+// An instance's come newest first.
+type DescribeCommandsRequest struct {
+	DeploymentId string   `json:",omitempty"`
+	InstanceId   string   `json:",omitempty"`
+	CommandIds   []string `json:",omitempty"`
+	Page
+}
+
+// DescribeCommandsResult is one page of commands.
+type DescribeCommandsResult struct {
+	Commands  []Command
+	NextToken string `json:",omitempty"`
+}
+
+// DescribeCommandLogRequest (Muster's own) finds a command's log, as far as it has been shipped.
+type DescribeCommandLogRequest struct {
+	CommandId string
+	// Offset skips the chunks that end at or before this byte.
+	Offset int64 `json:",omitempty"`
+	// TailBytes, instead of Offset, skips all but the chunks that hold this many last bytes.
+	TailBytes int64 `json:",omitempty"`
+}
+
+// DescribeCommandLogResult lists chunks in order of offset, at most 200 of them.
+// They may overlap, and the first may begin before the offset that was asked for.
+type DescribeCommandLogResult struct {
+	Chunks []LogChunk
+	// Size is the length of the whole log so far.
+	Size int64
+	// Complete says that the log will not grow.
+	Complete bool
+	// Report is the run's protocol.Report, once there is one.
+	Report *Blob `json:",omitempty"`
+}
+
+// Blob is where to GET something, and what it must hash to. Url may be relative to the endpoint.
+type Blob struct {
+	Url    string
+	Sha256 string
+}
+
+// LogChunk is a piece of a log.
+type LogChunk struct {
+	Offset int64
+	Size   int64
+	Blob
+}
+
+// DeploymentCommand is what a deployment runs: setup, configure, or
+// execute_recipes with the argument recipes.
+type DeploymentCommand struct {
+	Name string
+	Args map[string][]string `json:",omitempty"`
+}
+
+// Deployment is one command, sent to several instances.
+type Deployment struct {
+	DeploymentId string
+	StackId      string
+	Command      DeploymentCommand
+	// Status is running, successful or failed.
+	Status      string
+	InstanceIds []string
+	Comment     string `json:",omitempty"`
+	CustomJson  string `json:",omitempty"`
+	IamUserArn  string `json:",omitempty"`
+	CreatedAt   Time
+	CompletedAt Time `json:",omitzero"`
+	Duration    int  `json:",omitempty"` // seconds
+}
+
+// CreateDeploymentRequest runs a command on the named instances, or on the online
+// instances of the named layers, or else of the stack. If one named instance
+// cannot take the command, the whole request is refused. Every target gets exactly
+// one command, whose status is skipped if the instance has moved on meanwhile; a
+// Setup or Configure that is issued again takes the place of the earlier one.
+type CreateDeploymentRequest struct {
+	StackId     string
+	Command     DeploymentCommand
+	InstanceIds []string `json:",omitempty"`
+	LayerIds    []string `json:",omitempty"`
+	Comment     string   `json:",omitempty"`
+	CustomJson  string   `json:",omitempty"`
+}
+
+// CreateDeploymentResult names the new deployment.
+type CreateDeploymentResult struct{ DeploymentId string }
+
+// DescribeDeploymentsRequest lists a stack's deployments, newest first, or the named ones.
+type DescribeDeploymentsRequest struct {
+	StackId       string   `json:",omitempty"`
+	DeploymentIds []string `json:",omitempty"`
+	Page
+}
+
+// DescribeDeploymentsResult is one page of deployments.
+type DescribeDeploymentsResult struct {
+	Deployments []Deployment
+	NextToken   string `json:",omitempty"`
+}

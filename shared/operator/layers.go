@@ -1,0 +1,74 @@
+package operator
+
+// Layer is a role that instances are assigned to.
+type Layer struct {
+	LayerId                     string
+	StackId                     string
+	Arn                         string
+	Type                        string
+	Name                        string
+	Shortname                   string
+	CustomJson                  string `json:",omitempty"`
+	CustomRecipes               Recipes
+	Packages                    []string
+	LifecycleEventConfiguration LifecycleEventConfiguration
+	CreatedAt                   Time
+}
+
+// Recipes lists the recipes of each lifecycle event, as cookbook::recipe or cookbook.
+type Recipes struct {
+	Setup     []string
+	Configure []string
+	Deploy    []string
+	Undeploy  []string
+	Shutdown  []string
+}
+
+// LifecycleEventConfiguration holds a layer's settings for its events.
+type LifecycleEventConfiguration struct {
+	Shutdown ShutdownEventConfiguration
+}
+
+// ShutdownEventConfiguration limits the Shutdown recipes.
+type ShutdownEventConfiguration struct {
+	// ExecutionTimeout is the stack file's shutdown-timeout, in seconds (120).
+	ExecutionTimeout int `json:",omitempty"`
+}
+
+// LayerSpec is the part of a layer that an operator writes.
+type LayerSpec struct {
+	Name                        string                       `json:",omitempty"` // Shortname by default
+	Shortname                   string                       `json:",omitempty"`
+	CustomJson                  *string                      `json:",omitempty"`
+	CustomRecipes               *Recipes                     `json:",omitempty"`
+	Packages                    []string                     `json:",omitzero"`
+	LifecycleEventConfiguration *LifecycleEventConfiguration `json:",omitempty"`
+}
+
+// CreateLayerRequest adds a layer, whose Type is custom.
+type CreateLayerRequest struct {
+	StackId string
+	Type    string
+	LayerSpec
+}
+
+// CreateLayerResult names the new layer.
+type CreateLayerResult struct{ LayerId string }
+
+// UpdateLayerRequest changes the fields that it gives.
+type UpdateLayerRequest struct {
+	LayerId string
+	LayerSpec
+}
+
+// DeleteLayerRequest deletes a layer that has no instances.
+type DeleteLayerRequest struct{ LayerId string }
+
+// DescribeLayersRequest lists a stack's layers, or the named ones.
+type DescribeLayersRequest struct {
+	StackId  string   `json:",omitempty"`
+	LayerIds []string `json:",omitempty"`
+}
+
+// DescribeLayersResult lists layers.
+type DescribeLayersResult struct{ Layers []Layer }

@@ -1,0 +1,133 @@
+package operator
+
+// Stack is a set of layers and instances that run one set of cookbooks.
+type Stack struct {
+	StackId              string
+	Name                 string
+	Arn                  string
+	Region               string
+	CustomJson           string `json:",omitempty"`
+	ConfigurationManager ConfigurationManager
+	UseCustomCookbooks   bool
+	CreatedAt            Time
+
+	// Muster's own.
+	CookbooksSha256 string `json:",omitempty"`
+	// Settings has every value filled in, defaults included.
+	Settings Settings
+	// Alarm is set while most of the stack is silent.
+	Alarm string `json:",omitempty"`
+}
+
+// ConfigurationManager selects the dialect: Name is Chef, and Version is 12 or 11.10.
+type ConfigurationManager struct {
+	Name    string `json:",omitempty"`
+	Version string `json:",omitempty"`
+}
+
+// Settings are Muster's own settings of a stack. One that is left out has its default.
+type Settings struct {
+	// HeartbeatSeconds is the stack file's settings.heartbeat (60).
+	HeartbeatSeconds int `json:",omitempty"`
+	// SilenceTimeoutSeconds is settings.silence-timeout (300): silence for this long is connection_lost.
+	SilenceTimeoutSeconds int `json:",omitempty"`
+	// AnswerTimeoutSeconds is settings.answer-timeout (180): the wait for an agent to acknowledge a command.
+	AnswerTimeoutSeconds int `json:",omitempty"`
+	// RunTimeoutSeconds is settings.run-timeout (3600): the longest run of any command but Shutdown.
+	RunTimeoutSeconds int `json:",omitempty"`
+	// ConfigureWaitSeconds is settings.configure-wait (30): how long arrivals wait for instances still setting up.
+	ConfigureWaitSeconds int `json:",omitempty"`
+	// Core switches steps of core setup on or off, by the names of protocol.CoreSteps.
+	Core map[string]bool `json:",omitempty"`
+}
+
+// CreateStackRequest makes an empty stack. Names are unique, without regard to case.
+type CreateStackRequest struct {
+	Name                 string
+	Region               string                `json:",omitempty"`
+	CustomJson           *string               `json:",omitempty"`
+	ConfigurationManager *ConfigurationManager `json:",omitempty"`
+	Settings             *Settings             `json:",omitempty"` // Muster's own
+}
+
+// CreateStackResult names the new stack.
+type CreateStackResult struct{ StackId string }
+
+// UpdateStackRequest changes the fields that it gives.
+type UpdateStackRequest struct {
+	StackId              string
+	Name                 string                `json:",omitempty"`
+	CustomJson           *string               `json:",omitempty"`
+	ConfigurationManager *ConfigurationManager `json:",omitempty"`
+	Settings             *Settings             `json:",omitempty"` // Muster's own; replaces them all
+}
+
+// DeleteStackRequest deletes a stack that has no layers and no instances.
+type DeleteStackRequest struct{ StackId string }
+
+// DescribeStacksRequest lists the named stacks, or all of them, in order of name.
+type DescribeStacksRequest struct {
+	StackIds []string `json:",omitempty"`
+	Names    []string `json:",omitempty"` // Muster's own
+	Page
+}
+
+// DescribeStacksResult is one page of stacks.
+type DescribeStacksResult struct {
+	Stacks    []Stack
+	NextToken string `json:",omitempty"`
+}
+
+// ApplyStackRequest (Muster's own) makes the named stack, its layers and its
+// cookbooks match the request, all at once or not at all. The stack is created if
+// need be, and layers that are not listed are deleted.
+type ApplyStackRequest struct {
+	Name                 string
+	CustomJson           string                `json:",omitempty"`
+	ConfigurationManager *ConfigurationManager `json:",omitempty"`
+	Settings             Settings
+	Layers               []LayerSpec `json:",omitempty"`
+	// CookbooksSha256 names an archive that was uploaded through CreateCookbooksUpload.
+	CookbooksSha256 string `json:",omitempty"`
+	// DryRun only lists the changes. It needs no upload, and checks recipes only
+	// against cookbooks that were published before.
+	DryRun bool `json:",omitempty"`
+	// IfVersion, from a dry run's result, refuses the request if the stack has changed since.
+	IfVersion *int64 `json:",omitempty"`
+}
+
+// ApplyStackResult lists what changed, or would.
+type ApplyStackResult struct {
+	StackId string `json:",omitempty"`
+	// Version is the stack's before the request; 0 if there was none.
+	Version int64
+	Changes []Change
+}
+
+// Change is one thing that ApplyStack creates, updates or deletes.
+type Change struct {
+	Action string // create, update or delete
+	Kind   string // stack, layer or cookbooks
+	Name   string
+	Fields []FieldChange `json:",omitempty"`
+}
+
+// FieldChange is one value that changes, under its name in the stack file.
+type FieldChange struct {
+	Field string
+	From  string `json:",omitempty"`
+	To    string `json:",omitempty"`
+}
+
+// CreateCookbooksUploadRequest (Muster's own) asks where to put a cookbook archive.
+type CreateCookbooksUploadRequest struct {
+	Sha256 string
+	Size   int64
+}
+
+// CreateCookbooksUploadResult is where to PUT the archive, with which headers. Url
+// may be relative to the endpoint, and is empty if the server has the archive already.
+type CreateCookbooksUploadResult struct {
+	Url     string            `json:",omitempty"`
+	Headers map[string]string `json:",omitempty"`
+}

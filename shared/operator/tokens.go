@@ -1,0 +1,40 @@
+package operator
+
+// JoinToken (Muster's own, as is all of this file) describes a token without its secret.
+type JoinToken struct {
+	TokenId   string
+	StackId   string
+	Uses      int
+	UsesLeft  int
+	CreatedAt Time
+	CreatedBy string
+	ExpiresAt Time
+}
+
+// CreateJoinTokenRequest makes a token with which hosts register.
+type CreateJoinTokenRequest struct {
+	StackId         string
+	Uses            int `json:",omitempty"` // 1 by default
+	ValidForSeconds int `json:",omitempty"` // a day by default
+}
+
+// CreateJoinTokenResult holds the token, which cannot be read again.
+type CreateJoinTokenResult struct {
+	Token string
+	JoinToken
+}
+
+// DescribeJoinTokensRequest lists a stack's tokens.
+type DescribeJoinTokensRequest struct {
+	StackId string
+	Page
+}
+
+// DescribeJoinTokensResult is one page of tokens.
+type DescribeJoinTokensResult struct {
+	JoinTokens []JoinToken
+	NextToken  string `json:",omitempty"`
+}
+
+// DeleteJoinTokenRequest revokes a token. Hosts that have registered with it stay.
+type DeleteJoinTokenRequest struct{ TokenId string }

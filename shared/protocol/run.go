@@ -1,0 +1,117 @@
+package protocol
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// CommandType says what a command does. The values are OpsWorks' names.
+type CommandType string
+
+// The types of command.
+const (
+	Setup          CommandType = "setup"
+	Configure      CommandType = "configure"
+	Shutdown       CommandType = "shutdown"
+	Deregister     CommandType = "deregister"
+	ExecuteRecipes CommandType = "execute_recipes"
+)
+
+// Run is all that an agent needs to run one command. An instance without layers
+// gets no recipes, cookbooks, custom JSON or saved node.
+type Run struct {
+	CommandID    string      `json:"command_id"`
+	Type         CommandType `json:"type"`
+	Cause        string      `json:"cause"`
+	SentAt       time.Time   `json:"sent_at"`
+	DeploymentID string      `json:"deployment_id,omitempty"`
+	// By is the operator who asked for the command, or empty when Muster did.
+	By string `json:"by,omitempty"`
+
+	TimeoutSeconds int `json:"timeout_seconds"`
+	// TimeoutSetting names the setting behind TimeoutSeconds, for the error message.
+	TimeoutSetting string `json:"timeout_setting"`
+
+	Stack Stack `json:"stack"`
+	// Layers are all of the stack's. Self.LayerIDs says which this instance is in.
+	Layers []Layer `json:"layers"`
+	// Self is this instance as it is now. It replaces its own entry in the roster.
+	Self Peer `json:"self"`
+	// The stack's instances come as a blob that holds a gzipped Roster, or, when
+	// Roster is nil, in Peers.
+	Roster *Download `json:"roster,omitempty"`
+	Peers  []Peer    `json:"peers,omitempty"`
+
+	// Core lists the core setup steps that are switched on, from CoreSteps.
+	Core []string `json:"core"`
+	// Recipes is the whole run list, as cookbook::recipe.
+	Recipes []string `json:"recipes,omitempty"`
+	// Cookbooks is a gzipped tar with one top-level folder per cookbook. It holds
+	// only folders, regular files and relative links that stay inside it.
+	Cookbooks *Download `json:"cookbooks,omitempty"`
+	// CustomJSON is the stack's, the layers' and the deployment's, already merged.
+	CustomJSON json.RawMessage `json:"custom_json,omitempty"`
+	// Node is the node that this instance's last successful run saved.
+	Node *Download `json:"node,omitempty"`
+}
+
+// Stack describes the stack to recipes.
+type Stack struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	ARN    string `json:"arn"`
+	Region string `json:"region"`
+	// Chef is the dialect: "11.10" or "12".
+	Chef string `json:"chef"`
+}
+
+// Layer describes a layer to recipes and to core setup.
+type Layer struct {
+	ID        string   `json:"id"`
+	Name      string   `json:"name"`
+	Shortname string   `json:"shortname"`
+	Packages  []string `json:"packages,omitempty"`
+}
+
+// Roster is a snapshot of a stack's instances, in order of hostname.
+type Roster struct {
+	Format int    `json:"format"`
+	Peers  []Peer `json:"peers"`
+}
+
+// Peer is what the hosts of a stack know of one another.
+type Peer struct {
+	ID       string `json:"id"`
+	Hostname string `json:"hostname"`
+	Status   string `json:"status"`
+	// LayerIDs are in the order in which they were assigned.
+	LayerIDs     []string  `json:"layer_ids,omitempty"`
+	PrivateIP    string    `json:"private_ip"`
+	PublicIP     string    `json:"public_ip,omitempty"`
+	OS           string    `json:"os,omitempty"`
+	Architecture string    `json:"architecture,omitempty"`
+	CPUs         int       `json:"cpus,omitempty"`
+	CreatedAt    time.Time `json:"created_at"`
+	// Arrivals counts the times that the instance came online.
+	Arrivals int `json:"arrivals,omitempty"`
+}
+
+// CoreStep is one switchable step of core setup.
+type CoreStep struct {
+	Name string
+	// Default says whether the step runs in a stack that does not mention it.
+	// `core: opsworks` switches on all the others.
+	Default bool
+}
+
+// CoreSteps lists the steps of core setup in the order in which they run.
+func CoreSteps() []CoreStep {
+	return []CoreStep{
+		{"folders", true},
+		{"service", true},
+		{"hosts", true},
+		{"motd", true},
+		{"ruby", true},
+		{"layer-packages", true},
+	}
+}
