@@ -3,9 +3,83 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"muster/agent/internal/engine/process"
+	"muster/shared/protocol"
 )
+
+const reportFormat = 1
+
+// run is Go's side of one run.
+type run struct {
+	options Options
+	log     *runLog
+	input   nodeInput
+	// parent and settings are as Ruby last reported them.
+	parent   process.Parent
+	settings settings
+	report   protocol.Report
+	// outcome is nil until Ruby has finished in good order.
+	outcome *outcome
+}
 
 // Run converges the host. A failed run returns an error, and the same failure in Result.Report.
 func Run(ctx context.Context, o Options) (Result, error) {
-	return Result{}, errors.New("the recipe engine is not built yet")
+	if o.Output == nil {
+		o.Output = io.Discard
+	}
+	started := time.Now()
+	r := &run{options: o, log: &runLog{to: o.Output}, report: protocol.Report{Format: reportFormat}}
+	node, err := r.execute(ctx)
+	if err != nil {
+		r.report.Failure = &protocol.Failure{Message: err.Error()}
+	}
+	r.log.summary(r.report, o.WhyRun || r.settings.WhyRun, time.Since(started))
+	if r.report.Failure != nil {
+		return Result{Report: r.report}, errors.New(describe(r.report.Failure))
+	}
+	return Result{Report: r.report, Node: node}, nil
+}
+
+// execute returns the node to save. A failure in the cookbooks is in the report; any other is its error.
+func (r *run) execute(ctx context.Context) (node []byte, err error) {
+	if r.options.Dialect != 11 && r.options.Dialect != 12 {
+		return nil, fmt.Errorf("there is no Chef dialect %d: choose 11 or 12", r.options.Dialect)
+	}
+	if r.input, err = readNodeInput(r.options); err != nil {
+		return nil, err
+	}
+	if r.log.ruby, err = process.NewPipe(r.log); err != nil {
+		return nil, err
+	}
+	ending, err := converse(ctx, r.options.Ruby, r.log.ruby.Child, r.answer)
+	r.log.ruby.Close()
+	switch {
+	case ctx.Err() != nil && (r.outcome == nil || r.outcome.Failure != nil):
+		return nil, fmt.Errorf("the run was interrupted: %w", context.Cause(ctx))
+	case err != nil:
+		return nil, err
+	case r.outcome == nil:
+		return nil, fmt.Errorf("the Ruby process %s before the run had ended", ending)
+	}
+	r.report.Total, r.report.Failure = r.outcome.Total, r.outcome.Failure
+	if r.outcome.Node == nil {
+		return nil, nil
+	}
+	return r.outcome.Node.encode()
+}
+
+// describe puts a failure in a compiler's form: the place, the resource, the message.
+func describe(f *protocol.Failure) string {
+	text := f.Message
+	if f.Resource != "" {
+		text = f.Resource + ": " + text
+	}
+	if f.File != "" {
+		text = fmt.Sprintf("%s:%d: %s", f.File, f.Line, text)
+	}
+	return text
 }

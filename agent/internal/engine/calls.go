@@ -1,0 +1,186 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"muster/agent/internal/engine/process"
+	"muster/agent/internal/engine/provider"
+	"muster/agent/internal/facts"
+	"muster/shared/protocol"
+)
+
+type handler func(r *run, ctx context.Context, arguments json.RawMessage) (any, error)
+
+// calls is all that Ruby can ask of Go, through Muster::Host.call.
+var calls = map[string]handler{
+	"features": takes(func(*run, context.Context, struct{}) (any, error) { return rubyFeatures() }),
+	"source":   takes(func(_ *run, _ context.Context, feature string) (any, error) { return rubySource(feature) }),
+	"fact":     takes(func(_ *run, _ context.Context, name string) (any, error) { return facts.Lazy(name), nil }),
+	"start":    takes((*run).start),
+	"state":    takes((*run).state),
+	"converge": takes((*run).converge),
+	"announce": takes((*run).announce),
+	"record":   takes((*run).record),
+	"status":   takes((*run).status),
+	"finish":   takes((*run).finish),
+}
+
+// takes decodes a call's arguments, and refuses any that the method would ignore.
+func takes[T any](method func(*run, context.Context, T) (any, error)) handler {
+	return func(r *run, ctx context.Context, raw json.RawMessage) (any, error) {
+		var arguments T
+		decoder := json.NewDecoder(bytes.NewReader(raw))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&arguments); err != nil {
+			return nil, err
+		}
+		return method(r, ctx, arguments)
+	}
+}
+
+func (r *run) answer(ctx context.Context, req request) reply {
+	handle, ok := calls[req.Call]
+	if !ok {
+		return reply{Error: fmt.Sprintf("the engine has no call %q", req.Call)}
+	}
+	value, err := handle(r, ctx, req.Arguments)
+	if err != nil {
+		return reply{Error: err.Error(), Class: rubyClass(err)}
+	}
+	return reply{Value: value}
+}
+
+func rubyClass(err error) string {
+	switch {
+	case errors.Is(err, provider.ErrExitStatus):
+		return "Mixlib::ShellOut::ShellCommandFailed"
+	case errors.Is(err, process.ErrTimeout):
+		return "Mixlib::ShellOut::CommandTimeout"
+	case errors.Is(err, fs.ErrNotExist):
+		return "Errno::ENOENT"
+	case errors.Is(err, fs.ErrPermission):
+		return "Errno::EACCES"
+	}
+	return ""
+}
+
+// start hands Ruby the run's input. It goes through the pipe because it holds secrets.
+func (r *run) start(context.Context, struct{}) (any, error) {
+	o, cheap := r.options, facts.Cheap()
+	if o.NodeName != "" {
+		cheap["hostname"], _, _ = strings.Cut(o.NodeName, ".")
+		cheap["fqdn"] = o.NodeName
+		if domain, ok := cheap["domain"].(string); ok && cheap["hostname"] == o.NodeName {
+			cheap["fqdn"] = o.NodeName + "." + domain
+		}
+	}
+	return map[string]any{
+		"dialect":     o.Dialect,
+		"config_file": o.ConfigFile,
+		"config": map[string]any{
+			"cookbook_path": o.CookbookPaths, "data_bag_path": o.DataBagPath, "role_path": o.RolePath,
+			"file_cache_path": o.CachePath, "file_backup_path": o.BackupPath, "node_name": o.NodeName,
+		},
+		"why_run":    o.WhyRun,
+		"attributes": r.input,
+		"run_list":   o.RunList,
+		"facts":      cheap,
+		"lazy_facts": facts.LazyNames(),
+		"providers":  provider.Names(),
+	}, nil
+}
+
+// settings are the parts of Chef::Config that providers obey.
+type settings struct {
+	WhyRun     bool   `json:"why_run"`
+	BackupPath string `json:"file_backup_path"`
+}
+
+type rubyState struct {
+	Parent   process.Parent `json:"parent"`
+	Settings settings       `json:"settings"`
+}
+
+// state arrives before the first action, and again whenever a recipe has changed it.
+func (r *run) state(_ context.Context, s rubyState) (any, error) {
+	r.parent, r.settings = s.Parent, s.Settings
+	return nil, nil
+}
+
+type action struct {
+	protocol.ChangedResource
+	Provider   string          `json:"provider"`
+	Sensitive  bool            `json:"sensitive"`
+	Properties json.RawMessage `json:"properties"`
+}
+
+// converge takes one action of a built-in resource, and tells whether it changed anything.
+func (r *run) converge(ctx context.Context, a action) (any, error) {
+	started, change := time.Now(), a.ChangedResource
+	steps, err := provider.Plan(ctx, a.Provider, a.Properties, provider.Request{
+		Action: a.Action, Sensitive: a.Sensitive, WhyRun: r.settings.WhyRun,
+		Parent: r.parent, BackupPath: r.settings.BackupPath, Output: r.log,
+	})
+	if err != nil || len(steps) == 0 {
+		return false, err
+	}
+	r.log.heading(change)
+	for _, step := range steps {
+		r.log.step(step, r.settings.WhyRun)
+		if step.Apply != nil && !r.settings.WhyRun {
+			if err := step.Apply(); err != nil {
+				return false, err
+			}
+		}
+		change.Changes = append(change.Changes, step.Says)
+		change.Diff += step.Diff
+	}
+	change.Seconds = time.Since(started).Seconds()
+	r.report.Changed = append(r.report.Changed, change)
+	return true, nil
+}
+
+// announce logs the newest of the changes that a provider written in Ruby is making.
+func (r *run) announce(_ context.Context, change protocol.ChangedResource) (any, error) {
+	if len(change.Changes) <= 1 {
+		r.log.heading(change)
+	}
+	if len(change.Changes) > 0 {
+		r.log.step(provider.Step{Says: change.Changes[len(change.Changes)-1]}, r.settings.WhyRun)
+	}
+	return nil, nil
+}
+
+// record reports an action that a provider written in Ruby has completed.
+func (r *run) record(_ context.Context, change protocol.ChangedResource) (any, error) {
+	r.report.Changed = append(r.report.Changed, change)
+	return nil, nil
+}
+
+type test struct {
+	Command process.Line `json:"command"`
+	process.Settings
+}
+
+// status runs a guard's command, even in a why-run, and returns its exit status.
+func (r *run) status(ctx context.Context, t test) (any, error) {
+	return r.parent.Run(ctx, t.Command.Argv, t.Settings, nil)
+}
+
+type outcome struct {
+	Total   int               `json:"total"`
+	Failure *protocol.Failure `json:"failure"`
+	Node    *savedNode        `json:"node"`
+}
+
+func (r *run) finish(_ context.Context, o outcome) (any, error) {
+	r.outcome = &o
+	return nil, nil
+}

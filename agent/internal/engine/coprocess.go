@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"muster/agent/internal/engine/process"
+)
+
+//go:embed ruby
+var rubySources embed.FS
+
+// bootstrap reads boot.rb from descriptor 3. That file fetches the others as they are needed, so
+// nothing is unpacked to disk.
+const bootstrap = `MUSTER_INPUT = IO.new(3, 'rb'); eval(MUSTER_INPUT.read(MUSTER_INPUT.gets.to_i), TOPLEVEL_BINDING.dup, '<muster>/boot.rb')`
+
+// request is one line of JSON from Ruby, on descriptor 4. Each gets one reply, on descriptor 3.
+type request struct {
+	Call      string          `json:"call"`
+	Arguments json.RawMessage `json:"arguments"`
+}
+
+type reply struct {
+	Value any    `json:"value"`
+	Error string `json:"error,omitempty"`
+	// Class names the Ruby exception to raise, for recipes that rescue by class.
+	Class string `json:"class,omitempty"`
+}
+
+// converse starts Ruby and answers it until it exits, then says how it ended. The context that answer
+// gets ends when Ruby does.
+func converse(ctx context.Context, ruby string, output *os.File, answer func(context.Context, request) reply) (string, error) {
+	rubyReads, replies, err := os.Pipe()
+	if err != nil {
+		return "", err
+	}
+	defer replies.Close()
+	requests, rubyWrites, err := os.Pipe()
+	if err != nil {
+		return "", errors.Join(err, rubyReads.Close())
+	}
+	defer requests.Close()
+
+	cmd := exec.CommandContext(ctx, ruby, "--disable-gems", "-EUTF-8", "-e", bootstrap)
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = output, output, []*os.File{rubyReads, rubyWrites}
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 3 * time.Second
+	if err := errors.Join(cmd.Start(), rubyReads.Close(), rubyWrites.Close()); err != nil {
+		return "", fmt.Errorf("starting Ruby: %w", err)
+	}
+	alive, ended := context.WithCancel(ctx)
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		_ = cmd.Wait() // ProcessState tells
+		ended()
+		// A process that Ruby forked may hold the other ends for ever.
+		_ = requests.SetDeadline(time.Now())
+		_ = replies.SetDeadline(time.Now())
+	}()
+
+	err = serve(alive, requests, replies, answer)
+	if err != nil {
+		_ = cmd.Process.Kill()
+	}
+	<-exited
+	return process.Ending(cmd.ProcessState), err
+}
+
+// serve fails only for a request that makes no sense. A closed pipe means that Ruby is ending.
+func serve(ctx context.Context, requests, replies *os.File, answer func(context.Context, request) reply) error {
+	boot, err := rubySource("boot")
+	if err != nil {
+		return err
+	}
+	_, _ = fmt.Fprintf(replies, "%d\n%s", len(boot), boot)
+	decoder, encoder := json.NewDecoder(requests), json.NewEncoder(replies)
+	encoder.SetEscapeHTML(false)
+	for open := true; open; {
+		var next request
+		err := decoder.Decode(&next)
+		if syntax := new(json.SyntaxError); errors.As(err, &syntax) {
+			return fmt.Errorf("a recipe wrote to descriptor 4, which the engine needs: %w", err)
+		}
+		open = err == nil && encoder.Encode(answer(ctx, next)) == nil
+	}
+	return nil
+}
+
+func rubySource(feature string) (string, error) {
+	source, err := rubySources.ReadFile("ruby/" + feature + ".rb")
+	return string(source), err
+}
+
+// rubyFeatures lists the embedded files as Ruby's require names them.
+func rubyFeatures() (features []string, err error) {
+	err = fs.WalkDir(rubySources, "ruby", func(path string, _ fs.DirEntry, err error) error {
+		if feature, ok := strings.CutSuffix(strings.TrimPrefix(path, "ruby/"), ".rb"); ok && feature != "boot" {
+			features = append(features, feature)
+		}
+		return err
+	})
+	return features, err
+}

@@ -1,0 +1,152 @@
+# frozen_string_literal: true
+
+# The first file that the co-process runs: the line to Go, and the loader of all the other files.
+
+abort "Muster needs Ruby 2.4 or later, and this is #{RUBY_VERSION}" if (RUBY_VERSION.split('.').map(&:to_i) <=> [2, 4]) < 0
+
+require 'json'
+
+module Muster
+  # The line to Go. See calls.go for what may be asked.
+  module Host
+    # An error whose message was written in Go, and so holds nothing sensitive.
+    module Refusal; end
+
+    @input = Object.send(:remove_const, :MUSTER_INPUT)
+    @output = IO.new(4, 'wb')
+    @output.sync = @input.close_on_exec = @output.close_on_exec = true
+    @lock = Mutex.new
+    @pid = Process.pid
+
+    class << self
+      def call(name, arguments = {})
+        raise 'resources cannot run in a forked process' unless Process.pid == @pid
+
+        request = JSON.generate('call' => name, 'arguments' => portable(arguments))
+        line = @lock.synchronize { @output.write("#{request}\n") && @input.gets }
+        exit!(1) unless line # Go has gone
+        reply = JSON.parse(line.force_encoding(Encoding::UTF_8), max_nesting: false)
+        raise refusal(reply) if reply['error']
+
+        reply['value']
+      end
+
+      private
+
+      def refusal(reply)
+        Object.const_get(reply['class'] || 'RuntimeError').new.exception(reply['error']).extend(Refusal)
+      end
+
+      # Reduces a value to what JSON carries without loss.
+      def portable(value)
+        case value
+        when Hash then value.each_with_object({}) { |(key, item), plain| plain[key.to_s] = portable(item) }
+        when Array then value.map { |item| portable(item) }
+        when Float then value.finite? ? value : value.to_s
+        when Integer, true, false, nil then value
+        else portable_text(value.to_s)
+        end
+      end
+
+      def portable_text(text)
+        text = text.dup.force_encoding(Encoding::UTF_8) unless text.encoding == Encoding::UTF_8
+        text.valid_encoding? ? text : { 'base64' => [text].pack('m0') }
+      end
+    end
+  end
+
+  # Autoloads the embedded files. The file chef/resource/ruby_block.rb defines Chef::Resource::RubyBlock,
+  # a folder without a file is a plain module, and nothing else has to list either.
+  module Loader
+    PREFIX = '<muster>/'
+    SPELLINGS = { 'dsl' => 'DSL', 'lwrp' => 'LWRP', 'json' => 'JSON', 'shellout' => 'ShellOut' }.freeze
+
+    @files = Host.call('features')
+    @children = Hash.new { |children, folder| children[folder] = [] }
+    @files.each do |feature|
+      until feature == '.'
+        @children[File.dirname(feature)] |= [feature]
+        feature = File.dirname(feature)
+      end
+    end
+
+    class << self
+      def camelize(name)
+        name.to_s.split(/[_-]/).map { |word| SPELLINGS[word] || word.capitalize }.join
+      end
+
+      def embedded?(feature)
+        @children.fetch(File.dirname(feature), []).include?(feature)
+      end
+
+      def constant(feature)
+        return Object if feature == '.'
+
+        constant(File.dirname(feature)).const_get(camelize(File.basename(feature)), false)
+      end
+
+      def offer(folder)
+        @children.fetch(folder, []).each do |feature|
+          constant(folder).autoload(camelize(File.basename(feature)), PREFIX + feature) unless feature == 'muster'
+        end
+      end
+
+      def load(feature)
+        owner = constant(File.dirname(feature))
+        name = camelize(File.basename(feature))
+        owner.send(:remove_const, name) # Ruby lets only a real file define a constant that awaits autoloading
+        if @files.include?(feature)
+          top_level.eval(Host.call('source', feature), "#{PREFIX}#{feature}.rb")
+        else
+          owner.const_set(name, Module.new)
+        end
+        offer(feature)
+        true
+      end
+
+      private
+
+      def top_level
+        TOPLEVEL_BINDING.dup
+      end
+    end
+  end
+
+  # Serves the embedded files, and puts off RubyGems, which takes longer to load than all the rest.
+  module Require
+    private
+
+    def require(feature)
+      name = File.path(feature).chomp('.rb')
+      return Loader.load(name[Loader::PREFIX.size..-1]) if name.start_with?(Loader::PREFIX)
+      return !Loader.constant(name).nil? if Loader.embedded?(name)
+      raise LoadError, "Muster does not provide #{name}" if name.start_with?('chef/')
+
+      begin
+        super
+      rescue LoadError
+        raise if Kernel.private_method_defined?(:gem_original_require) || name == 'rubygems'
+
+        Object.const_get(:Gem)
+        super
+      end
+    end
+
+    def gem(*arguments)
+      Object.const_get(:Gem)
+      super
+    end
+  end
+end
+
+# Ruby would turn these into exceptions, which a recipe might swallow.
+%w[HUP INT QUIT TERM ALRM USR1 USR2].each { |signal| trap(signal, 'SYSTEM_DEFAULT') }
+$stdout.sync = true
+$0 = 'muster-recipes'
+
+Object.include(Muster::Require)
+Object.autoload(:Gem, 'rubygems') unless defined?(Gem)
+Muster::Loader.offer('.')
+Muster::Loader.offer('muster')
+Muster::OldRuby.install
+Muster::Run.new(Muster::Host.call('start')).call

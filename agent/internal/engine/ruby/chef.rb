@@ -1,0 +1,17 @@
+# frozen_string_literal: true
+
+# The names that cookbooks know. Everything under chef/ is loaded when a cookbook first uses it.
+class Chef
+  VERSION = Muster::Dialect[:version]
+
+  # The value of `lazy { }`.
+  class DelayedEvaluator < Proc; end
+
+  class << self
+    attr_accessor :run_context
+
+    def node
+      run_context.node
+    end
+  end
+end

@@ -1,0 +1,38 @@
+# frozen_string_literal: true
+
+class Chef
+  # The run's settings. solo.rb is evaluated here, where `name value` sets one. Cookbooks may add their own.
+  module Config
+    extend Chef::Mixin::FromFile
+
+    home = Process.euid.zero? ? '/var/chef' : File.join(ENV['HOME'] || '/', '.chef')
+    @values = {
+      cookbook_path: ["#{home}/cookbooks"], data_bag_path: "#{home}/data_bags", role_path: "#{home}/roles",
+      file_cache_path: "#{home}/cache", file_backup_path: "#{home}/backup",
+      log_level: :info, solo: true, why_run: false, report_handlers: [], exception_handlers: []
+    }
+
+    class << self
+      def [](name)
+        @values[name.to_sym]
+      end
+
+      def []=(name, value)
+        @values[name.to_sym] = value
+      end
+
+      def key?(name)
+        @values.key?(name.to_sym)
+      end
+      alias has_key? key?
+
+      def method_missing(name, *values)
+        values.empty? ? self[name] : self[name.to_s.chomp('=')] = values.size > 1 ? values : values.first
+      end
+
+      def respond_to_missing?(name, _include_private)
+        key?(name)
+      end
+    end
+  end
+end

@@ -1,0 +1,20 @@
+# frozen_string_literal: true
+
+class Chef
+  # One item of a data bag. Its keys may be strings or symbols.
+  class DataBagItem < Mash
+    def self.load(bag, id)
+      Chef::DataBag.load(bag).fetch(id.to_s) do
+        raise Chef::Exceptions::InvalidDataBagPath, "the data bag #{bag} has no item #{id}"
+      end
+    end
+
+    def id
+      self['id']
+    end
+
+    def raw_data
+      self
+    end
+  end
+end

@@ -1,0 +1,118 @@
+# frozen_string_literal: true
+
+class Chef
+  # The host, as cookbooks see it. Attribute files are evaluated here.
+  class Node
+    include Chef::Mixin::FromFile
+    include Chef::DSL::PlatformIntrospection
+
+    WRITERS = {
+      default: :default, default_attrs: :default, force_default: :force_default, default!: :force_default,
+      normal: :normal, normal_attrs: :normal, set: :normal,
+      override: :override, override_attrs: :override, force_override: :force_override, override!: :force_override,
+      automatic: :automatic, automatic_attrs: :automatic,
+      env_default: :env_default, role_default: :role_default, role_override: :role_override, env_override: :env_override
+    }.freeze
+
+    attr_reader :name, :run_list, :run_state, :attributes
+    attr_accessor :run_context
+
+    def initialize(name = nil, run_list = Chef::RunList.new)
+      @name = name
+      @run_list = run_list
+      @run_state = {}
+      @attributes = Attribute.new
+    end
+
+    WRITERS.each { |word, level| define_method(word) { attributes.level(level) } }
+    %i[default normal set override].each do |word|
+      define_method("#{word}_unless") { UnlessWriter.new(attributes.level(WRITERS[word])) }
+    end
+
+    def node
+      self
+    end
+
+    def [](key)
+      attributes[key]
+    end
+
+    def []=(key, _value)
+      Immutable.refuse(key)
+    end
+
+    def key?(key)
+      attributes.key?(key)
+    end
+    alias has_key? key?
+    alias attribute? key?
+
+    def fetch(key, *fallback, &block)
+      key?(key) ? self[key] : {}.fetch(key, *fallback, &block)
+    end
+
+    # A nested attribute, or nil if any key on the way is missing.
+    def read(first, *rest)
+      rest.reduce(self[first]) { |value, key| value[key] if value.is_a?(Hash) || (value.is_a?(Array) && key.is_a?(Integer)) }
+    end
+    alias dig read
+
+    def keys
+      attributes.keys
+    end
+
+    def each(&block)
+      attributes.to_hash.each(&block)
+    end
+
+    def to_hash
+      attributes.to_hash.merge('name' => name, 'chef_environment' => chef_environment, 'run_list' => run_list.map(&:to_s))
+    end
+
+    def to_json(*arguments)
+      to_hash.to_json(*arguments)
+    end
+
+    def chef_environment
+      '_default'
+    end
+    alias environment chef_environment
+
+    def include_attribute(*names)
+      names.flatten.each { |name| run_context.compiler.include_attribute(name) }
+      true
+    end
+
+    def loaded_recipe(cookbook, recipe)
+      attributes.add_recipe("#{cookbook}::#{recipe}")
+    end
+
+    def recipe?(name)
+      Array(self['recipes']).include?(name.to_s) || (!run_context.nil? && run_context.loaded_recipe?(name))
+    end
+
+    def role?(name)
+      Array(self['roles']).include?(name.to_s)
+    end
+
+    # The node is saved once, when the run has succeeded.
+    def save
+      self
+    end
+
+    def to_s
+      "node[#{name}]"
+    end
+    alias inspect to_s
+
+    def method_missing(word, *arguments)
+      return self[word] if arguments.empty? && key?(word)
+
+      raise NoMethodError, "the node has no attribute or method #{word}"
+    end
+
+    def respond_to_missing?(word, _include_private)
+      key?(word)
+    end
+  end
+end

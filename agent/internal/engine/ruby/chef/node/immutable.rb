@@ -1,0 +1,38 @@
+# frozen_string_literal: true
+
+class Chef
+  class Node
+    # Makes the read-only copies that reading an attribute returns.
+    module Immutable
+      HASH_MUTATORS = %i[[]= store clear compact! delete delete_if filter! keep_if merge! reject! replace select! shift
+                         transform_keys! transform_values! update].select { |name| Hash.method_defined?(name) }.freeze
+      ARRAY_MUTATORS = %i[<< []= append clear collect! compact! concat delete delete_at delete_if fill filter! flatten!
+                          insert keep_if map! pop prepend push reject! replace reverse! rotate! select! shift shuffle!
+                          slice! sort! sort_by! uniq! unshift].select { |name| Array.method_defined?(name) }.freeze
+
+      class << self
+        def copy(value)
+          case value
+          when Hash then ImmutableMash.new(value)
+          when Array then ImmutableArray.new(value.map { |item| copy(item) })
+          else value
+          end
+        end
+
+        # A deep copy in plain hashes and arrays.
+        def thaw(value)
+          case value
+          when Hash then value.each_with_object({}) { |(key, item), plain| plain[key] = thaw(item) }
+          when Array then value.map { |item| thaw(item) }
+          else value
+          end
+        end
+
+        def refuse(key = 'key')
+          raise Chef::Exceptions::ImmutableAttributeModification,
+                "attributes are read-only here: say at which level to write, as in node.default['#{key}'] = value"
+        end
+      end
+    end
+  end
+end

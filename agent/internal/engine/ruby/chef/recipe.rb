@@ -1,0 +1,26 @@
+# frozen_string_literal: true
+
+class Chef
+  # What a recipe, or the body of a definition, is evaluated in.
+  class Recipe
+    include Chef::Mixin::FromFile
+    include Chef::DSL::Recipe
+
+    attr_accessor :cookbook_name, :recipe_name, :run_context, :params
+
+    def initialize(cookbook_name, recipe_name, run_context)
+      @cookbook_name = cookbook_name
+      @recipe_name = recipe_name
+      @run_context = run_context
+      @params = {}
+    end
+
+    def node
+      run_context.node
+    end
+
+    def inspect
+      "the recipe #{cookbook_name}::#{recipe_name}"
+    end
+  end
+end

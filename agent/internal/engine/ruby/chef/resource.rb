@@ -1,0 +1,133 @@
+# frozen_string_literal: true
+
+class Chef
+  # What all resources share. In this class and its subclasses File is the resource, and ::File is Ruby's.
+  class Resource
+    extend Muster::ResourceType
+    include Muster::Converging
+    include Chef::DSL::PlatformIntrospection
+    include Chef::DSL::DataQuery
+
+    BOOLEAN = [true, false].freeze
+
+    property :ignore_failure, BOOLEAN, default: false, ruby_only: true
+    property :retries, Integer, default: 0, ruby_only: true
+    property :retry_delay, Numeric, default: 2, ruby_only: true
+    property :sensitive, BOOLEAN, default: false, ruby_only: true
+    property :provider, [Class, String, Symbol], ruby_only: true
+    alias epic_fail ignore_failure
+
+    attr_reader :run_context, :declared_at, :allowed_actions, :resource_name
+    attr_accessor :cookbook_name, :recipe_name, :params
+
+    def initialize(name, run_context = nil)
+      @name = name.is_a?(Array) ? name.join(', ') : name.to_s
+      @run_context = run_context || Chef.run_context
+      @resource_name = self.class.resource_name
+      @allowed_actions = self.class.allowed_actions.dup
+      @action = self.class.default_action
+      @guards = { only_if: [], not_if: [] }
+      @declared_at = Muster::Source.caller_place
+      @updated = @updated_by_last_action = false
+      @enclosing_provider = nil
+    end
+
+    # Takes on its recipe's names, and the properties of an earlier resource of the same type and name.
+    def declared_in(recipe)
+      @cookbook_name = recipe.cookbook_name
+      @recipe_name = recipe.recipe_name
+      recipe.is_a?(Chef::Provider) ? @enclosing_provider = recipe : @params = recipe.params
+      earlier = run_context.resource_collection.latest(to_s)
+      self.class.properties.each_value { |property| property.copy(earlier, self) } if earlier
+    end
+
+    def evaluate(&block)
+      instance_eval(&block)
+    rescue StandardError => e
+      raise Muster::Failure.blame(e, self)
+    end
+
+    def name(value = nil)
+      value ? @name = value.to_s : @name
+    end
+
+    def node
+      run_context.node
+    end
+
+    def action(value = nil)
+      value ? @action = Array(value).flatten.map { |action| validate_action(action) } : @action
+    end
+    alias action= action
+
+    def lazy(&block)
+      Chef::DelayedEvaluator.new(&block)
+    end
+
+    %i[only_if not_if].each do |kind|
+      define_method(kind) do |command = nil, settings = {}, &block|
+        @guards[kind] << Muster::Guard.new(kind, command, settings, block) if command || block
+        @guards[kind]
+      end
+    end
+
+    def notifies(action, targets, timing = :delayed)
+      each_reference(targets) do |target|
+        run_context.add_notification(self, Muster::Notification.new(self, action, target, timing))
+      end
+    end
+
+    def subscribes(action, senders, timing = :delayed)
+      each_reference(senders) do |sender|
+        run_context.add_notification(sender, Muster::Notification.new(self, action, self, timing))
+      end
+    end
+
+    def resources(*references)
+      run_context.resource_collection.find(*references)
+    end
+
+    def source_line
+      declared_at && declared_at.join(':')
+    end
+
+    def to_s
+      "#{resource_name}[#{name}]"
+    end
+
+    # The name for logs and reports.
+    def display_name
+      to_s
+    end
+
+    def inspect
+      display_name
+    end
+
+    def method_missing(word, *arguments, &block)
+      return @enclosing_provider.send(word, *arguments, &block) if respond_to_missing?(word, true)
+
+      raise NoMethodError, "#{word} is not a property of #{resource_name} that Muster supports, nor a method or variable; " \
+                           "the properties are #{self.class.properties.keys.sort.join(', ')}"
+    end
+
+    def respond_to_missing?(word, _include_private)
+      !@enclosing_provider.nil? && @enclosing_provider.class.method_defined?(word)
+    end
+
+    private
+
+    def validate_action(action)
+      return action.to_sym if action.to_sym == :nothing || allowed_actions.include?(action.to_sym)
+
+      raise Chef::Exceptions::ValidationFailed, "#{resource_name} has no action #{action}; it has #{allowed_actions.join(', ')}"
+    end
+
+    def each_reference(references, &block)
+      [references].flatten.each do |reference|
+        reference.is_a?(Chef::Resource) ? yield(reference) : run_context.resource_collection.names_in(reference).each(&block)
+      end
+      true
+    end
+  end
+end

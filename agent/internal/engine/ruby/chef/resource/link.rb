@@ -1,0 +1,18 @@
+# frozen_string_literal: true
+
+class Chef
+  class Resource
+    # A symbolic or hard link.
+    class Link < Resource
+      include Muster::FileAccess
+
+      provided_by :link
+      actions :create, :delete
+      default_action :create
+
+      property :target_file, String, name_property: true, doc: 'the path of the link itself'
+      property :to, String
+      property :link_type, Symbol, default: :symbolic, equal_to: %i[symbolic hard], coerce: proc { |type| type.to_sym }
+    end
+  end
+end

@@ -1,0 +1,41 @@
+# frozen_string_literal: true
+
+class Chef
+  # How the run went, for handlers.
+  class RunStatus
+    attr_reader :start_time
+    attr_accessor :node, :run_context, :exception, :end_time
+
+    def initialize
+      @start_time = Time.now
+    end
+
+    def elapsed_time
+      end_time - start_time
+    end
+
+    def all_resources
+      run_context ? run_context.resource_collection.all_resources : []
+    end
+
+    def updated_resources
+      all_resources.select(&:updated)
+    end
+
+    def success?
+      exception.nil?
+    end
+
+    def failed?
+      !success?
+    end
+
+    def backtrace
+      exception && exception.backtrace
+    end
+
+    def formatted_exception
+      exception && "#{exception.class}: #{exception.message}"
+    end
+  end
+end

@@ -1,0 +1,46 @@
+# frozen_string_literal: true
+
+class Chef
+  # The converge phase: each resource in turn, with its notifications.
+  class Runner
+    def initialize(run_context)
+      @run_context = run_context
+      @delayed = []
+    end
+
+    # Delayed actions run even after a failure: the change that asked for them has been made, and no
+    # later run would ask again. The first error is the run's.
+    def converge
+      resources = @run_context.resource_collection
+      resources.each { |resource| @run_context.notifications_from(resource).each(&:target) }
+      errors = []
+      collecting(errors) do
+        resources.execute_each_resource { |resource| Array(resource.action).each { |action| run_action(resource, action) } }
+      end
+      @delayed.each { |notification| collecting(errors) { deliver(notification) } }
+      errors.drop(1).each { |error| Chef::Log.error(Muster::Failure.new(error)) }
+      raise errors.first unless errors.empty?
+    end
+
+    def run_action(resource, action)
+      resource.run_action(action)
+      return unless resource.updated_by_last_action?
+
+      immediate, delayed = resource.run_context.notifications_from(resource).partition { |sent| sent.timing == :immediate }
+      immediate.each { |notification| deliver(notification) }
+      delayed.each { |notification| @delayed << notification if @delayed.none? { |queued| queued.same_as?(notification) } }
+    end
+
+    private
+
+    def deliver(notification)
+      run_action(notification.target, notification.action)
+    end
+
+    def collecting(errors)
+      yield
+    rescue Exception => e
+      errors << e
+    end
+  end
+end

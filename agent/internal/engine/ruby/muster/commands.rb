@@ -1,0 +1,41 @@
+# frozen_string_literal: true
+
+module Muster
+  # Has Go act in this process's stead, with whatever recipes have done to ENV, the folder and the umask.
+  module Commands
+    @first_umask = File.umask
+    @state = nil
+
+    class << self
+      def call(name, arguments)
+        share_state
+        Host.call(name, arguments)
+      end
+
+      def succeeds?(command, settings = {})
+        settings = settings.merge(command: command, environment: environment(settings[:environment]))
+        call('status', settings.reject { |_, value| value.nil? }).zero?
+      end
+
+      def environment(variables)
+        variables && variables.each_with_object({}) { |(name, value), text| text[name] = value.nil? ? nil : value.to_s }
+      end
+
+      private
+
+      def share_state
+        state = {
+          parent: { env: ENV.to_hash, dir: folder, umask: File.umask, first_umask: @first_umask },
+          settings: { why_run: Chef::Config[:why_run] ? true : false, file_backup_path: Chef::Config[:file_backup_path] }
+        }
+        Host.call('state', @state = state) unless state == @state
+      end
+
+      def folder
+        Dir.pwd
+      rescue Errno::ENOENT # a recipe has deleted it
+        '/'
+      end
+    end
+  end
+end

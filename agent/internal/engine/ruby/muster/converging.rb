@@ -1,0 +1,77 @@
+# frozen_string_literal: true
+
+module Muster
+  # How a resource takes one action: guards, retries, and the choice of a provider.
+  module Converging
+    attr_accessor :updated
+
+    def run_action(action, *)
+      action = validate_action(action)
+      @updated_by_last_action = false
+      with_retries { provider_for_action(action).run_action(action) if action != :nothing && guards_allow? }
+    rescue Exception => e
+      Failure.blame(e, self)
+      raise unless ignore_failure
+
+      Chef::Log.error("#{Failure.new(e)}; going on, because of ignore_failure")
+    end
+
+    def updated_by_last_action(flag)
+      @updated ||= flag
+      @updated_by_last_action = flag
+    end
+
+    def updated_by_last_action?
+      @updated_by_last_action
+    end
+
+    def updated?
+      @updated
+    end
+
+    # Whether an action counts as an update even if the provider in Go found nothing to do.
+    def updated_by_every_action?
+      false
+    end
+
+    def provider_for_action(action)
+      chosen = provider || self.class.provided_by || resource_name
+      chosen = Chef::Provider.named(chosen) unless chosen.is_a?(Class)
+      chosen.new(self, run_context).tap { |instance| instance.action = action }
+    end
+
+    # How a command in a guard runs, unless the guard says otherwise.
+    def guard_settings
+      {}
+    end
+
+    # The properties as a provider in Go takes them, with lazy values worked out.
+    def provider_properties(_action)
+      self.class.properties.each_value.with_object({}) do |property, values|
+        next if property.options[:ruby_only]
+
+        value = public_send(property.name)
+        values[property.name] = value unless value.nil?
+      end
+    end
+
+    private
+
+    def guards_allow?
+      only_if.all? { |guard| guard.allows?(self) } && not_if.all? { |guard| guard.allows?(self) }
+    end
+
+    def with_retries
+      left = retries
+      begin
+        yield
+      rescue StandardError => e
+        raise if (left -= 1) < 0 || ignore_failure
+
+        Chef::Log.info("#{Failure.new(Failure.blame(e, self))}; trying again in #{retry_delay} s")
+        sleep retry_delay
+        retry
+      end
+    end
+  end
+end

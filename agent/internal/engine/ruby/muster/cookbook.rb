@@ -1,0 +1,55 @@
+# frozen_string_literal: true
+
+module Muster
+  # One cookbook, overlaid file by file from one or more folders. The later folder wins.
+  class Cookbook
+    attr_reader :name
+
+    def initialize(name, folders)
+      @name = name
+      @folders = folders.reverse
+    end
+
+    def metadata
+      @metadata ||= Metadata.read(find('metadata.rb'), find('metadata.json'))
+    end
+
+    def version
+      metadata.version
+    end
+
+    # The full path of one of the cookbook's files, or nil.
+    def find(relative)
+      @folders.each do |folder|
+        path = "#{folder}/#{relative}"
+        return path if File.file?(path)
+      end
+      nil
+    end
+
+    # The Ruby files of a folder such as libraries, in order of name.
+    def ruby_files(segment)
+      folders = @folders.map { |folder| "#{folder}/#{segment}" }.select { |folder| File.directory?(folder) }
+      names = folders.flat_map { |folder| Dir.entries(folder).grep(/\A[^.].*\.rb\z/) }
+      names.uniq.sort.map { |entry| find("#{segment}/#{entry}") }.compact
+    end
+
+    # The variant of a template or file that suits the node best. Sources may be a list of choices.
+    def source_for(node, segment, sources)
+      candidates = Array(sources).flat_map { |source| variants(node).map { |variant| File.join(segment, variant, source) } }
+      candidates.each do |candidate|
+        path = find(candidate)
+        return path if path
+      end
+      raise Chef::Exceptions::FileNotFound, "the cookbook #{name} has no #{segment}/default/#{Array(sources).last}"
+    end
+
+    private
+
+    def variants(node)
+      parts = node['platform_version'].to_s.split('.')
+      versions = parts.size.downto(1).map { |count| "#{node['platform']}-#{parts.first(count).join('.')}" }
+      ["host-#{node['fqdn']}", *versions, node['platform'].to_s, 'default', *('' if Dialect[:sources_outside_default_folder])]
+    end
+  end
+end

@@ -1,0 +1,27 @@
+# frozen_string_literal: true
+
+module Muster
+  # Every difference between Chef 11.10 and Chef 12. No other file asks which of them is in force.
+  module Dialect
+    DIFFERENCES = {
+      # name                            11.10      12
+      version: %w[11.10.4 12.22.6],
+      execute_guards_inherit:          [false,     true],  # a string guard gets its execute's cwd, environment and user
+      file_verify:                     [false,     true],
+      nil_counts_as_unset:             [false,     true],  # for default_unless and its kin
+      platform_version_constraints:    [false,     true],  # '>= 14.0' in value_for_platform
+      recipes_lists_default_in_place:  [false,     true],  # node['recipes'] has 'a::default' straight after 'a'
+      skipped_script_is_updated:       [true,      false], # when its creates exists
+      sources_outside_default_folder:  [false,     true],  # templates/a.erb, beside templates/default/a.erb
+      inline_resources_see_outer_ones: [false,     true]   # as targets of notifications
+    }.freeze
+
+    def self.choose(number)
+      @column = [11, 12].index(number)
+    end
+
+    def self.[](difference)
+      DIFFERENCES.fetch(difference).fetch(@column)
+    end
+  end
+end

@@ -1,0 +1,77 @@
+# frozen_string_literal: true
+
+module Muster
+  # Builds the node at the start of a run, and picks what is saved of it at the end.
+  class NodeBuilder
+    # The run list with its roles expanded.
+    attr_reader :recipes
+
+    def initialize(input)
+      @input = input
+      @given = input['attributes']['given'] || {}
+      listed = @given.delete('run_list') || @given.delete('recipes')
+      @run_list = Chef::RunList.new(*(input['run_list'] || listed))
+      @recipes = []
+      @roles = []
+    end
+
+    def build
+      @node = Chef::Node.new(Chef::Config[:node_name] || @input['facts']['fqdn'], @run_list)
+      @node.normal.update(Chef::Mixin::DeepMerge.hash_only_merge(@input['attributes']['saved'] || {}, @given))
+      expand(@run_list)
+      facts = @input['facts'].merge('recipes' => recipe_names, 'roles' => @roles, 'chef_packages' => chef_packages)
+      @node.attributes.take_facts(facts, @input['lazy_facts'])
+      @node
+    end
+
+    def to_save
+      { name: @node.name, run_list: @run_list.map(&:to_s), normal: own(@node.normal, @given) }
+    end
+
+    private
+
+    def expand(run_list)
+      run_list.each do |item|
+        if item.recipe?
+          @recipes |= [item.name]
+        elsif !@roles.include?(item.name)
+          apply_role(item.name)
+        end
+      end
+    end
+
+    # The roles inside come first, so that the outer one's attributes win.
+    def apply_role(name)
+      @roles << name
+      role = Chef::Role.from_disk(name)
+      expand(role.run_list)
+      { role_default: role.default_attributes, role_override: role.override_attributes }.each do |level, values|
+        target = @node.attributes.level(level)
+        target.update(Chef::Mixin::DeepMerge.merge(target, values))
+      end
+    end
+
+    def recipe_names
+      return @recipes.dup unless Dialect[:recipes_lists_default_in_place]
+
+      @recipes.flat_map { |name| name.include?('::') ? name : [name, "#{name}::default"] }.uniq
+    end
+
+    def chef_packages
+      { 'chef' => { 'version' => Chef::VERSION } }
+    end
+
+    # The normal attributes less all that came with the JSON, which holds secrets and is sent anew
+    # for every run. A list from the JSON is left out even if a cookbook added to it.
+    def own(normal, given)
+      normal.each_with_object({}) do |(key, value), kept|
+        if value.is_a?(Hash) && given[key].is_a?(Hash)
+          rest = own(value, given[key])
+          kept[key] = rest unless rest.empty?
+        elsif !given.key?(key) || (value != given[key] && !given[key].is_a?(Array))
+          kept[key] = value
+        end
+      end
+    end
+  end
+end

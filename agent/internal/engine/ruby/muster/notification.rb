@@ -1,0 +1,32 @@
+# frozen_string_literal: true
+
+module Muster
+  # One resource's request that another act. The target may be a name, since it may be declared later.
+  class Notification
+    TIMINGS = { delayed: :delayed, immediate: :immediate, immediately: :immediate }.freeze
+
+    attr_reader :action, :timing
+
+    def initialize(declarer, action, target, timing)
+      @declarer = declarer
+      @action = action.to_sym
+      @target = target
+      @place = Source.caller_place
+      @timing = TIMINGS.fetch(timing.to_sym) do
+        raise ArgumentError, "the timing #{timing.inspect} is not supported: use :delayed or :immediately"
+      end
+    end
+
+    def target
+      @target = @declarer.run_context.resource_collection.find(@target) unless @target.is_a?(Chef::Resource)
+      @target
+    rescue Chef::Exceptions::ResourceNotFound
+      error = Chef::Exceptions::ResourceNotFound.new("it notifies #{@target}, which no recipe of this run declares")
+      raise Failure.blame(error, @declarer, @place)
+    end
+
+    def same_as?(other)
+      action == other.action && target.equal?(other.target)
+    end
+  end
+end

@@ -1,0 +1,85 @@
+# frozen_string_literal: true
+
+module Muster
+  # A search query: field:value terms with * and ? wildcards, AND, OR, NOT and parentheses.
+  # Terms side by side are alternatives, as in Solr, except that "a NOT b" means a and not b.
+  class Query
+    TOKEN = /&&|\|\||[()!]|(?:"(?:\\.|[^"\\])*"|\\.|[^\s()"\\])+|\S/.freeze
+    TERM = /\A((?:\\.|[^:\\])+):(.+)\z/m.freeze
+    NEGATIONS = %w[NOT ! -].freeze
+
+    def initialize(text)
+      @text = text.to_s
+      @tokens = @text.scan(TOKEN).flat_map { |token| token.start_with?('-') && token.size > 1 ? ['-', token[1..-1]] : token }
+      @test = any_of
+      refuse("#{@tokens.first} is out of place") unless @tokens.empty?
+    end
+
+    def match?(document)
+      @test.call(index(document, [], Hash.new { |fields, name| fields[name] = [] }))
+    end
+
+    private
+
+    # A nested value is found under its own key, and under its keys joined by underscores.
+    def index(value, keys, fields)
+      case value
+      when Hash then value.each { |key, item| index(item, keys + [key], fields) }
+      when Array then value.each { |item| index(item, keys, fields) }
+      when nil then nil
+      else [keys.last.to_s, keys.join('_')].uniq.each { |name| fields[name] << value.to_s }
+      end
+      fields
+    end
+
+    def any_of
+      tests = [all_of]
+      until @tokens.empty? || @tokens.first == ')'
+        take('OR', '||')
+        tests << all_of
+      end
+      ->(fields) { tests.any? { |test| test.call(fields) } }
+    end
+
+    def all_of
+      tests = [operand]
+      tests << operand while take('AND', '&&') || NEGATIONS.include?(@tokens.first)
+      ->(fields) { tests.all? { |test| test.call(fields) } }
+    end
+
+    def operand
+      if take(*NEGATIONS)
+        test = operand
+        ->(fields) { !test.call(fields) }
+      elsif take('(')
+        any_of.tap { take(')') || refuse('a parenthesis is not closed') }
+      else
+        term(@tokens.shift || refuse('it ends too soon'))
+      end
+    end
+
+    def term(token)
+      return ->(_) { true } if ['*', '*:*'].include?(token)
+
+      parts = TERM.match(token) || refuse("#{token} is not of the form field:value")
+      refuse('ranges and fuzzy matches are not supported') if parts[2].match?(/\A[\[{]|[^\\]~[\d.]*\z/)
+      field, value = parts.captures.map { |part| pattern(part) }
+      ->(fields) { fields.any? { |name, values| field.match?(name) && values.any? { |item| value.match?(item) } } }
+    end
+
+    def pattern(text)
+      return /\A#{Regexp.escape(text[1..-2].gsub(/\\(.)/, '\1'))}\z/ if text.match?(/\A".*"\z/m)
+
+      pieces = text.scan(/\\.|./m).map { |piece| { '*' => '.*', '?' => '.' }[piece] || Regexp.escape(piece[-1]) }
+      /\A#{pieces.join}\z/m
+    end
+
+    def take(*words)
+      @tokens.shift if words.include?(@tokens.first)
+    end
+
+    def refuse(reason)
+      raise Chef::Exceptions::InvalidSearchQuery, "cannot search for #{@text.inspect}: #{reason}"
+    end
+  end
+end

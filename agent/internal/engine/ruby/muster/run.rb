@@ -1,0 +1,76 @@
+# frozen_string_literal: true
+
+module Muster
+  # One run, phase by phase. The agent has registered the host and fetched the cookbooks already.
+  class Run
+    class << self
+      # The names of the providers that live in Go.
+      attr_accessor :providers
+    end
+
+    def initialize(input)
+      @input = input
+      Dialect.choose(input['dialect'])
+      Run.providers = input['providers']
+      @status = Chef::RunStatus.new
+    end
+
+    def call
+      attempt do
+        configure
+        builder = NodeBuilder.new(@input)
+        @status.node = builder.build
+        converge(builder.recipes)
+        @saved = builder.to_save unless Chef::Config[:why_run]
+      end
+      @status.end_time = Time.now
+      run_handlers
+      finish
+    end
+
+    private
+
+    def attempt
+      pid = Process.pid
+      yield
+    rescue Exception => e
+      raise unless Process.pid == pid # a child that a recipe forked is ending
+
+      @status.exception = e
+    end
+
+    def configure
+      @input['config'].each { |name, value| Chef::Config[name] = value unless value.nil? || value.empty? }
+      Chef::Config.from_file(File.expand_path(@input['config_file'])) unless @input['config_file'].empty?
+      Chef::Config[:why_run] = true if @input['why_run']
+      make_cache unless Chef::Config[:why_run]
+    end
+
+    def make_cache(folder = Chef::Config[:file_cache_path])
+      return if File.directory?(folder)
+
+      make_cache(File.dirname(folder))
+      Dir.mkdir(folder)
+    rescue SystemCallError => e
+      Chef::Log.debug("No file cache: #{e.message}") # a recipe that needs it will say so
+    end
+
+    def converge(recipes)
+      context = Chef::RunContext.new(@status.node, Cookbooks.new(Chef::Config[:cookbook_path]))
+      @status.run_context = Chef.run_context = context
+      context.compiler.compile(recipes)
+      Chef::Runner.new(context).converge
+    end
+
+    def run_handlers
+      Chef::Config[@status.success? ? :report_handlers : :exception_handlers].each do |handler|
+        handler.run_report_safely(@status)
+      end
+    end
+
+    def finish
+      failure = @status.exception && Failure.new(@status.exception).to_h
+      Host.call('finish', total: @status.all_resources.size, failure: failure, node: @saved)
+    end
+  end
+end
