@@ -1,0 +1,140 @@
+package stackfile
+
+import (
+	"regexp"
+	"strings"
+
+	"muster/shared/operator"
+	"muster/shared/protocol"
+)
+
+type decoder struct {
+	*problems
+	request operator.ApplyStackRequest
+	// cookbooks is the entry of that key, if the file has one.
+	cookbooks *entry
+	recipes   []*node
+}
+
+func (d *decoder) decode(root *node) {
+	req := &d.request
+	req.ConfigurationManager = &operator.ConfigurationManager{Name: "Chef", Version: "12"}
+	d.fields(entry{"the stack file", root.line, root}, []field{
+		{"stack", func(e entry) { req.Name = d.text(e) }},
+		{"chef", d.chef},
+		{"cookbooks", func(e entry) { d.cookbooks = &e }},
+		{"json", func(e entry) { req.CustomJson = d.customJSON(e) }},
+		{"settings", d.settings},
+		{"core", d.core},
+		{"layers", d.layers},
+		{"instances", d.instances},
+	})
+	if root.find("stack") < 0 && (root.kind == mapping || root.kind == null) {
+		d.add(root.line, "the stack has no name; add a line such as `stack: shop`")
+	}
+}
+
+func (d *decoder) chef(e entry) {
+	switch version := strings.TrimSpace(e.value.text); version {
+	case "12", "12.0":
+	case "11.10":
+		d.request.ConfigurationManager.Version = version
+	case "11.1":
+		d.add(e.line, `chef must be 12 or 11.10, but it is 11.1; if a tool dropped the zero, write "11.10" in quotes`)
+	default:
+		d.add(e.line, "chef must be 12 or 11.10, but it is %s", e.value.describe())
+	}
+}
+
+func (d *decoder) settings(e entry) {
+	s := &d.request.Settings
+	d.fields(e, []field{
+		{"heartbeat", d.seconds(&s.HeartbeatSeconds)},
+		{"silence-timeout", d.seconds(&s.SilenceTimeoutSeconds)},
+		{"answer-timeout", d.seconds(&s.AnswerTimeoutSeconds)},
+		{"run-timeout", d.seconds(&s.RunTimeoutSeconds)},
+		{"configure-wait", d.seconds(&s.ConfigureWaitSeconds)},
+	})
+}
+
+func (d *decoder) core(e entry) {
+	steps := map[string]bool{}
+	var fields []field
+	for _, step := range protocol.CoreSteps() {
+		fields = append(fields, field{step.Name, func(e entry) { steps[step.Name] = d.flag(e) }})
+	}
+	switch {
+	case e.value.text == "opsworks":
+		for _, step := range fields {
+			steps[step.key] = true
+		}
+	case e.value.kind == scalar || e.value.kind == list:
+		d.add(e.line, "core must be opsworks or a mapping such as {motd: false}, but it is %s", e.value.describe())
+	default:
+		d.fields(e, fields)
+	}
+	if len(steps) > 0 {
+		d.request.Settings.Core = steps
+	}
+}
+
+func (d *decoder) instances(e entry) {
+	if n := e.value; n.kind == scalar || len(n.entries)+len(n.items) > 0 {
+		d.add(e.line, "instances is not supported: Muster does not launch machines; register hosts with `muster-agent register`")
+	}
+}
+
+var (
+	shortname  = regexp.MustCompile(`^[a-z0-9._-]{1,200}$`)
+	recipeName = regexp.MustCompile(`^[\w.-]+(::[\w.-]+)?$`)
+)
+
+func (d *decoder) layers(e entry) {
+	for _, layer := range d.entries(e) {
+		if !shortname.MatchString(layer.key) {
+			d.add(layer.line, "%.80q cannot be a layer's short name; use lower-case letters, digits and . _ -", layer.key)
+		}
+		d.request.Layers = append(d.request.Layers, d.layer(layer))
+	}
+}
+
+func (d *decoder) layer(e entry) operator.LayerSpec {
+	recipes := &operator.Recipes{}
+	spec := operator.LayerSpec{Shortname: e.key, CustomRecipes: recipes}
+	e.key = "the layer " + e.key
+	d.fields(e, []field{
+		{"name", func(e entry) { spec.Name = d.text(e) }},
+		{"setup", d.runList(&recipes.Setup)},
+		{"configure", d.runList(&recipes.Configure)},
+		{"deploy", d.runList(&recipes.Deploy)},
+		{"undeploy", d.runList(&recipes.Undeploy)},
+		{"shutdown", d.runList(&recipes.Shutdown)},
+		{"json", func(e entry) {
+			if custom := d.customJSON(e); custom != "" {
+				spec.CustomJson = &custom
+			}
+		}},
+		{"packages", func(e entry) {
+			for _, name := range d.names(e) {
+				spec.Packages = append(spec.Packages, name.text)
+			}
+		}},
+		{"shutdown-timeout", func(e entry) {
+			spec.LifecycleEventConfiguration = &operator.LifecycleEventConfiguration{}
+			d.seconds(&spec.LifecycleEventConfiguration.Shutdown.ExecutionTimeout)(e)
+		}},
+	})
+	return spec
+}
+
+func (d *decoder) runList(into *[]string) func(entry) {
+	return func(e entry) {
+		for _, name := range d.names(e) {
+			if !recipeName.MatchString(name.text) {
+				d.add(name.line, "%.80q is not a recipe's name; write cookbook::recipe, or cookbook for its default", name.text)
+				continue
+			}
+			*into, d.recipes = append(*into, name.text), append(d.recipes, name)
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"muster/shared/operator"
+	"muster/shared/protocol"
+)
+
+const blobTimeout = 15 * time.Minute
+
+// Download fetches a blob, and refuses one that does not have its digest.
+func (c *Client) Download(ctx context.Context, blob operator.Blob) (content []byte, err error) {
+	err = c.retry(ctx, reads, func() error {
+		content, err = c.transfer(ctx, http.MethodGet, blob.Url, nil, nil)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if got := Digest(content); got != blob.Sha256 {
+		return nil, fmt.Errorf("a download is damaged: its SHA-256 is %s, not %s", got, blob.Sha256)
+	}
+	return content, nil
+}
+
+// UploadCookbooks gives the server an archive, unless it has that one already.
+func (c *Client) UploadCookbooks(ctx context.Context, archive []byte) error {
+	request := operator.CreateCookbooksUploadRequest{Sha256: Digest(archive), Size: int64(len(archive))}
+	// A blob is named by its content, so both steps can be repeated.
+	upload, err := call[operator.CreateCookbooksUploadResult](ctx, c, reads, "CreateCookbooksUpload", request)
+	if err != nil || upload.Url == "" {
+		return err
+	}
+	return c.retry(ctx, reads, func() error {
+		_, err := c.transfer(ctx, http.MethodPut, upload.Url, upload.Headers, archive)
+		return err
+	})
+}
+
+func (c *Client) transfer(ctx context.Context, method, location string, headers map[string]string, body []byte) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, blobTimeout)
+	defer cancel()
+	if target, err := url.Parse(location); err == nil && !target.IsAbs() {
+		endpoint, err := c.Endpoint()
+		if err != nil {
+			return nil, &fault{err, true}
+		}
+		location = endpoint.String() + "/" + strings.TrimPrefix(location, "/")
+	}
+	req, err := http.NewRequestWithContext(ctx, method, location, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if err := protocol.CheckTransport(req.URL); err != nil {
+		return nil, err
+	}
+	for name, value := range headers {
+		req.Header.Set(name, value)
+	}
+	return c.send(req)
+}
+
+// LogReader copies a command's log piece by piece, each byte once.
+type LogReader struct {
+	Client    *Client
+	CommandID string
+	// TailBytes, if set, leaves out all but this many last bytes of what the first Copy finds.
+	TailBytes int64
+
+	offset int64
+}
+
+// Copy writes what has been shipped since the last call, and says whether that
+// was the end. After an error it can be called again, and loses nothing.
+func (r *LogReader) Copy(ctx context.Context, w io.Writer) (complete bool, err error) {
+	for {
+		request := operator.DescribeCommandLogRequest{CommandId: r.CommandID, Offset: r.offset, TailBytes: r.TailBytes}
+		log, err := call[operator.DescribeCommandLogResult](ctx, r.Client, reads, "DescribeCommandLog", request)
+		if err != nil {
+			return false, err
+		}
+		if r.TailBytes > 0 {
+			r.offset, r.TailBytes = max(0, log.Size-r.TailBytes), 0
+		}
+		before := r.offset
+		for _, chunk := range log.Chunks {
+			if err := r.copyChunk(ctx, w, chunk); err != nil {
+				return false, err
+			}
+		}
+		if r.offset >= log.Size || r.offset == before {
+			return log.Complete, nil
+		}
+	}
+}
+
+func (r *LogReader) copyChunk(ctx context.Context, w io.Writer, chunk operator.LogChunk) error {
+	if chunk.Offset+chunk.Size <= r.offset {
+		return nil
+	}
+	content, err := r.Client.Download(ctx, chunk.Blob)
+	if err != nil {
+		return err
+	}
+	if gap := chunk.Offset - r.offset; gap > 0 {
+		if _, err := fmt.Fprintf(w, "\n[%d bytes of the log never arrived]\n", gap); err != nil {
+			return err
+		}
+		r.offset = chunk.Offset
+	}
+	n, err := w.Write(content[min(r.offset-chunk.Offset, int64(len(content))):])
+	r.offset += int64(n)
+	return err
+}

@@ -1,0 +1,147 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+
+	"muster/shared/protocol"
+)
+
+// localRegion is the region for which requests to `muster serve` are signed.
+const localRegion = "us-east-1"
+
+// Config says where the server is. When it gives neither field, MUSTER_DATA
+// applies, or else MUSTER_ENDPOINT.
+type Config struct {
+	// Data is the folder of a `muster serve`, which holds its address, key and CA.
+	Data string
+	// Endpoint is the server's URL. Without Data, the AWS credential chain gives
+	// the key, and MUSTER_CA_FILE a private CA.
+	Endpoint string
+}
+
+// New finds the server and the credentials. It sends nothing.
+func New(ctx context.Context, cfg Config) (*Client, error) {
+	if cfg == (Config{}) {
+		if cfg.Data = os.Getenv("MUSTER_DATA"); cfg.Data == "" {
+			cfg.Endpoint = os.Getenv("MUSTER_ENDPOINT")
+		}
+	}
+	if cfg == (Config{}) {
+		return nil, errors.New("no server is named; set MUSTER_DATA to the --data folder of `muster serve`, or MUSTER_ENDPOINT to the server's URL")
+	}
+	c := &Client{config: cfg, backoff: 100 * time.Millisecond}
+	endpoint, err := c.Endpoint()
+	if err != nil {
+		return nil, err
+	}
+	caFile := os.Getenv("MUSTER_CA_FILE")
+	if cfg.Data != "" {
+		c.region = localRegion
+		c.credentials, err = dataCredentials(ctx, cfg.Data)
+		if own := filepath.Join(cfg.Data, "ca.pem"); exists(own) {
+			caFile = own
+		}
+	} else {
+		c.credentials, c.region, err = chainCredentials(ctx, endpoint)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c.http, err = newHTTPClient(caFile); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Endpoint is the server's URL. A data folder's is read each time, because a
+// server that restarts may listen on another port.
+func (c *Client) Endpoint() (*url.URL, error) {
+	if c.config.Endpoint != "" {
+		return protocol.ParseEndpoint(strings.TrimSpace(c.config.Endpoint))
+	}
+	line, err := os.ReadFile(filepath.Join(c.config.Data, "endpoint"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("no server has run in %[1]s; start one with `muster serve --data %[1]s`", c.config.Data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("finding the server: %w", err)
+	}
+	return protocol.ParseEndpoint(strings.TrimSpace(string(line)))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func dataCredentials(ctx context.Context, data string) (aws.CredentialsProvider, error) {
+	path := filepath.Join(data, "credentials")
+	// The SDK takes a file that it may not read for an empty one.
+	if _, err := os.ReadFile(path); err != nil {
+		return nil, fmt.Errorf("reading the server's access key: %w", err)
+	}
+	profile, err := config.LoadSharedConfigProfile(ctx, "default", func(o *config.LoadSharedConfigOptions) {
+		o.CredentialsFiles, o.ConfigFiles = []string{path}, []string{}
+	})
+	if err != nil || !profile.Credentials.HasKeys() {
+		return nil, fmt.Errorf("%s has no access key under [default]; it is the file that `muster serve` writes", path)
+	}
+	return credentials.StaticCredentialsProvider{Value: profile.Credentials}, nil
+}
+
+var gatewayHost = regexp.MustCompile(`\.execute-api\.([a-z0-9-]+)\.amazonaws\.com(\.cn)?$`)
+
+func chainCredentials(ctx context.Context, endpoint *url.URL) (provider aws.CredentialsProvider, region string, err error) {
+	cfg, err := config.LoadDefaultConfig(ctx)
+	if err != nil {
+		return nil, "", fmt.Errorf("reading the AWS configuration: %w", err)
+	}
+	if m := gatewayHost.FindStringSubmatch(endpoint.Hostname()); m != nil {
+		return cfg.Credentials, m[1], nil
+	}
+	return cfg.Credentials, cmp.Or(cfg.Region, localRegion), nil
+}
+
+func newHTTPClient(caFile string) (*http.Client, error) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.DialContext = (&net.Dialer{Timeout: 10 * time.Second}).DialContext
+	// Go would unzip a blob that is served as gzip, and its digest would then be wrong.
+	transport.DisableCompression = true
+	if caFile != "" {
+		pem, err := os.ReadFile(caFile)
+		if err != nil {
+			return nil, fmt.Errorf("reading the server's CA certificate: %w", err)
+		}
+		// The system's roots stay, because blobs may be kept on another host.
+		roots, err := x509.SystemCertPool()
+		if err != nil {
+			roots = x509.NewCertPool()
+		}
+		if !roots.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("%s holds no PEM certificate", caFile)
+		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	}
+	return &http.Client{
+		Transport:     transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}, nil
+}
