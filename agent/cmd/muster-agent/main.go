@@ -4,17 +4,36 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
+	"muster/agent/internal/daemon"
 	"muster/agent/internal/solo"
 )
 
+// version is set by the linker in a release.
+var version string
+
 func main() {
-	root := &cobra.Command{Use: "muster-agent", Short: "Muster's agent", SilenceUsage: true, SilenceErrors: true}
+	root := &cobra.Command{
+		Use: "muster-agent", Short: "Join this host to a Muster stack, and run the stack's cookbooks on it",
+		Version: buildVersion(), SilenceUsage: true, SilenceErrors: true,
+	}
+	root.AddCommand(daemon.Commands(root.Version)...)
 	root.AddCommand(solo.Command())
 	if err := root.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "muster-agent:", err)
-		os.Exit(1)
+		os.Exit(daemon.ExitCode(err))
 	}
+}
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
 }

@@ -1,0 +1,135 @@
+// Package core is core setup: what Muster itself does to a host, before any recipe, and without Ruby.
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"muster/agent/internal/state"
+	"muster/shared/protocol"
+)
+
+// Host is what the steps work on.
+type Host struct {
+	Root state.Root
+	// Agent is the path of the agent's binary.
+	Agent string
+	// Run is the command at hand, with its Peers complete.
+	Run protocol.Run
+	Log io.Writer
+}
+
+// A step compares the host with what it should be. It changes nothing, and returns the changes to make.
+type step interface {
+	check(ctx context.Context, h Host) ([]change, error)
+}
+
+// A reversible step can say what would take it back.
+type reversible interface {
+	checkUndo(ctx context.Context, h Host) ([]change, error)
+}
+
+type change struct {
+	// what completes "would ...".
+	what  string
+	apply func() error
+}
+
+var steps = map[string]step{
+	"folders":        folders{},
+	"service":        service{},
+	"hosts":          hosts{},
+	"motd":           motd{},
+	"ruby":           ruby{},
+	"layer-packages": layerPackages{},
+}
+
+// due reports whether a step belongs to a type of command. Any command may be the first with recipes.
+func due(name string, command protocol.CommandType) bool {
+	return command == protocol.Setup || name == "ruby" || name == "hosts" && command == protocol.Configure
+}
+
+// Converge runs the steps that are switched on and due, and counts their changes. With whyRun it only lists them.
+func Converge(ctx context.Context, h Host, whyRun bool) (int, error) {
+	for _, name := range h.Run.Core {
+		if steps[name] == nil && due(name, h.Run.Type) {
+			return 0, fmt.Errorf("the core setup step %q is unsupported by this agent; upgrade the agent, or switch the step off", name)
+		}
+	}
+	count := 0
+	for _, known := range protocol.CoreSteps() {
+		if !slices.Contains(h.Run.Core, known.Name) || !due(known.Name, h.Run.Type) {
+			continue
+		}
+		if err := ctx.Err(); err != nil {
+			return count, err
+		}
+		changes, err := steps[known.Name].check(ctx, h)
+		if err == nil {
+			err = h.perform(known.Name, changes, whyRun)
+		}
+		if err != nil {
+			return count, fmt.Errorf("core setup, step %s: %w", known.Name, err)
+		}
+		count += len(changes)
+	}
+	return count, nil
+}
+
+// Undo takes back what it can. A step that fails does not stop the others.
+func Undo(ctx context.Context, h Host) error {
+	var failures []error
+	for _, name := range slices.Sorted(maps.Keys(steps)) {
+		if step, ok := steps[name].(reversible); ok {
+			changes, err := step.checkUndo(ctx, h)
+			if err == nil {
+				err = h.perform(name, changes, false)
+			}
+			if err != nil {
+				failures = append(failures, fmt.Errorf("undoing the step %s: %w", name, err))
+			}
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (h Host) perform(step string, changes []change, whyRun bool) error {
+	for _, c := range changes {
+		if whyRun {
+			fmt.Fprintf(h.Log, "core %s: would %s\n", step, c.what)
+			continue
+		}
+		fmt.Fprintf(h.Log, "core %s: %s\n", step, c.what)
+		if err := c.apply(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ownsSystem reports whether the host's init system and package manager may be told to change things.
+func (h Host) ownsSystem() bool { return h.Root.IsHost() && os.Geteuid() == 0 }
+
+func (h Host) command(ctx context.Context, args ...string) error {
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Env = append(os.Environ(), "DEBIAN_FRONTEND=noninteractive")
+	cmd.Stdout, cmd.Stderr = h.Log, h.Log
+	// A package manager that is killed outright leaves its database half written.
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("`%s` failed: %w", strings.Join(args, " "), err)
+	}
+	return nil
+}
+
+func have(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
+}

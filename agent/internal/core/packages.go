@@ -1,0 +1,51 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// packageName admits nothing that a package manager would take for an option, a file, or (with a final
+// dash) a removal.
+var packageName = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9+._:~-]*[A-Za-z0-9+])?$`)
+
+func installed(ctx context.Context, name string) bool {
+	if have("apt-get") {
+		status, err := exec.CommandContext(ctx, "dpkg-query", "--show", "--showformat=${Status}\n", name).Output()
+		return err == nil && strings.Contains(string(status), " installed\n")
+	}
+	return exec.CommandContext(ctx, "rpm", "--query", "--whatprovides", name).Run() == nil
+}
+
+func install(ctx context.Context, h Host, names []string) change {
+	list := strings.Join(names, ", ")
+	return change{"install " + list, func() error {
+		if !h.ownsSystem() {
+			return fmt.Errorf("this host lacks the package %s, and an agent under --root or without root installs nothing; install it, then run `muster setup`", list)
+		}
+		if have("apt-get") {
+			apt := []string{"apt-get", "--yes", "--quiet", "-o", "DPkg::Lock::Timeout=300", "-o", "Dpkg::Options::=--force-confold"}
+			if err := h.command(ctx, slices.Concat(apt, []string{"update"})...); err != nil {
+				fmt.Fprintf(h.Log, "%v; trying with the package lists at hand\n", err)
+			}
+			return h.command(ctx, slices.Concat(apt, []string{"install"}, names)...)
+		}
+		for _, manager := range []string{"dnf", "yum"} {
+			if !have(manager) {
+				continue
+			}
+			// Given several names, yum succeeds if it finds any.
+			for _, name := range names {
+				if err := h.command(ctx, manager, "-y", "install", name); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		return fmt.Errorf("this host has no apt-get, dnf or yum; install %s yourself, and switch this step off", list)
+	}}
+}

@@ -1,0 +1,86 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"muster/agent/internal/state"
+	"muster/agent/internal/worker"
+)
+
+// Commands returns register, run, ring, setup and the hidden worker.
+func Commands(version string) []*cobra.Command {
+	return []*cobra.Command{
+		registerCommand(version),
+		rooted("run", "Run the stack's commands on this host, until stopped or deregistered",
+			func(ctx context.Context, cmd *cobra.Command, root state.Root) error {
+				return run(ctx, root, version, cmd.ErrOrStderr())
+			}),
+		rooted("ring", "Have the running agent ask for its next command now",
+			func(_ context.Context, _ *cobra.Command, root state.Root) error { return ring(root) }),
+		setupCommand(),
+		{
+			// The argument, the run's folder, is there for whoever looks for this process.
+			Use: worker.Subcommand + " DIR", Hidden: true, Args: cobra.ExactArgs(1),
+			RunE: func(*cobra.Command, []string) error { return worker.Main(os.Stdin, os.Stdout) },
+		},
+	}
+}
+
+// rooted makes a command that takes --root, and whose context ends at a signal to stop.
+func rooted(use, short string, do func(context.Context, *cobra.Command, state.Root) error) *cobra.Command {
+	var dir string
+	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		if dir == "" && cmd.Flags().Changed("root") {
+			// An unset shell variable must not turn a trial into the real thing.
+			return errors.New("--root is empty; name a folder, or leave the flag out to work on the real host")
+		}
+		root, err := state.NewRoot(dir)
+		if err != nil {
+			return err
+		}
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		return do(ctx, cmd, root)
+	}}
+	command.Flags().StringVar(&dir, "root", "", "keep the agent's state and core setup's files under this `folder`, not /; recipes are not confined")
+	return command
+}
+
+func registerCommand(version string) *cobra.Command {
+	r := registration{version: version}
+	command := rooted("register --endpoint URL --token TOKEN", "Join a stack; this starts nothing",
+		func(ctx context.Context, cmd *cobra.Command, root state.Root) error {
+			r.root, r.out = root, cmd.OutOrStdout()
+			if r.endpoint == "" {
+				return errors.New("give the server's URL with --endpoint")
+			}
+			if r.token = cmp.Or(r.token, os.Getenv("MUSTER_TOKEN")); r.token == "" {
+				return errors.New("give a join token with --token or MUSTER_TOKEN; make one with `muster token create`")
+			}
+			return r.register(ctx)
+		})
+	flags := command.Flags()
+	flags.StringVar(&r.endpoint, "endpoint", "", "the server's `URL`")
+	flags.StringVar(&r.token, "token", "", "the join `token`; MUSTER_TOKEN keeps it out of the process list")
+	flags.StringVar(&r.hostname, "hostname", "", "this host's `name` in the stack (default: its own short name)")
+	flags.StringVar(&r.addresses.Private, "private-ip", "", "the `address` at which peers reach this host (default: that of the default route)")
+	flags.StringVar(&r.addresses.Public, "public-ip", "", "this host's public `address`, if it has one")
+	return command
+}
+
+func setupCommand() *cobra.Command {
+	var whyRun bool
+	command := rooted("setup", "Run core setup by hand, or list what it would change",
+		func(ctx context.Context, cmd *cobra.Command, root state.Root) error {
+			return setup(ctx, root, whyRun, cmd.OutOrStdout())
+		})
+	command.Flags().BoolVarP(&whyRun, "why-run", "W", false, "list the changes, and make none")
+	return command
+}

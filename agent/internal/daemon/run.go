@@ -1,0 +1,105 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"time"
+
+	"muster/agent/internal/client"
+	"muster/agent/internal/core"
+	"muster/agent/internal/state"
+	"muster/agent/internal/worker"
+	"muster/agent/loop"
+	"muster/shared/protocol"
+)
+
+const runLock = "agent"
+
+// needsOperator marks an error that starting the agent again cannot mend.
+type needsOperator struct{ error }
+
+// ExitCode is the process's exit status for an error of one of the commands.
+func ExitCode(err error) int {
+	if errors.As(err, &needsOperator{}) {
+		return core.ExitNeedsOperator
+	}
+	return 1
+}
+
+const registerHint = "run `muster-agent register --endpoint URL --token TOKEN`"
+
+func cloned(id identity) error {
+	return needsOperator{fmt.Errorf("this host is a clone: another machine has the key of %s; to join as an instance of its own, %s with a new --hostname",
+		id.Hostname, registerHint)}
+}
+
+func registered(root state.Root) (identity, error) {
+	id, err := loadIdentity(root)
+	switch {
+	case err != nil:
+		return id, needsOperator{err}
+	case id.InstanceID == "":
+		return id, needsOperator{fmt.Errorf("this host is not registered in %s; %s", root.State(), registerHint)}
+	case id.Cloned:
+		return id, cloned(id)
+	}
+	return id, nil
+}
+
+func run(ctx context.Context, root state.Root, version string, out io.Writer) error {
+	if _, err := registered(root); err != nil {
+		return err
+	}
+	if err := root.Prepare(); err != nil {
+		return err
+	}
+	unlock, err := root.Lock(runLock, time.Second)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	id, err := registered(root) // it may have changed before the lock was ours
+	if err != nil {
+		return err
+	}
+	link, err := client.NewLink(id.Address)
+	if err != nil {
+		return needsOperator{err}
+	}
+	agent, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	bell, stopListening, err := listen(root)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = stopListening() }()
+
+	log := slog.New(slog.NewTextHandler(out, nil))
+	log.Info("started", "hostname", id.Hostname, "stack", id.StackName, "endpoint", id.Endpoint, "version", version)
+	err = loop.Run(ctx, loop.Config{
+		Server: client.New(link, id.Key, id.InstanceID, id.machineNow(root)),
+		Runner: worker.Runner{
+			Settings: worker.Settings{Root: root, Address: id.Address, Agent: agent, Version: version},
+			Grace:    worker.Grace, Log: out,
+		},
+		Journal: journal{root.State(journalFile), log},
+		Facts:   func() protocol.Facts { return hostFacts(id.Addresses, version) },
+		Bell:    bell,
+		Log:     log,
+	})
+	switch {
+	case errors.Is(err, loop.ErrRemoved):
+		log.Info("deregistered; the agent stops", "stack", id.StackName)
+		return forget(root)
+	case refusalCode(err) == protocol.CodeCloned:
+		id.Cloned = true
+		return errors.Join(cloned(id), id.save(root))
+	}
+	return err
+}

@@ -1,0 +1,118 @@
+package stackdata
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"muster/shared/protocol"
+)
+
+var (
+	bagName   = regexp.MustCompile(`^[A-Za-z0-9_-][A-Za-z0-9_.-]{0,199}$`)
+	notInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+)
+
+func stackBags(run protocol.Run) map[string]map[string]object {
+	instances, layers := map[string]object{}, map[string]object{}
+	for _, peer := range run.Peers {
+		instances[peer.Hostname] = instanceItem(run, peer)
+	}
+	for _, layer := range run.Layers {
+		layers[layer.Shortname] = object{
+			"layer_id": layer.ID, "name": layer.Name, "shortname": layer.Shortname, "type": "custom",
+			"packages": list(layer.Packages), "volume_configurations": []object{},
+		}
+	}
+	return map[string]map[string]object{
+		"aws_opsworks_instance": instances,
+		"aws_opsworks_layer":    layers,
+		"aws_opsworks_stack": {notInName.ReplaceAllString(run.Stack.Name, "_"): {
+			"stack_id": run.Stack.ID, "name": run.Stack.Name, "arn": run.Stack.ARN, "region": run.Stack.Region,
+			"vpc_id": nil, "use_custom_cookbooks": run.Cookbooks != nil,
+			// A host gets a published archive, and never learns where it came from.
+			"custom_cookbooks_source": object{"type": "archive", "url": nil, "username": nil, "password": nil, "ssh_key": nil, "revision": nil},
+		}},
+		"aws_opsworks_command": {string(run.Type): {
+			"type": run.Type, "command_id": run.CommandID, "instance_id": run.Self.ID,
+			"sent_at": timestamp(run.SentAt), "iam_user_arn": orNull(run.By), "args": object{"app_ids": []string{}},
+		}},
+		"aws_opsworks_app":                   {},
+		"aws_opsworks_user":                  {},
+		"aws_opsworks_elastic_load_balancer": {},
+		"aws_opsworks_rds_db_instance":       {},
+		"aws_opsworks_ecs_cluster":           {},
+	}
+}
+
+func instanceItem(run protocol.Run, peer protocol.Peer) object {
+	item := object{
+		"instance_id": peer.ID, "hostname": peer.Hostname, "status": peer.Status, "self": peer.ID == run.Self.ID,
+		"layer_ids": list(peer.LayerIDs), "role": shortnames(run, peer),
+		"private_ip": peer.PrivateIP, "public_ip": orNull(peer.PublicIP), "private_dns": peer.Hostname,
+		"architecture": orNull(peer.Architecture), "os": orNull(peer.OS), "ebs_optimized": false,
+		"created_at": timestamp(peer.CreatedAt), "infrastructure_class": infrastructureClass,
+	}
+	for _, ec2Only := range []string{
+		"public_dns", "elastic_ip", "availability_zone", "subnet_id", "ami_id", "instance_type", "ec2_instance_id",
+		"virtualization_type", "root_device_type", "root_device_volume_id", "auto_scaling_type",
+	} {
+		item[ec2Only] = nil
+	}
+	return item
+}
+
+// addCustomBags takes the bags at opsworks.data_bags.<bag>.<item>.
+func (d Data) addCustomBags(custom object) error {
+	opsworks, _ := custom["opsworks"].(object)
+	bags, ok := opsworks["data_bags"].(object)
+	if !ok && opsworks["data_bags"] != nil {
+		return fmt.Errorf("opsworks.data_bags in the custom JSON must be an object of bags")
+	}
+	for bag, value := range bags {
+		items, ok := value.(object)
+		if !ok {
+			return fmt.Errorf("opsworks.data_bags.%s in the custom JSON must be an object of items", bag)
+		}
+		if d.bags[bag] == nil {
+			d.bags[bag] = map[string]object{}
+		}
+		for name, value := range items {
+			if d.bags[bag][name], ok = value.(object); !ok {
+				return fmt.Errorf("opsworks.data_bags.%s.%s in the custom JSON must be an object", bag, name)
+			}
+		}
+	}
+	return nil
+}
+
+// WriteBags writes dir/<bag>/<item>.json, for the agent's user alone.
+func (d Data) WriteBags(dir string) error {
+	const rule = "is not a valid name; use letters, digits, _, - and inner dots"
+	for bag, items := range d.bags {
+		if !bagName.MatchString(bag) {
+			return fmt.Errorf("the data bag %.80q %s", bag, rule)
+		}
+		if err := os.MkdirAll(filepath.Join(dir, bag), 0o700); err != nil {
+			return err
+		}
+		for name, fields := range items {
+			if !bagName.MatchString(name) {
+				return fmt.Errorf("the item %.80q of the data bag %s %s", name, bag, rule)
+			}
+			item := object{"id": name}
+			maps.Copy(item, fields)
+			data, err := json.Marshal(item)
+			if err != nil {
+				return err
+			}
+			if err := os.WriteFile(filepath.Join(dir, bag, name+".json"), data, 0o600); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+// Package stackdata describes a stack to recipes in both of OpsWorks' shapes: the aws_opsworks_* data
+// bags of Chef 12, and node[:opsworks] of Chef 11.10. Every run gets both, whatever its dialect.
+package stackdata
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/shared/protocol"
+)
+
+type object = map[string]any
+
+// Data is what one run's recipes are told.
+type Data struct {
+	// Attributes is the JSON for the node's normal level.
+	Attributes []byte
+	bags       map[string]map[string]object
+}
+
+// Peers returns the stack's instances by hostname, with self in place of its own entry.
+func Peers(roster []protocol.Peer, self protocol.Peer) []protocol.Peer {
+	peers := slices.DeleteFunc(slices.Clone(roster), func(p protocol.Peer) bool {
+		return p.ID == self.ID || strings.EqualFold(p.Hostname, self.Hostname)
+	})
+	peers = append(peers, self)
+	slices.SortFunc(peers, func(a, b protocol.Peer) int { return strings.Compare(a.Hostname, b.Hostname) })
+	return peers
+}
+
+// Build describes a run whose Peers are complete.
+func Build(run protocol.Run, agentVersion string) (Data, error) {
+	var custom object
+	if len(run.CustomJSON) > 0 {
+		decoder := json.NewDecoder(bytes.NewReader(run.CustomJSON))
+		decoder.UseNumber()
+		if err := decoder.Decode(&custom); err != nil {
+			return Data{}, fmt.Errorf("the custom JSON must be an object: %w", err)
+		}
+	}
+	data := Data{bags: stackBags(run)}
+	if err := data.addCustomBags(custom); err != nil {
+		return Data{}, err
+	}
+	var err error
+	data.Attributes, err = json.Marshal(merge(attributes(run, agentVersion), custom))
+	return data, err
+}
+
+// merge lays over on base. Objects merge deeply; anything else replaces.
+func merge(base, over object) object {
+	for key, value := range over {
+		below, wasObject := base[key].(object)
+		if above, isObject := value.(object); wasObject && isObject {
+			value = merge(below, above)
+		}
+		base[key] = value
+	}
+	return base
+}
+
+func shortnames(run protocol.Run, peer protocol.Peer) []string {
+	names := []string{}
+	for _, layer := range LayersOf(run, peer) {
+		names = append(names, layer.Shortname)
+	}
+	return names
+}
+
+// LayersOf returns an instance's layers, in the order in which they were assigned.
+func LayersOf(run protocol.Run, peer protocol.Peer) []protocol.Layer {
+	var layers []protocol.Layer
+	for _, id := range peer.LayerIDs {
+		if i := slices.IndexFunc(run.Layers, func(l protocol.Layer) bool { return l.ID == id }); i >= 0 {
+			layers = append(layers, run.Layers[i])
+		}
+	}
+	return layers
+}
+
+// orNull gives JSON's null for a missing value: in Ruby an empty string is true.
+func orNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func list(items []string) []string { return append([]string{}, items...) }
+
+func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05-07:00") }

@@ -1,0 +1,80 @@
+package worker
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"muster/agent/internal/client"
+	"muster/agent/internal/cookbooks"
+	"muster/shared/protocol"
+)
+
+// maxRosterBytes bounds a roster, packed or not. An instance takes about 400 bytes.
+const maxRosterBytes = 64 << 20
+
+// inputs are a run's blobs.
+type inputs struct {
+	peers     []protocol.Peer
+	cookbooks string
+	node      []byte
+}
+
+func (o order) download(ctx context.Context, log io.Writer) (inputs, error) {
+	link, err := client.NewLink(o.Address)
+	if err != nil {
+		return inputs{}, err
+	}
+	read := func(from protocol.Download, limit int64) ([]byte, error) {
+		file, err := os.CreateTemp(o.runDir(o.Run.CommandID), "download")
+		if err != nil {
+			return nil, err
+		}
+		defer os.Remove(file.Name())
+		defer file.Close()
+		if err := link.Fetch(ctx, from, limit, file, log); err != nil {
+			return nil, err
+		}
+		return io.ReadAll(file)
+	}
+
+	in := inputs{peers: o.Run.Peers}
+	if o.Run.Roster != nil {
+		blob, err := read(*o.Run.Roster, maxRosterBytes)
+		if err == nil {
+			in.peers, err = parseRoster(blob)
+		}
+		if err != nil {
+			return in, fmt.Errorf("fetching the stack's roster: %w", err)
+		}
+	}
+	if len(o.Run.Recipes) == 0 || o.Run.Cookbooks == nil {
+		return in, nil
+	}
+	if o.Run.Node != nil {
+		if in.node, err = read(*o.Run.Node, protocol.MaxNodeBytes); err != nil {
+			return in, fmt.Errorf("fetching the saved node: %w", err)
+		}
+	}
+	in.cookbooks, err = cookbooks.Sync(o.Root.State("cookbooks"), o.Run.Cookbooks.SHA256, func(file *os.File) error {
+		return link.Fetch(ctx, *o.Run.Cookbooks, protocol.MaxCookbookBytes, file, log)
+	})
+	return in, err
+}
+
+func parseRoster(blob []byte) ([]protocol.Peer, error) {
+	plain, err := gzip.NewReader(bytes.NewReader(blob))
+	if err != nil {
+		return nil, err
+	}
+	var roster protocol.Roster
+	err = json.NewDecoder(io.LimitReader(plain, maxRosterBytes)).Decode(&roster)
+	if roster.Format > protocol.Format {
+		return nil, fmt.Errorf("it has format %d, and this agent reads up to format %d; upgrade the agent", roster.Format, protocol.Format)
+	}
+	return roster.Peers, err
+}

@@ -1,0 +1,61 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"muster/agent/internal/state"
+	"muster/shared/protocol"
+)
+
+// Main is the worker process. It reads its order from input, and leaves the result in the run's folder.
+func Main(input io.Reader, log io.Writer) error {
+	var o order
+	if err := json.NewDecoder(input).Decode(&o); err != nil {
+		return fmt.Errorf("nothing ran, because the agent gave no order: %w", err)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM)
+	go func() { <-signals; cancel() }()
+
+	outcome, err := o.perform(ctx, log)
+	report := outcome.Report
+	report.Format = protocol.Format
+	result := protocol.Result{Outcome: protocol.Succeeded, Changed: len(report.Changed), Total: report.Total}
+	if err != nil {
+		if report.Failure == nil {
+			report.Failure = &protocol.Failure{Message: err.Error()}
+		}
+		result.Outcome, result.ExitCode, result.Failure = protocol.Failed, 1, report.Failure
+		if ctx.Err() != nil {
+			// If the agent sent the signal, it puts its own reason in place of this one.
+			result.ExitCode, result.Failure.Message = killedBy(syscall.SIGTERM)
+		}
+	}
+	blob, err := json.Marshal(report)
+	if err != nil {
+		return err
+	}
+	if err := o.keep(protocol.UploadReport, blob); err != nil {
+		return err
+	}
+	if err := o.keep(protocol.UploadNode, outcome.Node); err != nil {
+		return err
+	}
+	return state.Save(filepath.Join(o.runDir(o.Run.CommandID), resultFile), result)
+}
+
+func (o order) keep(kind protocol.UploadKind, blob []byte) error {
+	if len(blob) == 0 {
+		return nil
+	}
+	return state.Write(o.blobPath(o.Run.CommandID, kind), blob)
+}

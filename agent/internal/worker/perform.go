@@ -1,0 +1,97 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"muster/agent/internal/core"
+	"muster/agent/internal/engine"
+	"muster/agent/internal/stackdata"
+	"muster/agent/internal/state"
+	"muster/shared/protocol"
+)
+
+const lastRunFile = "last-run.json"
+
+// LastRun returns what core setup knew at the latest command.
+func LastRun(root state.Root) (run protocol.Run, err error) {
+	err = state.Load(root.State(lastRunFile), &run)
+	return run, err
+}
+
+// perform does the command: downloads first, while their URLs are fresh, then core setup, then recipes.
+func (o order) perform(ctx context.Context, log io.Writer) (engine.Result, error) {
+	switch o.Run.Type {
+	case protocol.Setup, protocol.Configure, protocol.Shutdown, protocol.ExecuteRecipes:
+	default:
+		return engine.Result{}, fmt.Errorf("the command type %q is unsupported by this agent (%s); upgrade the agent", o.Run.Type, o.Version)
+	}
+	in, err := o.download(ctx, log)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	o.Run.Peers = stackdata.Peers(in.peers, o.Run.Self)
+
+	harmless := o.Run
+	harmless.CustomJSON, harmless.Roster, harmless.Cookbooks, harmless.Node = nil, nil, nil, nil
+	if err := state.Save(o.Root.State(lastRunFile), harmless); err != nil {
+		return engine.Result{}, err
+	}
+	if _, err := core.Converge(ctx, core.Host{Root: o.Root, Agent: o.Agent, Run: o.Run, Log: log}, false); err != nil {
+		return engine.Result{}, err
+	}
+	if len(o.Run.Recipes) == 0 {
+		return engine.Result{}, nil
+	}
+	return o.runRecipes(ctx, in, log)
+}
+
+func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine.Result, error) {
+	if in.cookbooks == "" {
+		return engine.Result{}, errors.New("there are recipes to run, but the stack has no cookbooks; publish some with `muster apply`")
+	}
+	options, err := o.engineOptions(log)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	data, err := stackdata.Build(o.Run, o.Version)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	options.CookbookPaths, options.SavedNode, options.JSON = []string{in.cookbooks}, in.node, data.Attributes
+	options.DataBagPath = filepath.Join(o.runDir(o.Run.CommandID), "data_bags")
+	defer os.RemoveAll(options.DataBagPath)
+	if err := data.WriteBags(options.DataBagPath); err != nil {
+		return engine.Result{}, err
+	}
+	return engine.Run(ctx, options)
+}
+
+func dialect(chef string) (int, error) {
+	switch chef {
+	case "11.10":
+		return 11, nil
+	case "12":
+		return 12, nil
+	}
+	return 0, fmt.Errorf("the stack's Chef version %q is unsupported by this agent; use 11.10 or 12", chef)
+}
+
+func (o order) engineOptions(log io.Writer) (options engine.Options, err error) {
+	options = engine.Options{
+		CachePath:  o.Root.Cache(),
+		BackupPath: o.Root.State("backup"),
+		NodeName:   o.Run.Self.Hostname,
+		RunList:    o.Run.Recipes,
+		Output:     log,
+	}
+	if options.Dialect, err = dialect(o.Run.Stack.Chef); err != nil {
+		return options, err
+	}
+	options.Ruby, err = engine.FindRuby()
+	return options, err
+}

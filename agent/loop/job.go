@@ -1,0 +1,141 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"muster/agent/internal/backoff"
+	"muster/shared/protocol"
+)
+
+// job carries one command from its acknowledgement to the delivery of its result.
+type job struct {
+	id        string
+	unwanted  chan struct{}
+	terminate func()
+	// err may be read once done is closed.
+	done chan struct{}
+	err  error
+}
+
+func (l *loop) begin(ctx context.Context, command protocol.Waiting) {
+	j := &job{id: command.CommandID, unwanted: make(chan struct{}), done: make(chan struct{})}
+	j.terminate = sync.OnceFunc(func() { close(j.unwanted) })
+	var pause time.Duration
+	if j.id == l.lastJob {
+		pause = l.repeats.Next()
+	} else {
+		l.repeats.Reset()
+	}
+	l.job, l.lastJob = j, j.id
+	go func() {
+		defer close(j.done)
+		if j.err = backoff.Sleep(ctx, pause); j.err == nil {
+			j.err = l.carry(ctx, j, command)
+		}
+	}()
+}
+
+func (l *loop) carry(ctx context.Context, j *job, command protocol.Waiting) error {
+	log := &shipper{loop: l, commandID: j.id}
+	switch {
+	case command.Type == protocol.Deregister:
+		return l.deregister(ctx, j.id)
+	case l.entry.CommandID == j.id:
+		// It has run. Only its result is missing.
+	case command.Started:
+		l.entry = Entry{CommandID: j.id}
+		l.record(ended(protocol.Interrupted, "the agent restarted after acknowledging the command, and its journal does not show how far it got"))
+	default:
+		run, err := l.start(ctx, j.id)
+		if err != nil {
+			l.Log.Info("the command did not start", "command", j.id, "reason", err)
+			return err
+		}
+		l.Log.Info("running", "command", j.id, "type", run.Type, "cause", run.Cause)
+		l.entry = Entry{CommandID: j.id}
+		l.record(l.execute(ctx, j, run, log))
+	}
+	return l.deliver(ctx, log)
+}
+
+func (l *loop) start(ctx context.Context, id string) (run protocol.Run, err error) {
+	err = l.persist(ctx, func() (err error) {
+		run, err = l.Server.Start(ctx, protocol.StartRequest{CommandID: id})
+		return err
+	})
+	return run, err
+}
+
+// deregister cleans up first, because the key is revoked just after the acknowledgement.
+func (l *loop) deregister(ctx context.Context, id string) error {
+	l.undo()
+	_, err := l.start(ctx, id)
+	if passing(err) || code(err) == protocol.CodeCloned {
+		return err
+	}
+	return ErrRemoved
+}
+
+func (l *loop) execute(ctx context.Context, j *job, run protocol.Run, log *shipper) protocol.Result {
+	process, err := l.Runner.Hold(run)
+	if err != nil {
+		return ended(protocol.Failed, "the agent could not start the run: "+err.Error())
+	}
+	l.entry.Process = process.ID()
+	if err := l.Journal.Save(l.entry); err != nil {
+		process.Stop()
+		return ended(protocol.Failed, "nothing ran, because the agent could not write its journal: "+err.Error())
+	}
+	process.Release()
+	defer log.follow(ctx)()
+
+	var deadline <-chan time.Time
+	if run.TimeoutSeconds > 0 {
+		deadline = time.After(time.Duration(run.TimeoutSeconds) * time.Second)
+	}
+	var result protocol.Result
+	select {
+	case <-process.Done():
+		return process.Result()
+	case <-j.unwanted:
+		result = ended(protocol.Terminated, "the run was terminated, because the control plane no longer wants it")
+	case <-deadline:
+		result = ended(protocol.TimedOut, fmt.Sprintf("the run timed out after %d s; to allow more, raise %s", run.TimeoutSeconds, run.TimeoutSetting))
+	case <-ctx.Done():
+		result = ended(protocol.Interrupted, "the agent was stopped during the run")
+	}
+	process.Stop()
+	partial := process.Result()
+	result.Changed, result.Total = partial.Changed, partial.Total
+	if at := partial.Failure; at != nil {
+		result.Failure.Resource, result.Failure.File, result.Failure.Line = at.Resource, at.File, at.Line
+	}
+	return result
+}
+
+func ended(outcome protocol.Outcome, why string) protocol.Result {
+	return protocol.Result{Outcome: outcome, ExitCode: 1, Failure: &protocol.Failure{Message: why}}
+}
+
+// record ends the entry's run.
+func (l *loop) record(result protocol.Result) {
+	line := string(result.Outcome)
+	if result.Failure != nil {
+		result.Failure = brief(*result.Failure)
+		line += ": " + result.Failure.Message
+	}
+	l.Runner.Note(l.entry.CommandID, line)
+	l.Log.Info("ended", "command", l.entry.CommandID, "outcome", result.Outcome)
+	l.entry.Result = &result
+	l.save()
+}
+
+// save may fail without harm to the rule: an entry that lags is reported as interrupted, never run again.
+func (l *loop) save() {
+	if err := l.Journal.Save(l.entry); err != nil {
+		l.Log.Error("writing the journal", "error", err)
+	}
+}
