@@ -63,6 +63,9 @@ func IsTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
+// OnTerminal reports whether a person is likely to be reading.
+func (p *Printer) OnTerminal() bool { return IsTerminal(p.w) }
+
 // Err is the first failure to write, such as a full disk.
 func (p *Printer) Err() error { return p.err }
 

@@ -1,0 +1,154 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"muster/cli/internal/progress"
+	"muster/cli/internal/terminal"
+	"muster/shared/operator"
+)
+
+func stacks() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{Use: "stacks", Short: "List the stacks", Args: takesNothing}
+	return s.online(cmd, func(ctx context.Context, _ []string) error {
+		all, err := s.api.DescribeStacks(ctx, operator.DescribeStacksRequest{})
+		if err != nil {
+			return err
+		}
+		return list(s, all, "There is no stack yet; make one with `muster apply`.",
+			[]string{"STACK", "CHEF", "COOKBOOKS", "CREATED", "ALARM"}, func(stack operator.Stack) []any {
+				return []any{stack.Name, stack.ConfigurationManager.Version, shortDigest(stack.CookbooksSha256), stamp(stack.CreatedAt), stack.Alarm}
+			})
+	})
+}
+
+func layers() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{Use: "layers", Short: "List a stack's layers and their recipes", Args: takesNothing}
+	return s.inStack(cmd, func(ctx context.Context, _ []string) error {
+		all, err := s.allLayers(ctx)
+		if err != nil {
+			return err
+		}
+		return list(s, all, "The stack has no layers; add them to its stack file.",
+			[]string{"LAYER", "NAME", "SETUP", "CONFIGURE", "DEPLOY", "UNDEPLOY", "SHUTDOWN"}, func(layer operator.Layer) []any {
+				row, r := []any{layer.Shortname, layer.Name}, layer.CustomRecipes
+				for _, recipes := range [][]string{r.Setup, r.Configure, r.Deploy, r.Undeploy, r.Shutdown} {
+					row = append(row, strings.Join(recipes, ","))
+				}
+				return row
+			})
+	})
+}
+
+func instances() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{Use: "instances", Aliases: []string{"hosts"}, Short: "List a stack's hosts", Args: takesNothing}
+	var only []string
+	s.layerFlag(cmd, &only, "list only the hosts of these `layers`")
+	return s.inStack(cmd, func(ctx context.Context, _ []string) error {
+		wanted, err := s.findLayers(ctx, only)
+		if err != nil {
+			return err
+		}
+		hosts, err := s.allHosts(ctx)
+		if err != nil {
+			return err
+		}
+		all, err := s.allLayers(ctx)
+		if err != nil {
+			return err
+		}
+		names := map[string]string{}
+		for _, layer := range all {
+			names[layer.LayerId] = layer.Shortname
+		}
+		none := "The stack has no hosts; they join with a token from `muster token create`."
+		if len(wanted) > 0 {
+			none = "No host is in " + strings.Join(only, " or ") + "."
+			hosts = slices.DeleteFunc(hosts, func(host operator.Instance) bool {
+				return !slices.ContainsFunc(wanted, func(l operator.Layer) bool { return slices.Contains(host.LayerIds, l.LayerId) })
+			})
+		}
+		if s.stack.Alarm != "" {
+			s.errs.Line("%s %s", terminal.Styled{Colour: terminal.Red, Text: "alarm:"}, s.stack.Alarm)
+		}
+		return list(s, hosts, none, []string{"HOST", "STATUS", "FOR", "LAYERS", "ADDRESS", "SEEN", "NOTE"}, func(host operator.Instance) []any {
+			in := each(host.LayerIds, func(id string) string { return cmp.Or(names[id], id) })
+			return []any{host.Hostname, terminal.Status(host.Status), age(host.StatusSince), strings.Join(in, ","), host.PrivateIp, age(host.LastSeenAt), note(host)}
+		})
+	})
+}
+
+// note leaves out the reason for a status that needs none.
+func note(host operator.Instance) string {
+	var notes []string
+	if host.StatusReason != "" && !strings.HasSuffix(host.StatusReason, " succeeded") {
+		notes = append(notes, host.StatusReason)
+	}
+	if host.Behind != "" {
+		notes = append(notes, "behind: "+host.Behind)
+	}
+	return strings.Join(notes, "; ")
+}
+
+func history() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{
+		Use: "history HOST", Short: "List a host's status changes, oldest first",
+		Args: takes("host", 1, 1), ValidArgsFunction: s.complete(s.hostNames),
+	}
+	return s.inStack(cmd, func(ctx context.Context, args []string) error {
+		host, err := s.findHost(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		changes, err := s.api.DescribeInstanceHistory(ctx, operator.DescribeInstanceHistoryRequest{InstanceId: host.InstanceId})
+		if err != nil {
+			return err
+		}
+		return list(s, changes, "The host has no history.", []string{"TIME", "STATUS", "BY", "REASON"}, func(c operator.StatusChange) []any {
+			return []any{stamp(c.At), terminal.Status(c.Status), c.By, c.Reason}
+		})
+	})
+}
+
+func commands() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{
+		Use: "commands HOST", Short: "List a host's commands with their causes and results, oldest first",
+		Args: takes("host", 1, 1), ValidArgsFunction: s.complete(s.hostNames),
+	}
+	last := cmd.Flags().UintP("last", "n", 100, "list only this many of the newest; 0 lists all")
+	return s.inStack(cmd, func(ctx context.Context, args []string) error {
+		host, err := s.findHost(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		recent, err := s.recentCommands(ctx, host, int(*last))
+		if err != nil {
+			return err
+		}
+		header := []string{"COMMAND", "TYPE", "RESULT", "ISSUED", "TOOK", "COOKBOOKS", "CAUSE", "DETAIL"}
+		return list(s, recent, "The host has had no commands.", header, func(c operator.Command) []any {
+			took := ""
+			if !c.AcknowledgedAt.IsZero() && !c.CompletedAt.IsZero() {
+				took = c.CompletedAt.Sub(c.AcknowledgedAt.Time).String()
+			}
+			return []any{c.CommandId, c.Type, terminal.Status(progress.Result(c)), stamp(c.CreatedAt), took, shortDigest(c.CookbooksSha256), c.Cause, progress.Detail(c)}
+		})
+	})
+}
+
+// recentCommands returns a host's newest commands, oldest first.
+func (s *session) recentCommands(ctx context.Context, host operator.Instance, limit int) ([]operator.Command, error) {
+	recent, err := s.api.DescribeCommands(ctx, operator.DescribeCommandsRequest{InstanceId: host.InstanceId, Page: operator.Page{MaxResults: limit}})
+	slices.Reverse(recent)
+	return recent, err
+}
