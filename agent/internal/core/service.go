@@ -53,7 +53,9 @@ func fill(template string, pairs ...string) string {
 }
 
 func systemd(h Host) initSystem {
-	quote := func(word string) string { return strings.NewReplacer("%", "%%", "$", "$$").Replace(strconv.Quote(word)) }
+	quote := func(word string) string {
+		return strings.NewReplacer("%", "%%", "$", "$$").Replace(strconv.Quote(word))
+	}
 	return initSystem{
 		path:    h.Root.Path("etc/systemd/system/" + serviceName + ".service"),
 		text:    fill(unitTemplate, "@COMMAND@", agentCommand(h, quote)),

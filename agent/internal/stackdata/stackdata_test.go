@@ -1,0 +1,97 @@
+package stackdata
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"muster/shared/protocol"
+)
+
+func shop(custom string) protocol.Run {
+	self := protocol.Peer{ID: "i1", Hostname: "web1", Status: "running_setup", PrivateIP: "10.0.0.1", LayerIDs: []string{"l2", "l1"}}
+	return protocol.Run{
+		CommandID: "c1", Type: protocol.Setup, SentAt: time.Unix(1462100400, 0), CustomJSON: json.RawMessage(custom),
+		Stack:  protocol.Stack{ID: "s1", Name: "My Shop"},
+		Layers: []protocol.Layer{{ID: "l1", Shortname: "web"}, {ID: "l2", Shortname: "db"}},
+		Self:   self,
+		Peers: Peers([]protocol.Peer{
+			{ID: "i1", Hostname: "web1", Status: "online"},
+			{ID: "i2", Hostname: "web2", Status: "online", PrivateIP: "10.0.0.2", LayerIDs: []string{"l1"}},
+		}, self),
+	}
+}
+
+func wantAt(t *testing.T, document []byte, path, want string) {
+	t.Helper()
+	for key := range strings.SplitSeq(path, ".") {
+		var fields map[string]json.RawMessage
+		if err := json.Unmarshal(document, &fields); err != nil {
+			t.Fatalf("%s: %v", path, err)
+		}
+		document = fields[key]
+	}
+	if string(document) != want {
+		t.Errorf("%s = %s, want %s", path, document, want)
+	}
+}
+
+func TestAttributesLieUnderTheCustomJSON(t *testing.T) {
+	data, err := Build(shop(`{"big": 12345678901234567890, "ratio": 1.0, "opsworks": {"stack": {"name": "mine"}, "applications": null}}`), "1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{
+		"big": "12345678901234567890", "ratio": "1.0", "deploy": "{}", "ssh_users": "{}",
+		"opsworks.stack.name": `"mine"`, "opsworks.stack.id": `"s1"`, "opsworks.applications": "null",
+		"opsworks.activity": `"setup"`, "opsworks.sent_at": "1462100400",
+		"opsworks.instance.layers": `["db","web"]`, "opsworks.instance.ip": "null",
+		"opsworks.layers.web.instances.web2.private_ip": `"10.0.0.2"`,
+		"opsworks.layers.web.instances.web1":            "", // only online instances are listed
+		"opsworks.layers.db.instances":                  "{}",
+	} {
+		wantAt(t, data.Attributes, path, want)
+	}
+}
+
+func TestBags(t *testing.T) {
+	dir := t.TempDir()
+	data, err := Build(shop(`{"opsworks": {"data_bags": {"db": {"main": {"port": 5432}}}}}`), "1")
+	if err == nil {
+		err = data.WriteBags(dir)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range [][3]string{
+		{"aws_opsworks_instance/web1", "self", "true"}, {"aws_opsworks_instance/web1", "status", `"running_setup"`},
+		{"aws_opsworks_instance/web2", "self", "false"}, {"aws_opsworks_instance/web2", "layer_ids", `["l1"]`},
+		{"aws_opsworks_layer/web", "packages", "[]"}, {"aws_opsworks_stack/My_Shop", "name", `"My Shop"`},
+		{"aws_opsworks_command/setup", "sent_at", `"2016-05-01T11:00:00+00:00"`}, {"aws_opsworks_command/setup", "iam_user_arn", "null"},
+		{"db/main", "id", `"main"`}, {"db/main", "port", "5432"},
+	} {
+		item, _ := os.ReadFile(filepath.Join(dir, c[0]+".json"))
+		wantAt(t, item, c[1], c[2])
+	}
+	if items, err := os.ReadDir(filepath.Join(dir, "aws_opsworks_app")); err != nil || len(items) > 0 {
+		t.Errorf("the app bag holds %v, %v", items, err)
+	}
+}
+
+func TestBadCustomBagsAreNamed(t *testing.T) {
+	for bags, want := range map[string]string{
+		`[]`: "opsworks.data_bags in", `{"db": 1}`: "opsworks.data_bags.db in", `{"db": {"x": 1}}`: "opsworks.data_bags.db.x",
+		`{"..": {}}`: `bag ".."`, `{"db": {"../x": {}}}`: `item "../x"`,
+	} {
+		data, err := Build(shop(`{"opsworks": {"data_bags": `+bags+`}}`), "1")
+		if err == nil {
+			err = data.WriteBags(t.TempDir())
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want %q", bags, err, want)
+		}
+	}
+}
