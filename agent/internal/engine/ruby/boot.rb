@@ -122,6 +122,7 @@ module Muster
       return !Loader.constant(name).nil? if Loader.embedded?(name)
       raise LoadError, "Muster does not provide #{name}" if name.start_with?('chef/')
 
+      Object.const_get(:Gem) if name.start_with?('rubygems/')
       begin
         super
       rescue LoadError
@@ -130,11 +131,6 @@ module Muster
         Object.const_get(:Gem)
         super
       end
-    end
-
-    def gem(*arguments)
-      Object.const_get(:Gem)
-      super
     end
   end
 end
@@ -145,7 +141,11 @@ $stdout.sync = true
 $0 = 'muster-recipes'
 
 Object.include(Muster::Require)
-Object.autoload(:Gem, 'rubygems') unless defined?(Gem)
+unless defined?(Gem)
+  Object.autoload(:Gem, 'rubygems')
+  # RubyGems replaces this with its own.
+  Kernel.send(:private, Kernel.send(:define_method, :gem) { |*arguments| Gem && gem(*arguments) })
+end
 Muster::Loader.offer('.')
 Muster::Loader.offer('muster')
 Muster::OldRuby.install

@@ -27,7 +27,9 @@ class Chef
       alias has_key? key?
 
       def method_missing(name, *values)
-        values.empty? ? self[name] : self[name.to_s.chomp('=')] = values.size > 1 ? values : values.first
+        return self[name] if values.empty?
+
+        self[name.to_s.chomp('=')] = values.size > 1 ? values : values.first
       end
 
       def respond_to_missing?(name, _include_private)

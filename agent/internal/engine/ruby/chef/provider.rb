@@ -26,7 +26,7 @@ class Chef
 
       def run_action(action)
         request = reported_action(action).update(provider: self.class.go_name, sensitive: new_resource.sensitive,
-                                        properties: new_resource.provider_properties(action))
+                                                 properties: new_resource.provider_properties(action))
         changed = Muster::Commands.call('converge', request)
         new_resource.updated_by_last_action(true) if changed || new_resource.updated_by_every_action?
       end

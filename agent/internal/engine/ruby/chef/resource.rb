@@ -88,7 +88,7 @@ class Chef
     end
 
     def source_line
-      declared_at && declared_at.join(':')
+      declared_at&.join(':')
     end
 
     def to_s

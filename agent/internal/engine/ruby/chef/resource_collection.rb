@@ -46,7 +46,7 @@ class Chef
     end
 
     def lookup(name)
-      latest(name.to_s) || (@outer && @outer.lookup(name)) ||
+      latest(name.to_s) || @outer&.lookup(name) ||
         raise(Chef::Exceptions::ResourceNotFound, "#{name} has not been declared")
     end
 

@@ -4,6 +4,7 @@ class Chef
   # What recipes share: the node, the cookbooks, and a collection of resources with their notifications.
   class RunContext
     attr_reader :node, :cookbook_collection, :resource_collection, :compiler
+    attr_accessor :runner
 
     # A parent makes this the context of a provider's inline resources.
     def initialize(node, cookbooks, parent = nil)

@@ -31,7 +31,7 @@ class Chef
     end
 
     def backtrace
-      exception && exception.backtrace
+      exception&.backtrace
     end
 
     def formatted_exception

@@ -6,6 +6,8 @@ class Chef
     def initialize(run_context)
       @run_context = run_context
       @delayed = []
+      @queued = {}
+      run_context.runner = self
     end
 
     # Delayed actions run even after a failure: the change that asked for them has been made, and no
@@ -28,7 +30,14 @@ class Chef
 
       immediate, delayed = resource.run_context.notifications_from(resource).partition { |sent| sent.timing == :immediate }
       immediate.each { |notification| deliver(notification) }
-      delayed.each { |notification| @delayed << notification if @delayed.none? { |queued| queued.same_as?(notification) } }
+      delayed.each { |notification| (notification.target.run_context.runner || self).delay(notification) }
+    end
+
+    protected
+
+    # A delayed action waits for the end of its target's collection, and is queued only once.
+    def delay(notification)
+      @queued[[notification.target.object_id, notification.action]] ||= @delayed << notification
     end
 
     private

@@ -18,7 +18,7 @@ module Muster
       end
 
       def environment(variables)
-        variables && variables.each_with_object({}) { |(name, value), text| text[name] = value.nil? ? nil : value.to_s }
+        variables && {}.update(variables).transform_values { |value| value&.to_s }
       end
 
       private

@@ -5,7 +5,7 @@ module Muster
   module Dialect
     DIFFERENCES = {
       # name                            11.10      12
-      version: %w[11.10.4 12.22.6],
+      version:                         %w[11.10.4 12.22.6],
       execute_guards_inherit:          [false,     true],  # a string guard gets its execute's cwd, environment and user
       file_verify:                     [false,     true],
       nil_counts_as_unset:             [false,     true],  # for default_unless and its kin

@@ -20,7 +20,7 @@ module Muster
 
     def to_h
       file, line = place
-      { message: message, resource: @resource && @resource.display_name, file: file && Source.relative(file), line: line.to_i }
+      { message: message, resource: @resource&.display_name, file: file && Source.relative(file), line: line.to_i }
     end
 
     def to_s
@@ -32,7 +32,7 @@ module Muster
 
     def message
       return text if @error.is_a?(Host::Refusal)
-      return "#{@error.class} (the message is hidden, because the resource is sensitive)" if @resource && @resource.sensitive
+      return "#{@error.class} (the message is hidden, because the resource is sensitive)" if @resource&.sensitive
       return "the recipe called exit, with status #{@error.status}" if @error.is_a?(SystemExit) && text == 'exit'
       return text if @error.is_a?(SystemExit) || @error.class.name.to_s.start_with?('Chef::Exceptions::')
 
@@ -47,10 +47,10 @@ module Muster
 
     def place
       return @place if @place
-      return @resource.declared_at if @resource && @resource.declared_at && @error.is_a?(Host::Refusal)
+      return @resource.declared_at if @resource&.declared_at && @error.is_a?(Host::Refusal)
 
       places = frames
-      places.find { |file, _| Source.cookbook_file?(file) } || (@resource && @resource.declared_at) ||
+      places.find { |file, _| Source.cookbook_file?(file) } || @resource&.declared_at ||
         places.find { |file, _| !file.start_with?('<', '-e') }
     end
 

@@ -24,9 +24,5 @@ module Muster
       error = Chef::Exceptions::ResourceNotFound.new("it notifies #{@target}, which no recipe of this run declares")
       raise Failure.blame(error, @declarer, @place)
     end
-
-    def same_as?(other)
-      action == other.action && target.equal?(other.target)
-    end
   end
 end

@@ -6,7 +6,7 @@ module Muster
   module OldRuby
     LIBRARIES = {
       Base64: 'base64', Date: 'date', DateTime: 'date', Digest: 'digest', ERB: 'erb', Etc: 'etc', FileUtils: 'fileutils',
-      Forwardable: 'forwardable', IPAddr: 'ipaddr', Logger: 'logger', Net: 'net/http', Open3: 'open3', OpenSSL: 'openssl',
+      Forwardable: 'forwardable', IPAddr: 'ipaddr', Logger: 'logger', Open3: 'open3', OpenSSL: 'openssl',
       OpenStruct: 'ostruct', Pathname: 'pathname', SecureRandom: 'securerandom', Set: 'set', Shellwords: 'shellwords',
       Singleton: 'singleton', Socket: 'socket', StringIO: 'stringio', TCPSocket: 'socket', Tempfile: 'tempfile',
       Timeout: 'timeout', URI: 'uri', YAML: 'yaml'
@@ -22,6 +22,8 @@ module Muster
     class << self
       def install
         LIBRARIES.each { |name, library| Object.autoload(name, library) unless Object.const_defined?(name) }
+        # Other libraries open Net too, and net/http cannot load from inside them.
+        Object.const_set(:Net, Module.new).autoload(:HTTP, 'net/http') unless Object.const_defined?(:Net)
         EXTENSIONS.each { |owner, name, library| load_on_call(owner, name, library) unless owner.method_defined?(name) }
         [File, Dir].each { |owner| owner.singleton_class.send(:alias_method, :exists?, :exist?) }
         %i[Fixnum Bignum].each { |name| Object.const_set(name, Integer) unless Object.const_defined?(name) }

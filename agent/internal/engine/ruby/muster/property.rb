@@ -63,8 +63,9 @@ module Muster
     def check_choice(value)
       choices, patterns = options.values_at(:equal_to, :regex)
       return "must be one of #{Array(choices).map(&:inspect).join(', ')}" if choices && !Array(choices).include?(value)
+      return if patterns.nil? || Array(patterns).any? { |pattern| pattern.match(value.to_s) }
 
-      "must match #{Array(patterns).map(&:inspect).join(' or ')}" if patterns && Array(patterns).none? { |pattern| pattern.match(value.to_s) }
+      "must match #{Array(patterns).map(&:inspect).join(' or ')}"
     end
 
     def check_rules(value)

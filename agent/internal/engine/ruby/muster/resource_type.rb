@@ -44,11 +44,11 @@ module Muster
     end
 
     def actions(*names)
-      @actions = allowed_actions | names.flatten.map(&:to_sym)
+      @allowed_actions = allowed_actions | names.flatten.map(&:to_sym)
     end
 
     def allowed_actions
-      @actions ||= inherited_value(:allowed_actions, [:nothing])
+      @allowed_actions ||= inherited_value(:allowed_actions, [:nothing])
     end
 
     def default_action(*names)

@@ -16,8 +16,9 @@ class Chef
         exact = pick(choices, version)
         return exact unless exact.nil? && Muster::Dialect[:platform_version_constraints]
 
+        number = version.to_s[/\A\d+(\.\d+)*/] || '0'
         _, value = choices.find do |key, _|
-          CONSTRAINT.match?(key.to_s) && Gem::Requirement.new(key.to_s).satisfied_by?(Gem::Version.new(version.to_s[/\A\d+(\.\d+)*/] || '0'))
+          CONSTRAINT.match?(key.to_s) && Gem::Requirement.new(key.to_s).satisfied_by?(Gem::Version.new(number))
         end
         value
       end

@@ -22,7 +22,7 @@ class Chef
         # A deep copy in plain hashes and arrays.
         def thaw(value)
           case value
-          when Hash then value.each_with_object({}) { |(key, item), plain| plain[key] = thaw(item) }
+          when Hash then {}.update(value).transform_values { |item| thaw(item) }
           when Array then value.map { |item| thaw(item) }
           else value
           end

@@ -13,7 +13,7 @@ class Chef
 
         Immutable::ARRAY_MUTATORS.each do |name|
           define_method(name) do |*arguments, &block|
-            @on_change.call if @on_change # a list derived from this one has none
+            @on_change&.call # a list derived from this one has none
             super(*arguments, &block)
           end
         end
