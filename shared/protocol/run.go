@@ -111,6 +111,10 @@ func CoreSteps() []CoreStep {
 		{"service", true},
 		{"hosts", true},
 		{"motd", true},
+		{"opsworks-folders", false},
+		{"opsworks-sysctl", false},
+		{"opsworks-apt", false},
+		{"opsworks-packages", false},
 		{"ruby", true},
 		{"layer-packages", true},
 	}

@@ -49,6 +49,11 @@ var steps = map[string]step{
 	"motd":           motd{},
 	"ruby":           ruby{},
 	"layer-packages": layerPackages{},
+
+	"opsworks-folders":  opsworksFolders{},
+	"opsworks-sysctl":   opsworksSysctl{},
+	"opsworks-apt":      opsworksApt{},
+	"opsworks-packages": opsworksPackages{},
 }
 
 // due reports whether a step belongs to a type of command. Any command may be the first with recipes.

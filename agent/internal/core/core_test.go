@@ -195,6 +195,19 @@ func TestWhyRunListsChangesAndMakesNone(t *testing.T) {
 	}
 }
 
+func TestOpsWorksStepsLeaveACookbooksEditsAlone(t *testing.T) {
+	h := newHost(t, "opsworks-folders", "opsworks-sysctl", "opsworks-apt")
+	converge(t, h)
+	if _, err := os.Stat(h.Root.Path("opt/aws/opsworks")); err != nil {
+		t.Error(err)
+	}
+	path := h.Root.Path("etc/sysctl.d/70-opsworks-defaults.conf")
+	wantText(t, path, sysctlText)
+	write(t, path, "a cookbook's\n")
+	converge(t, h)
+	wantText(t, path, "a cookbook's\n")
+}
+
 func TestRefusals(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	t.Setenv("MUSTER_RUBY", "")

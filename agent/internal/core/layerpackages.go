@@ -12,19 +12,16 @@ import (
 type layerPackages struct{}
 
 func (layerPackages) check(ctx context.Context, h Host) ([]change, error) {
-	var missing []string
+	var names []string
 	for _, layer := range stackdata.LayersOf(h.Run, h.Run.Self) {
 		for _, name := range layer.Packages {
 			if !packageName.MatchString(name) {
 				return nil, fmt.Errorf("the layer %s lists %.80q, which is not a package's name", layer.Shortname, name)
 			}
-			if !slices.Contains(missing, name) && !installed(ctx, name) {
-				missing = append(missing, name)
+			if !slices.Contains(names, name) {
+				names = append(names, name)
 			}
 		}
 	}
-	if len(missing) == 0 {
-		return nil, nil
-	}
-	return []change{install(ctx, h, missing)}, nil
+	return installMissing(ctx, h, names), nil
 }

@@ -21,6 +21,14 @@ func installed(ctx context.Context, name string) bool {
 	return exec.CommandContext(ctx, "rpm", "--query", "--whatprovides", name).Run() == nil
 }
 
+func installMissing(ctx context.Context, h Host, names []string) []change {
+	missing := slices.DeleteFunc(names, func(name string) bool { return installed(ctx, name) })
+	if len(missing) == 0 {
+		return nil
+	}
+	return []change{install(ctx, h, missing)}
+}
+
 func install(ctx context.Context, h Host, names []string) change {
 	list := strings.Join(names, ", ")
 	return change{"install " + list, func() error {
