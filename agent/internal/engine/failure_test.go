@@ -103,7 +103,7 @@ func TestCancellingStopsTheRunningCommand(t *testing.T) {
 	f := newFixture(t, `execute 'echo $((6 * 7))-started; sleep 600'`)
 	ctx, cancel := context.WithCancelCause(t.Context())
 	defer cancel(nil)
-	f.Options.Output = writerFunc(func(data []byte) {
+	f.Output = writerFunc(func(data []byte) {
 		if strings.Contains(string(data), "42-started") {
 			cancel(errors.New("pre-empted"))
 		}

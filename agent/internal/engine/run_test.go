@@ -182,6 +182,7 @@ func TestStandardLibrariesLoadInAnyOrder(t *testing.T) {
 		"resolv": "Socket", "openssl": "OpenSSL::Digest", "cgi/util": "ERB.new('').result", "erb": "ERB", "pp": "StringIO",
 		"securerandom": "SecureRandom.hex", "base64": "Base64.encode64('')", "json": "1.to_yaml + 'a b'.shellescape + Dir.tmpdir + Time.now.iso8601",
 		"rubygems": "Gem::Version.new('1')", "rubygems/version": "Gem::Version.new('1')", "date": "DateTime.now",
+		"etc": "begin; gem 'no-such-gem'; rescue Gem::LoadError => e; e; end",
 	} {
 		t.Run(library, func(t *testing.T) {
 			t.Parallel()

@@ -122,15 +122,22 @@ module Muster
       return !Loader.constant(name).nil? if Loader.embedded?(name)
       raise LoadError, "Muster does not provide #{name}" if name.start_with?('chef/')
 
+      # RubyGems 2.6 takes any `gem` that it finds for its own.
+      Require.send(:remove_method, :gem) if name == 'rubygems' && Require.private_method_defined?(:gem)
       Object.const_get(:Gem) if name.start_with?('rubygems/')
       begin
         super
       rescue LoadError
-        raise if Kernel.private_method_defined?(:gem_original_require) || name == 'rubygems'
+        raise if Kernel.private_method_defined?(:gem_original_require) || name.start_with?('rubygems')
 
         Object.const_get(:Gem)
         super
       end
+    end
+
+    def gem(*arguments)
+      require 'rubygems'
+      gem(*arguments)
     end
   end
 end
@@ -141,11 +148,7 @@ $stdout.sync = true
 $0 = 'muster-recipes'
 
 Object.include(Muster::Require)
-unless defined?(Gem)
-  Object.autoload(:Gem, 'rubygems')
-  # RubyGems replaces this with its own.
-  Kernel.send(:private, Kernel.send(:define_method, :gem) { |*arguments| Gem && gem(*arguments) })
-end
+Object.autoload(:Gem, 'rubygems') unless defined?(Gem)
 Muster::Loader.offer('.')
 Muster::Loader.offer('muster')
 Muster::OldRuby.install
