@@ -146,7 +146,8 @@ func (r *rubyReader) table(i int) (rows [][]string, next int, ok bool) {
 		rows, ok = r.tables[r.at(i).text]
 		return rows, i + 1, ok
 	}
-	if !r.isAny(i, "[", "{") {
+	// After a word, a bracket looks something up, and a brace opens a block.
+	if !r.isAny(i, "[", "{") || r.at(i-1).kind == tokenWord && !r.isAny(i-1, "do", "then", "else") {
 		return nil, 0, false
 	}
 	for i++; !r.isAny(i, "]", "}"); i++ {

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"muster/cli/internal/command"
+	"muster/cli/internal/serve"
 )
 
 // version is set by the linker.
@@ -13,5 +14,8 @@ var version string
 
 func main() {
 	root := command.New(version)
+	server := serve.Command()
+	server.Flags().Bool("json", false, "announce the endpoint as JSON")
+	root.AddCommand(server)
 	os.Exit(command.Execute(context.Background(), root))
 }

@@ -85,14 +85,14 @@ func (d *decoder) instances(e entry) {
 }
 
 var (
-	shortname  = regexp.MustCompile(`^[a-z0-9._-]{1,200}$`)
+	shortname  = regexp.MustCompile(`^\w[\w.-]{0,199}$`)
 	recipeName = regexp.MustCompile(`^[\w.-]+(::[\w.-]+)?$`)
 )
 
 func (d *decoder) layers(e entry) {
 	for _, layer := range d.entries(e) {
 		if !shortname.MatchString(layer.key) {
-			d.add(layer.line, "%.80q cannot be a layer's short name; use lower-case letters, digits and . _ -", layer.key)
+			d.add(layer.line, "%.80q cannot be a layer's short name; use letters, digits and _ . -, not starting with . or -", layer.key)
 		}
 		d.request.Layers = append(d.request.Layers, d.layer(layer))
 	}

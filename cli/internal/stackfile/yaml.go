@@ -5,14 +5,14 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
+	"go.yaml.in/yaml/v4"
 )
 
 const (
@@ -32,27 +32,25 @@ func parse(content []byte, p *problems) *node {
 	if json.Valid([]byte(text)) {
 		return parseJSON(text, p)
 	}
-	file, err := parser.ParseBytes([]byte(text), 0, parser.AllowDuplicateMapKey())
-	if err != nil {
-		syntaxError(text, err, p)
-		return nil
-	}
-	r := &resolver{problems: p, anchors: map[string]*node{}}
+	r := &resolver{problems: p, anchors: map[*yaml.Node]*node{}}
 	root := &node{line: 1}
-	for _, doc := range file.Docs {
-		if _, directive := doc.Body.(*ast.DirectiveNode); directive || doc.Body == nil {
-			continue
+	for documents := yaml.NewDecoder(strings.NewReader(text)); !r.overrun; {
+		var document yaml.Node
+		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
+			return root
+		} else if err != nil {
+			syntaxError(text, err, p)
+			return nil
 		}
-		if root.kind != null {
-			p.add(lineOf(doc.Body), "a second document begins here; a stack file holds one stack")
-			break
+		for _, content := range document.Content {
+			if n := r.resolve(content, 0); root.kind == null {
+				root = n
+			} else if n.kind != null {
+				p.add(n.line, "a second document begins here; a stack file holds one stack")
+			}
 		}
-		root = r.resolve(doc.Body, 1, 0)
 	}
-	if r.overrun {
-		return nil
-	}
-	return root
+	return nil
 }
 
 // plainText undoes what Windows' editors and shells do to a file.
@@ -69,109 +67,82 @@ func plainText(content []byte) string {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(content), "\ufeff"))
 }
 
-var tabIndent = regexp.MustCompile(`^ *\t\s*[^\s#]`)
+var (
+	tabIndent = regexp.MustCompile(`^ *\t`)
+	knownTag  = regexp.MustCompile(`^!!(str|int|float|bool|null|map|seq|merge)$`)
+)
 
 func syntaxError(text string, err error, p *problems) {
-	line, message := 1, err.Error()
-	var syntax yaml.Error
-	if errors.As(err, &syntax) && syntax.GetToken() != nil {
-		line, message = syntax.GetToken().Position.Line, syntax.GetMessage()
+	syntax, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		p.add(1, "this is not valid YAML: %v", err)
+		return
 	}
-	lines := strings.Split(text, "\n")
-	for at := line; at <= min(line+1, len(lines)); at++ {
-		if at >= 1 && tabIndent.MatchString(lines[at-1]) {
-			p.add(at, "this line is indented with a tab; YAML allows only spaces")
-			return
-		}
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	line := max(1, min(syntax.Mark.Line, len(lines)))
+	switch began := syntax.ContextMark.Line; {
+	case tabIndent.MatchString(lines[line-1]):
+		p.add(line, "this line is indented with a tab; YAML allows only spaces")
+	case began > 0 && began < line:
+		p.add(line, "this is not valid YAML: %s, %s that began on line %d", syntax.Message, syntax.ContextMsg, began)
+	default:
+		p.add(line, "this is not valid YAML: %s", syntax.Message)
 	}
-	p.add(line, "this is not valid YAML: %s", message)
 }
-
-func lineOf(n ast.Node) int { return n.GetToken().Position.Line }
 
 // resolver turns the parser's tree into nodes. An alias shares its anchor's node,
 // so nothing is expanded before its weight is known.
 type resolver struct {
 	*problems
-	anchors map[string]*node
+	anchors map[*yaml.Node]*node
 	merged  int
 	overrun bool
 }
 
-func (r *resolver) resolve(source ast.Node, line, depth int) *node {
-	if source == nil || r.overrun {
-		return &node{line: line}
-	}
-	n := r.convert(source, depth)
-	if !r.overrun && (n.weight > maxWeight || r.merged > maxWeight) {
-		r.overrun = true
-		r.add(lineOf(source), "the aliases here expand to over the limit of %d MiB", maxWeight>>20)
-	}
-	return n
-}
-
-func (r *resolver) convert(source ast.Node, depth int) *node {
-	n := &node{line: lineOf(source), weight: 4}
+func (r *resolver) resolve(source *yaml.Node, depth int) *node {
+	n := &node{line: source.Line, weight: 4}
 	if depth > maxDepth {
 		r.overrun = true
 		r.add(n.line, "values are nested over the limit of %d deep", maxDepth)
+	}
+	if r.overrun {
 		return n
 	}
-	switch source := source.(type) {
-	case *ast.NullNode:
-	case *ast.AnchorNode:
-		n = r.resolve(source.Value, n.line, depth)
-		r.anchors[source.Name.GetToken().Value] = n
-	case *ast.AliasNode:
-		name := source.Value.GetToken().Value
-		if anchored := r.anchors[name]; anchored != nil {
+	switch source.Kind {
+	case yaml.AliasNode:
+		if anchored := r.anchors[source.Alias]; anchored != nil {
 			return anchored
 		}
-		r.add(n.line, "the alias *%s has no anchor &%s before it", name, name)
-	case *ast.TagNode:
-		return r.tagged(source, depth)
-	case *ast.MappingKeyNode:
-		return r.resolve(source.Value, n.line, depth)
-	case *ast.MappingNode:
-		r.fill(n, source.Values, depth)
-	case *ast.MappingValueNode:
-		r.fill(n, []*ast.MappingValueNode{source}, depth)
-	case *ast.SequenceNode:
+		r.add(n.line, "the alias *%s is inside the value that it stands for", source.Value)
+	case yaml.MappingNode:
+		r.fill(n, source.Content, depth)
+	case yaml.SequenceNode:
 		n.kind = list
-		for _, value := range source.Values {
-			item := r.resolve(value, n.line, depth+1)
+		for _, value := range source.Content {
+			item := r.resolve(value, depth+1)
 			n.items, n.weight = append(n.items, item), n.weight+item.weight
 		}
-	case *ast.LiteralNode:
-		n.kind, n.text, n.quoted = scalar, source.Value.Value, true
-	case *ast.StringNode:
-		n.kind, n.text = scalar, source.Value
-		n.quoted = strings.HasSuffix(source.Token.Type.String(), "Quote")
 	default:
-		n.kind, n.text = scalar, source.GetToken().Value
+		if source.ShortTag() != "!!null" {
+			n.kind, n.text, n.weight = scalar, source.Value, len(source.Value)+4
+			n.quoted = source.Style != 0 && source.ShortTag() == "!!str"
+		}
 	}
-	if n.kind == scalar {
-		n.weight = len(n.text) + 4
+	if source.Style&yaml.TaggedStyle != 0 && !knownTag.MatchString(source.ShortTag()) {
+		r.add(n.line, "the tag %s is not supported; if it is text, put it in quotes", source.ShortTag())
+	}
+	if !r.overrun && max(n.weight, r.merged) > maxWeight {
+		r.overrun = true
+		r.add(n.line, "the aliases here expand to over the limit of %d MiB", maxWeight>>20)
+	}
+	if source.Anchor != "" {
+		r.anchors[source] = n
 	}
 	return n
 }
 
-func (r *resolver) tagged(source *ast.TagNode, depth int) *node {
-	n := *r.resolve(source.Value, lineOf(source), depth+1)
-	switch tag := source.Start.Value; tag {
-	case "!!str":
-		n.quoted = true
-	case "!!int", "!!float", "!!bool":
-		n.quoted = false
-	case "!!map", "!!seq", "!!null":
-	default:
-		r.add(lineOf(source), "the tag %s is not supported; if it is text, put it in quotes", tag)
-	}
-	return &n
-}
-
 // fill makes n a mapping. Its own keys outrank merged ones, and an earlier merge a later one.
-func (r *resolver) fill(n *node, pairs []*ast.MappingValueNode, depth int) {
+func (r *resolver) fill(n *node, pairs []*yaml.Node, depth int) {
 	n.kind = mapping
 	places, own := map[string]int{}, map[string]int{}
 	put := func(e entry, replace bool) {
@@ -181,18 +152,17 @@ func (r *resolver) fill(n *node, pairs []*ast.MappingValueNode, depth int) {
 			n.entries[at] = e
 		}
 	}
-	for _, pair := range pairs {
-		line := lineOf(pair.Key)
-		if pair.Key.IsMergeKey() {
-			for _, e := range r.mergedEntries(r.resolve(pair.Value, line, depth+1), line) {
+	for pair := range slices.Chunk(pairs, 2) {
+		line, key, value := pair[0].Line, r.resolve(pair[0], depth+1), r.resolve(pair[1], depth+1)
+		if pair[0].ShortTag() == "!!merge" {
+			for _, e := range r.mergedEntries(value, line) {
 				put(e, false)
 			}
 			continue
 		}
-		key := r.resolve(pair.Key, line, depth+1)
-		e := entry{key.text, line, r.resolve(pair.Value, line, depth+1)}
+		e := entry{key.text, line, value}
 		if key.kind == null {
-			e.key = pair.Key.GetToken().Value
+			e.key = pair[0].Value
 		}
 		if first, doubled := own[e.key]; doubled {
 			r.add(line, "the key %q is given twice, first on line %d", e.key, first)
