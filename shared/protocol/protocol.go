@@ -42,6 +42,8 @@ type RegisterRequest struct {
 	Hostname  string `json:"hostname"`
 	PublicKey []byte `json:"public_key"` // Ed25519
 	Facts     Facts  `json:"facts"`
+	// InstanceID is set by a host that is registered already, and wants no second instance in another stack.
+	InstanceID string `json:"instance_id,omitempty"`
 }
 
 // RegisterReply names the instance that the host now is.

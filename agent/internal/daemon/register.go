@@ -118,7 +118,7 @@ func (r registration) confirm(ctx context.Context, link *client.Link, id identit
 	if link.Address().Endpoint != id.Endpoint {
 		return taken
 	}
-	request.Hostname = id.Hostname
+	request.Hostname, request.InstanceID = id.Hostname, id.InstanceID
 	reply, err := send(ctx, link, id, request)
 	switch {
 	case err != nil:
