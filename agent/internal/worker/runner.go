@@ -46,7 +46,7 @@ type Runner struct {
 	Log io.Writer
 }
 
-var plainID = regexp.MustCompile(`^[A-Za-z0-9-]{1,100}$`)
+var plainID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.-]{0,99}$`)
 
 // fileName makes a command's ID safe in a path.
 func fileName(commandID string) string {
