@@ -1,0 +1,197 @@
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"muster/events"
+	"muster/shared/protocol"
+)
+
+// maxReissues is how often a Setup or Configure is issued again after an interruption or no answer.
+const maxReissues = 2
+
+// View is all that the rules need to advance one instance.
+type View struct {
+	Instance Instance
+	// Queue has the commands that Instance.Queue names, in that order.
+	Queue []Command
+	Stack Stack
+	Watch Watch
+	Plane Plane
+	// SeenAt is the agent's last request.
+	SeenAt time.Time
+}
+
+// advance is a step under way, with the queue as it now stands.
+type advance struct {
+	*Step
+	view     View
+	settings Settings
+	queue    []Command
+}
+
+func advancing(v View, now time.Time) *advance {
+	return &advance{Step: begin(v.Instance, now), view: v, settings: v.Stack.Settings.Filled(), queue: slices.Clone(v.Queue)}
+}
+
+// Advance makes every move that is due. On its own result it changes nothing more,
+// so it may run for any hint, however often.
+func Advance(v View, now time.Time) Step {
+	a := advancing(v, now)
+	if v.Instance.Status == Deleted {
+		return *a.Step
+	}
+	a.issueOrders()
+	a.settleQueue()
+	a.watchContact()
+	a.skipUnwanted()
+	a.catchUp()
+	a.startClock()
+	return *a.Step
+}
+
+func (a *advance) issueOrders() {
+	orders := a.Instance.Orders
+	a.Instance.Orders = nil
+	for _, o := range orders {
+		if o.preempts() {
+			a.clearQueue(o.title() + " took its place")
+		}
+		a.issue(o, len(a.queue))
+	}
+}
+
+// issue puts a new command at a place in the queue.
+func (a *advance) issue(o Order, place int) {
+	c := a.number(o)
+	a.put(c)
+	a.queue = slices.Insert(a.queue, place, c)
+	a.Instance.Queue = slices.Insert(a.Instance.Queue, place, c.ID)
+	if o.Type == protocol.Setup || o.preempts() {
+		a.Instance.Awaits = c.ID
+	}
+	a.Events = append(a.Events, commandEvent(events.CommandIssued, a.Instance, c, a.now))
+}
+
+func (a *advance) close(c Command, status CommandStatus, failure *protocol.Failure) {
+	a.end(c, status, failure)
+	a.queue = slices.DeleteFunc(a.queue, func(other Command) bool { return other.ID == c.ID })
+}
+
+// clearQueue ends every command, and moves nothing.
+func (a *advance) clearQueue(why string) {
+	for len(a.queue) > 0 {
+		switch c := a.queue[0]; {
+		case c.Result != nil:
+			status, failure := verdict(c)
+			a.close(c, status, failure)
+		case c.Started():
+			a.close(c, Failed, because("terminated: %s", why))
+		default:
+			a.close(c, Skipped, because("%s", why))
+		}
+	}
+}
+
+func (a *advance) skipUnwanted() {
+	for _, c := range slices.Clone(a.queue) {
+		if c.Result == nil && !a.Instance.Wanted(c) {
+			a.close(c, Skipped, because("the instance is %s", a.Instance.Status))
+		}
+	}
+}
+
+// settleQueue takes in acknowledgements, results and passed deadlines, from the front.
+func (a *advance) settleQueue() {
+	for a.skipUnwanted(); len(a.queue) > 0; a.skipUnwanted() {
+		c := a.queue[0]
+		if _, ok := next(a.Instance.Status, setupAcknowledged); ok && c.Started() && c.ID == a.Instance.Awaits {
+			a.move(setupAcknowledged, StatusChange{Reason: "the agent started Setup", CommandID: c.ID})
+		}
+		switch {
+		case c.Type == protocol.Deregister && c.Started():
+			a.conclude(c, Successful, nil, false)
+		case c.Result != nil:
+			status, failure := verdict(c)
+			a.conclude(c, status, failure, c.Result.Outcome == protocol.Interrupted)
+		case !a.overdue(c):
+			return
+		case c.Started():
+			a.conclude(c, Failed, because("no result came within %s; if the run needs longer, raise %s",
+				seconds(c.TimeoutSeconds), c.TimeoutSetting), false)
+		default:
+			limit, setting := a.answerTimeout(c)
+			a.conclude(c, Failed, because("the agent did not answer within %s; check that it runs and can reach Muster, or raise %s",
+				limit, setting), true)
+		}
+	}
+}
+
+func verdict(c Command) (CommandStatus, *protocol.Failure) {
+	switch {
+	case c.Result.Outcome == protocol.Succeeded:
+		return Successful, nil
+	case c.Result.Failure != nil:
+		return Failed, c.Result.Failure
+	}
+	return Failed, because("the agent reported the run as %s", c.Result.Outcome)
+}
+
+// conclude ends the first command, and draws the consequences. A command that was
+// in vain did not get its chance to run.
+func (a *advance) conclude(c Command, status CommandStatus, failure *protocol.Failure, inVain bool) {
+	awaited := c.ID == a.Instance.Awaits
+	a.close(c, status, failure)
+	if status == Successful && c.Result != nil && c.Result.NodeSHA256 != "" {
+		a.Instance.NodeSHA256 = c.Result.NodeSHA256
+	}
+	again := c.Type == protocol.Setup && awaited || c.Type == protocol.Configure && a.Instance.Status.settled()
+	if inVain && again && c.Reissues < maxReissues {
+		a.reissue(c)
+		return
+	}
+	change := StatusChange{Reason: c.title() + " succeeded", CommandID: c.ID}
+	if failure != nil {
+		change.Reason = c.title() + " failed: " + describe(failure)
+	}
+	switch {
+	case c.Type == protocol.Configure:
+		a.configured(c, failure)
+	case !awaited:
+	case c.Type == protocol.Shutdown:
+		a.Instance.LayerIDs, a.Instance.NodeSHA256 = nil, ""
+		a.settle(shutdownEnded, change)
+	case c.Type == protocol.Deregister:
+		a.delete(change)
+	case failure != nil:
+		a.move(setupEndedBadly, change)
+	case len(a.Instance.LayerIDs) > 0:
+		a.settle(layersSetUp, change)
+	default:
+		a.settle(coreSetUp, change)
+	}
+}
+
+// reissue tries an order again, ahead of what waits. If the agent has meanwhile
+// gone on to the next command, that one keeps its place.
+func (a *advance) reissue(c Command) {
+	why := "was interrupted"
+	if c.Result == nil {
+		why = "got no answer"
+	}
+	o := c.Order
+	o.Recipes, o.Reissues = nil, c.Reissues+1
+	o.Cause = fmt.Sprintf("%s; try %d %s", c.Cause, o.Reissues, why)
+	place := 0
+	for place < len(a.queue) && (a.queue[place].Started() || a.queue[place].Result != nil) {
+		place++
+	}
+	a.issue(o, place)
+}
+
+func (a *advance) delete(change StatusChange) {
+	a.Instance.LayerIDs, a.Instance.NodeSHA256 = nil, ""
+	a.move(deregisterEnded, change)
+}

@@ -1,0 +1,68 @@
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"muster/shared/protocol"
+)
+
+// settle moves the instance to online or registered, where it has Configure to catch up on.
+func (a *advance) settle(on trigger, change StatusChange) {
+	a.move(on, change)
+	i := &a.Instance
+	i.RosterTried, i.RosterApplied, i.ConfigureFailure = 0, 0, ""
+	if i.Status == Online {
+		// Its own arrival makes the next roster, so the present one is not worth a run.
+		i.Arrivals++
+		i.RosterTried = a.view.Watch.Number
+	}
+}
+
+// configured takes in the end of a Configure. A failed one is not tried again until
+// the roster changes, except that a silent agent gets another when it is heard from.
+func (a *advance) configured(c Command, failure *protocol.Failure) {
+	i := &a.Instance
+	i.RosterTried = max(i.RosterTried, c.Roster)
+	if failure == nil {
+		i.RosterApplied, i.ConfigureFailure = c.Roster, ""
+		return
+	}
+	i.ConfigureFailure = describe(failure)
+	if !c.Started() || c.Result == nil {
+		i.RosterTried = max(i.RosterTried, a.view.Watch.Number)
+	}
+	if c.Result == nil && i.Status.settled() {
+		i.SilentSince = a.now
+	}
+}
+
+// catchUp gives an instance that is behind its one waiting Configure.
+func (a *advance) catchUp() {
+	configuring := slices.ContainsFunc(a.queue, func(c Command) bool { return c.Type == protocol.Configure })
+	if a.Instance.Status.settled() && !configuring && a.Instance.RosterTried < a.view.Watch.Number {
+		a.issue(Order{Type: protocol.Configure, Cause: a.view.Watch.cause()}, len(a.queue))
+	}
+}
+
+// watchContact loses an instance whose silence the stack's watch has ruled to be its own
+// fault, and takes it back when it speaks.
+func (a *advance) watchContact() {
+	i, seen := &a.Instance, a.view.SeenAt
+	heard := !i.SilentSince.IsZero() && seen.After(i.SilentSince)
+	back := StatusChange{Reason: "the agent is in contact again"}
+	switch {
+	case heard && i.Status == ConnectionLost && len(i.LayerIDs) > 0:
+		a.settle(contactAssigned, back)
+	case heard && i.Status == ConnectionLost:
+		a.settle(contactUnassigned, back)
+	case i.Status.settled() && heardAt(seen, i.Since).Before(a.view.Watch.SilentBefore):
+		a.move(silence, StatusChange{Reason: fmt.Sprintf(
+			"the agent has been silent for more than %s; check that it runs and can reach Muster, or raise settings.silence-timeout",
+			seconds(a.settings.SilenceTimeout))})
+		i.SilentSince = later(seen, i.CreatedAt)
+	case heard:
+		i.SilentSince, i.RosterTried, a.changed = time.Time{}, i.RosterApplied, true
+	}
+}

@@ -1,0 +1,63 @@
+package lifecycle
+
+import (
+	"time"
+
+	"muster/shared/protocol"
+)
+
+// reportGrace lets an agent that enforces a timeout end the run and report first,
+// since its account is the better one.
+const reportGrace = 30 * time.Second
+
+// Plane describes the control plane itself, so that its own outages count against no one.
+type Plane struct {
+	SweepInterval time.Duration
+	// StartedAt is when a local server started. It is zero on AWS.
+	StartedAt time.Time
+}
+
+// upSince is the end of the control plane's last known outage: a restart, or missed sweeps.
+func (w Watch) upSince(p Plane, now time.Time) time.Time {
+	if !w.SweptAt.IsZero() && now.Sub(w.SweptAt) > 2*p.SweepInterval+30*time.Second {
+		return now
+	}
+	return later(w.UpSince, p.StartedAt)
+}
+
+// answerTimeout is how long an agent has to acknowledge a command, and the setting
+// that says so. A Shutdown always leaves time for a heartbeat to find it.
+func (a *advance) answerTimeout(c Command) (time.Duration, string) {
+	if c.Type == protocol.Shutdown {
+		limit, setting := a.view.Stack.timeout(a.Instance, c.Type)
+		return seconds(max(limit, 2*a.settings.Heartbeat)), setting
+	}
+	return seconds(a.settings.AnswerTimeout), "settings.answer-timeout"
+}
+
+// overdue reports whether a command's deadline has passed. After an outage, agents
+// get two heartbeats to deliver what they hold.
+func (a *advance) overdue(c Command) bool {
+	deadline := c.AnswerBy
+	if c.Started() {
+		deadline = c.AcknowledgedAt.Add(seconds(c.TimeoutSeconds) + reportGrace)
+	}
+	if deadline.IsZero() {
+		return false
+	}
+	if up := a.view.Watch.upSince(a.view.Plane, a.now); up.After(c.CreatedAt) {
+		deadline = later(deadline, up.Add(2*seconds(a.settings.Heartbeat)))
+	}
+	return !a.now.Before(deadline)
+}
+
+// startClock gives the first command its deadline. Those behind it have none yet.
+func (a *advance) startClock() {
+	if len(a.queue) == 0 || a.queue[0].Started() || !a.queue[0].AnswerBy.IsZero() {
+		return
+	}
+	limit, _ := a.answerTimeout(a.queue[0])
+	a.queue[0].AnswerBy = a.now.Add(limit)
+	a.put(a.queue[0])
+	a.WakeAt = a.queue[0].AnswerBy
+}

@@ -1,0 +1,106 @@
+package lifecycle
+
+import (
+	"time"
+
+	"muster/events"
+	"muster/shared/protocol"
+)
+
+// maxQueue bounds an instance's waiting commands, so that all can be ended in one commit.
+const maxQueue = 20
+
+// DeploymentStatus is how a deployment stands, in OpsWorks' words.
+type DeploymentStatus string
+
+// The statuses of a deployment.
+const (
+	DeploymentRunning    DeploymentStatus = "running"
+	DeploymentSuccessful DeploymentStatus = "successful"
+	DeploymentFailed     DeploymentStatus = "failed"
+)
+
+// Deployment is one operator's command, for several instances.
+type Deployment struct {
+	Stored
+	ID          string               `json:"id"`
+	StackID     string               `json:"stack_id"`
+	Type        protocol.CommandType `json:"type"`
+	Recipes     []string             `json:"recipes,omitempty"`
+	InstanceIDs []string             `json:"instance_ids"`
+	Comment     string               `json:"comment,omitempty"`
+	JSONSHA256  string               `json:"json_sha256,omitempty"`
+	By          string               `json:"by"`
+	Status      DeploymentStatus     `json:"status"`
+	CreatedAt   time.Time            `json:"created_at"`
+	EndedAt     time.Time            `json:"ended_at,omitzero"`
+}
+
+// Target is how far one instance has come in a deployment. It exists from the
+// commit that admits the instance, which so happens once.
+type Target struct {
+	InstanceID string        `json:"instance_id"`
+	CommandID  string        `json:"command_id,omitempty"`
+	Status     CommandStatus `json:"status"`
+}
+
+// Event announces the deployment's present status.
+func (d Deployment) Event(now time.Time) events.Event {
+	return events.New(events.DeploymentStatusChanged, now, events.Deployment{
+		Version: events.Version, StackID: d.StackID, DeploymentID: d.ID, Type: string(d.Type), Status: string(d.Status),
+	})
+}
+
+// Takes refuses an operator's command that the instance cannot take now.
+func (i Instance) Takes(t protocol.CommandType) error {
+	switch {
+	case t == protocol.Setup:
+		if err := i.permit(setup); err != nil {
+			return err
+		}
+	case t == protocol.Configure && !i.Status.settled():
+		return refuse("cannot configure %s: its status is %s; Configure runs on online and registered instances", i.Hostname, i.Status)
+	case t == protocol.ExecuteRecipes && i.Status != Online:
+		return refuse("cannot run recipes on %s: its status is %s; recipes run on online instances", i.Hostname, i.Status)
+	}
+	if len(i.Orders)+len(i.Queue) >= maxQueue {
+		return refuse("%s already has %d commands waiting; try again when some have run", i.Hostname, maxQueue)
+	}
+	return nil
+}
+
+// Admit accepts a deployment's command for one instance. If the instance has moved
+// on since the deployment was made, the command is recorded as skipped.
+func Admit(i Instance, d Deployment, now time.Time) Step {
+	s := begin(i, now)
+	o := Order{Type: d.Type, Cause: "an operator asked for it", By: d.By, DeploymentID: d.ID, Recipes: d.Recipes}
+	switch err := i.Takes(d.Type); {
+	case err != nil:
+		s.end(s.number(o), Skipped, because("%v", err))
+	case d.Type == protocol.Setup:
+		o.Cause = "an operator asked for Setup"
+		s.accept(setup, o)
+	default:
+		s.Instance.Orders, s.changed = append(s.Instance.Orders, o), true
+		s.Events = append(s.Events, i.Hint(now))
+	}
+	return *s
+}
+
+// Conclude ends a running deployment whose commands have all ended, and reports whether it did.
+func Conclude(d Deployment, targets []Target, now time.Time) (Deployment, bool) {
+	if d.Status != DeploymentRunning || len(targets) < len(d.InstanceIDs) {
+		return d, false
+	}
+	status := DeploymentSuccessful
+	for _, t := range targets {
+		if t.Status == Pending {
+			return d, false
+		}
+		if t.Status != Successful {
+			status = DeploymentFailed
+		}
+	}
+	d.Status, d.EndedAt = status, now
+	return d, true
+}

@@ -1,0 +1,82 @@
+package lifecycle
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"muster/events"
+	"muster/shared/protocol"
+)
+
+// Register accepts a new instance, of which the caller has filled in the identity and facts.
+func Register(i Instance, now time.Time) Step {
+	i.CreatedAt = now
+	s := begin(i, now)
+	s.accept(register, Order{Type: protocol.Setup, Cause: "the host registered"})
+	return *s
+}
+
+// Assign accepts an instance into layers of its stack, whose recipes will run in this order.
+func Assign(i Instance, stack Stack, layerIDs []string, by string, now time.Time) (Step, error) {
+	if len(layerIDs) == 0 {
+		return Step{}, refuse("cannot assign %s: name at least one layer", i.Hostname)
+	}
+	var names []string
+	for _, id := range layerIDs {
+		layer, ok := stack.Layer(id)
+		if !ok {
+			return Step{}, refuse("cannot assign %s: the stack %s has no layer with ID %.80s", i.Hostname, stack.Name, id)
+		}
+		if slices.Contains(names, layer.Shortname) {
+			return Step{}, refuse("cannot assign %s: the layer %s is named twice", i.Hostname, layer.Shortname)
+		}
+		names = append(names, layer.Shortname)
+	}
+	if err := i.permit(assign); err != nil {
+		return Step{}, err
+	}
+	s := begin(i, now)
+	s.Instance.LayerIDs = slices.Clone(layerIDs)
+	s.accept(assign, Order{Type: protocol.Setup, Cause: "assigned to " + strings.Join(names, ", "), By: by})
+	return *s, nil
+}
+
+// Unassign accepts that an instance leaves all its layers. It keeps them until its Shutdown ends.
+func Unassign(i Instance, by string, now time.Time) (Step, error) {
+	if err := i.permit(unassign); err != nil {
+		return Step{}, err
+	}
+	s := begin(i, now)
+	s.accept(unassign, Order{Type: protocol.Shutdown, Cause: "unassigned", By: by})
+	return *s, nil
+}
+
+// Deregister accepts that an instance leaves its stack. With force it is deleted
+// at once, and its agent learns that when its key is refused.
+func Deregister(v View, force bool, by string, now time.Time) (Step, error) {
+	if err := v.Instance.permit(deregister); err != nil {
+		return Step{}, err
+	}
+	a := advancing(v, now)
+	if v.Instance.Status != Deregistering {
+		a.accept(deregister, Order{Type: protocol.Deregister, Cause: "deregistered", By: by})
+	}
+	if force {
+		a.issueOrders()
+		a.clearQueue("the instance was deregistered by force")
+		a.delete(StatusChange{Reason: "deregistered by force, without waiting for the agent", By: by})
+	}
+	return *a.Step, nil
+}
+
+// UpdateFacts stores what an agent now says of its host. Peers hear of a new
+// address through the next roster.
+func UpdateFacts(i Instance, facts protocol.Facts, now time.Time) Step {
+	s := begin(i, now)
+	if facts != i.Facts {
+		s.Instance.Facts, s.changed = facts, true
+		s.Events = append(s.Events, Hint(events.Hint{StackID: i.StackID}, now))
+	}
+	return *s
+}

@@ -1,0 +1,51 @@
+package lifecycle
+
+import (
+	"fmt"
+	"time"
+
+	"muster/events"
+)
+
+// judgeSilence rules on which silent instances are lost. When most of the stack is
+// silent, or the control plane was down, the fault is taken to be ours: an alarm is
+// raised instead, and every agent gets the whole timeout afresh once that is over.
+func (l *Look) judgeSilence(v StackView, now time.Time) {
+	w, settings := &l.Watch, v.Stack.Settings.Filled()
+	cutoff := now.Add(-seconds(settings.SilenceTimeout))
+	// Agents that are cut off in one moment were last heard up to a heartbeat apart.
+	nearly := cutoff.Add(seconds(settings.Heartbeat) * 3 / 2)
+
+	var watched, quiet, silent int
+	for _, r := range v.Rows {
+		if !r.status().settled() {
+			continue
+		}
+		heard := heardAt(v.Seen[r.Peer.ID], r.Since)
+		watched++
+		if heard.Before(nearly) {
+			quiet++
+		}
+		if heard.Before(cutoff) {
+			silent++
+		}
+	}
+
+	w.UpSince, w.SweptAt = w.upSince(v.Plane, now), now
+	alarm := ""
+	switch {
+	case quiet > 1 && 2*quiet > watched:
+		w.MassSilenceAt = now
+		alarm = fmt.Sprintf("%d of %d instances fell silent at once, so none is taken for lost; check the network and the endpoint, and deregister those that are gone for good", quiet, watched)
+	case w.UpSince.After(cutoff) && silent > 0:
+		alarm = fmt.Sprintf("the control plane was down until %s, so %d silent instances are not yet taken for lost", w.UpSince.UTC().Format(time.RFC3339), silent)
+	case !later(w.UpSince, w.MassSilenceAt).After(cutoff):
+		w.SilentBefore = cutoff
+	}
+	if (alarm == "") != (w.Alarm == "") {
+		l.Events = append(l.Events, events.New(events.StackAlarmChanged, now, events.Alarm{
+			Version: events.Version, StackID: v.Stack.ID, Raised: alarm != "", Reason: alarm,
+		}))
+	}
+	w.Alarm = alarm
+}

@@ -1,0 +1,148 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"muster/shared/protocol"
+)
+
+// Stack holds all that an operator declares, so that one write changes it whole.
+type Stack struct {
+	Stored
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Region    string    `json:"region"`
+	Chef      string    `json:"chef"`
+	CreatedAt time.Time `json:"created_at"`
+	Settings  Settings  `json:"settings"`
+	Layers    []Layer   `json:"layers,omitempty"`
+
+	CookbooksSHA256 string `json:"cookbooks_sha256,omitempty"`
+	// JSONSHA256 names the blob that has the stack's and its layers' custom JSON.
+	JSONSHA256 string `json:"json_sha256,omitempty"`
+
+	// FencedUntil holds back registrations and assignments while a deletion checks
+	// that no instance stands in its way.
+	FencedUntil time.Time `json:"fenced_until,omitzero"`
+}
+
+// Layer is a role that instances are assigned to.
+type Layer struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Shortname string    `json:"shortname"`
+	CreatedAt time.Time `json:"created_at"`
+	Recipes   Recipes   `json:"recipes"`
+	Packages  []string  `json:"packages,omitempty"`
+	// ShutdownSeconds is 0 for the default.
+	ShutdownSeconds int `json:"shutdown_seconds,omitempty"`
+}
+
+// Recipes lists a layer's recipes for each lifecycle event.
+type Recipes struct {
+	Setup     []string `json:"setup,omitempty"`
+	Configure []string `json:"configure,omitempty"`
+	Deploy    []string `json:"deploy,omitempty"`
+	Undeploy  []string `json:"undeploy,omitempty"`
+	Shutdown  []string `json:"shutdown,omitempty"`
+}
+
+const defaultShutdownSeconds = 120
+
+// ShutdownTimeout is the layer's limit for its Shutdown recipes, in seconds.
+func (l Layer) ShutdownTimeout() int { return cmp.Or(l.ShutdownSeconds, defaultShutdownSeconds) }
+
+// Settings are a stack's times, in seconds, and its core setup. A zero means the default.
+type Settings struct {
+	Heartbeat      int             `json:"heartbeat,omitempty"`
+	SilenceTimeout int             `json:"silence_timeout,omitempty"`
+	AnswerTimeout  int             `json:"answer_timeout,omitempty"`
+	RunTimeout     int             `json:"run_timeout,omitempty"`
+	ConfigureWait  int             `json:"configure_wait,omitempty"`
+	Core           map[string]bool `json:"core,omitempty"`
+}
+
+// Filled returns the settings with every default written out.
+func (s Settings) Filled() Settings {
+	core := map[string]bool{}
+	for _, step := range protocol.CoreSteps() {
+		on, given := s.Core[step.Name]
+		core[step.Name] = on || !given && step.Default
+	}
+	return Settings{
+		Heartbeat:      cmp.Or(s.Heartbeat, 60),
+		SilenceTimeout: cmp.Or(s.SilenceTimeout, 300),
+		AnswerTimeout:  cmp.Or(s.AnswerTimeout, 180),
+		RunTimeout:     cmp.Or(s.RunTimeout, 3600),
+		ConfigureWait:  cmp.Or(s.ConfigureWait, 30),
+		Core:           core,
+	}
+}
+
+func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
+
+// Layer finds a layer by its ID.
+func (s Stack) Layer(id string) (Layer, bool) {
+	n := slices.IndexFunc(s.Layers, func(l Layer) bool { return l.ID == id })
+	if n < 0 {
+		return Layer{}, false
+	}
+	return s.Layers[n], true
+}
+
+// layersOf returns the instance's layers in the order in which they were assigned.
+func (s Stack) layersOf(i Instance) []Layer {
+	var layers []Layer
+	for _, id := range i.LayerIDs {
+		if layer, ok := s.Layer(id); ok {
+			layers = append(layers, layer)
+		}
+	}
+	return layers
+}
+
+// runList is the recipes that an order runs on an instance, each once.
+func (s Stack) runList(i Instance, o Order) []string {
+	var list []string
+	add := func(recipes []string) {
+		for _, recipe := range recipes {
+			if !slices.Contains(list, recipe) {
+				list = append(list, recipe)
+			}
+		}
+	}
+	event := func(recipes func(Recipes) []string) {
+		for _, layer := range s.layersOf(i) {
+			add(recipes(layer.Recipes))
+		}
+	}
+	switch o.Type {
+	case protocol.Setup:
+		event(func(r Recipes) []string { return r.Setup })
+		event(func(r Recipes) []string { return r.Deploy })
+	case protocol.Configure:
+		event(func(r Recipes) []string { return r.Configure })
+	case protocol.Shutdown:
+		event(func(r Recipes) []string { return r.Shutdown })
+	case protocol.ExecuteRecipes:
+		add(o.Recipes)
+	}
+	return list
+}
+
+// timeout is how long an order may run, and the setting that says so. Of several
+// layers, the most patient decides.
+func (s Stack) timeout(i Instance, t protocol.CommandType) (limit int, setting string) {
+	if t != protocol.Shutdown {
+		return s.Settings.Filled().RunTimeout, "settings.run-timeout"
+	}
+	setting = "the layer's shutdown-timeout"
+	for _, layer := range s.layersOf(i) {
+		if layer.ShutdownTimeout() > limit {
+			limit, setting = layer.ShutdownTimeout(), "layers."+layer.Shortname+".shutdown-timeout"
+		}
+	}
+	return cmp.Or(limit, defaultShutdownSeconds), setting
+}

@@ -1,0 +1,137 @@
+package lifecycle
+
+import (
+	"fmt"
+	"time"
+
+	"muster/events"
+	"muster/shared/protocol"
+)
+
+// FreshPeersLimit is the size up to which a stack's instances are read afresh for
+// each run of recipes. Larger stacks use the snapshot of the last look.
+const FreshPeersLimit = 64
+
+// Watch is what the lifecycle function remembers of a stack between looks at it.
+// It is apart from the Stack, so that operators' writes and its own never conflict.
+type Watch struct {
+	Stored
+	// The newest roster. Number is 0 until an instance has been online.
+	Number       int64     `json:"number"`
+	RosterSHA256 string    `json:"roster_sha256,omitempty"`
+	Membership   string    `json:"membership,omitempty"`
+	Cause        string    `json:"cause,omitempty"`
+	PublishedAt  time.Time `json:"published_at,omitzero"`
+
+	// The last look, and the next that a delayed hint will bring.
+	LookedAt time.Time `json:"looked_at,omitzero"`
+	WakeAt   time.Time `json:"wake_at,omitzero"`
+	Size     int       `json:"size"`
+	// LatestSHA256 is the last look's snapshot of a stack past FreshPeersLimit.
+	LatestSHA256 string `json:"latest_sha256,omitempty"`
+
+	SweptAt time.Time `json:"swept_at,omitzero"`
+	UpSince time.Time `json:"up_since,omitzero"`
+	// MassSilenceAt is the last sweep that found most of the stack silent.
+	MassSilenceAt time.Time `json:"mass_silence_at,omitzero"`
+	// SilentBefore is the ruling that an agent last heard before this time is lost.
+	SilentBefore time.Time `json:"silent_before,omitzero"`
+	Alarm        string    `json:"alarm,omitempty"`
+}
+
+func (w Watch) cause() string { return fmt.Sprintf("roster %d: %s", w.Number, w.Cause) }
+
+// Names reports whether the Watch refers to the snapshot with this digest.
+func (w Watch) Names(sha string) bool { return sha == w.RosterSHA256 || sha == w.LatestSHA256 }
+
+// gap is the least time between two waves of arrivals, and between the looks for them.
+func (w Watch) gap() time.Duration { return time.Second + time.Duration(w.Size)*10*time.Millisecond }
+
+// departureGap is the least time between looks when an instance has left.
+const departureGap = time.Second
+
+// Prompt sums up a batch of hints at one stack.
+type Prompt struct {
+	Sweep, Departure, Other bool
+	// Wakes are the times that delayed hints were meant for.
+	Wakes []time.Time
+}
+
+// Note adds a status change to the prompt, if it can bear on the roster.
+func (p *Prompt) Note(from, to Status) {
+	p.Departure = p.Departure || from == Online
+	p.Other = p.Other || to == Online || (from == Assigning || from == RunningSetup) && to != RunningSetup
+}
+
+// Empty reports whether nothing in the prompt bears on the stack.
+func (p Prompt) Empty() bool { return !p.Sweep && !p.Departure && !p.Other && len(p.Wakes) == 0 }
+
+// Gate decides whether a prompt is worth reading the whole stack now. If not, it
+// may name a time for a delayed hint, which then stands for all hints until then.
+func (w Watch) Gate(p Prompt, now time.Time) (look bool, wakeAt time.Time) {
+	for _, at := range p.Wakes {
+		look = look || at.Equal(w.WakeAt)
+	}
+	if look || p.Sweep || !p.Departure && !p.Other {
+		return look || p.Sweep, time.Time{}
+	}
+	earliest := w.LookedAt.Add(w.gap())
+	if p.Departure {
+		earliest = w.LookedAt.Add(departureGap)
+	}
+	switch {
+	case !now.Before(earliest), w.LookedAt.Sub(now) > time.Second: // or the clock was set back
+		return true, time.Time{}
+	case w.WakeAt.After(now) && !w.WakeAt.After(earliest):
+		return false, time.Time{}
+	}
+	return false, earliest
+}
+
+// StackView is all that the rules need for one look at a stack. The Watch was read before the Rows.
+type StackView struct {
+	Stack Stack
+	Watch Watch
+	Plane Plane
+	Rows  []Row
+	// SnapshotSHA256 is the digest of the roster that Rows would make.
+	SnapshotSHA256 string
+	// Previous is the newest roster. It is needed only if Membership(Rows) differs from the Watch's.
+	Previous []protocol.Peer
+	// Seen has each agent's last request. It is nil except in a sweep.
+	Seen map[string]time.Time
+}
+
+// Look is the outcome of one look at a stack.
+type Look struct {
+	Watch  Watch
+	Events []events.Event
+	// Due lists the instances to hint at, once the Watch is committed.
+	Due []string
+}
+
+// LookAt decides on a new roster and, in a sweep, on silence, and finds the
+// instances that have something due.
+func LookAt(v StackView, now time.Time) Look {
+	l := Look{Watch: v.Watch}
+	w := &l.Watch
+	w.LookedAt, w.WakeAt, w.Size, w.LatestSHA256 = now, time.Time{}, len(v.Rows), ""
+	if w.Size > FreshPeersLimit {
+		w.LatestSHA256 = v.SnapshotSHA256
+	}
+	l.renewRoster(v, now)
+	sweep := v.Seen != nil
+	if sweep {
+		l.judgeSilence(v, now)
+	}
+	for _, r := range v.Rows {
+		settled, seen := r.status().settled(), v.Seen[r.Peer.ID]
+		behind := settled && r.RosterTried < w.Number
+		lost := settled && heardAt(seen, r.Since).Before(w.SilentBefore)
+		back := !r.SilentSince.IsZero() && seen.After(r.SilentSince)
+		if behind && w.Number > v.Watch.Number || sweep && (behind || r.Busy || lost || back) {
+			l.Due = append(l.Due, r.Peer.ID)
+		}
+	}
+	return l
+}
