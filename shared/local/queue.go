@@ -1,0 +1,112 @@
+package local
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"muster/events"
+	"muster/shared/ports"
+)
+
+const (
+	batchSize = 10
+	// After this many failures a message is dropped, and the sweep takes over.
+	maxDeliveries = 5
+)
+
+// Queue is a ports.Queue in memory.
+type Queue struct {
+	mu      sync.Mutex
+	waiting []message
+	ready   chan struct{}
+}
+
+type message struct {
+	event    events.Event
+	failures int
+}
+
+// NewQueue returns an empty queue.
+func NewQueue() *Queue { return &Queue{ready: make(chan struct{}, 1)} }
+
+// Send implements ports.Queue.
+func (q *Queue) Send(_ context.Context, batch []events.Event, delay time.Duration) error {
+	messages := make([]message, len(batch))
+	for n, e := range batch {
+		messages[n].event = e
+	}
+	q.add(delay, messages...)
+	return nil
+}
+
+func (q *Queue) add(delay time.Duration, messages ...message) {
+	if delay > 0 {
+		time.AfterFunc(delay, func() { q.add(0, messages...) })
+		return
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.waiting = append(q.waiting, messages...)
+	q.signal()
+}
+
+func (q *Queue) signal() {
+	if len(q.waiting) > 0 {
+		select {
+		case q.ready <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (q *Queue) take() []message {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	n := min(batchSize, len(q.waiting))
+	batch := slices.Clone(q.waiting[:n])
+	q.waiting = q.waiting[n:]
+	q.signal()
+	return batch
+}
+
+// Feed gives batches to the handler until ctx ends. Several may run at once.
+func (q *Queue) Feed(ctx context.Context, handler ports.Handler) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-q.ready:
+		}
+		messages := q.take()
+		batch := make([]events.Event, len(messages))
+		for n, m := range messages {
+			batch[n] = m.event
+		}
+		for n, err := range handler.Handle(ctx, batch) {
+			if m := messages[n]; err != nil && ctx.Err() == nil {
+				m.failures++
+				slog.Warn("handling an event failed", "type", m.event.Type, "detail", string(m.event.Detail), "try", m.failures, "error", err)
+				if m.failures < maxDeliveries {
+					q.add(time.Second<<(m.failures-1), m)
+				}
+			}
+		}
+	}
+}
+
+// Bus is a ports.Bus that puts events in queues, by the names of ports.Routes.
+type Bus map[string]ports.Queue
+
+// Publish implements ports.Bus.
+func (b Bus) Publish(ctx context.Context, batch []events.Event) error {
+	for name, types := range ports.Routes() {
+		routed := slices.DeleteFunc(slices.Clone(batch), func(e events.Event) bool { return !slices.Contains(types, e.Type) })
+		if err := b[name].Send(ctx, routed, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}

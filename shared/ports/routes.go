@@ -1,0 +1,20 @@
+package ports
+
+import "muster/events"
+
+// The queues between the bus and the handlers.
+const (
+	LifecycleQueue = "lifecycle"
+	DispatchQueue  = "dispatch"
+)
+
+// Routes says which events the bus puts in which queue.
+func Routes() map[string][]events.Type {
+	return map[string][]events.Type{
+		LifecycleQueue: {
+			events.InstanceStatusChanged, events.CommandAcknowledged, events.CommandReported,
+			events.CommandEnded, events.DeploymentStatusChanged, events.Hinted,
+		},
+		DispatchQueue: {events.CommandIssued},
+	}
+}

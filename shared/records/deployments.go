@@ -1,0 +1,77 @@
+package records
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"muster/shared/lifecycle"
+	"muster/shared/ports"
+)
+
+const targetPrefix = "target#"
+
+func deploymentKey(id string) ports.Key {
+	return ports.Key{Partition: "deployment#" + id, Sort: "deployment"}
+}
+
+func targetKey(deploymentID, instanceID string) ports.Key {
+	return ports.Key{Partition: "deployment#" + deploymentID, Sort: targetPrefix + instanceID}
+}
+
+func allDeployments(stackID string) string     { return "deployments#" + stackID }
+func runningDeployments(stackID string) string { return "running#" + stackID }
+
+// Deployment reads a deployment.
+func (db DB) Deployment(ctx context.Context, id string) (lifecycle.Deployment, error) {
+	return get[lifecycle.Deployment](ctx, db, deploymentKey(id))
+}
+
+// DeploymentIDs lists a stack's deployments, newest first.
+func (db DB) DeploymentIDs(ctx context.Context, stackID string, page Page) ([]string, string, error) {
+	return list[string](ctx, db, ports.Query{Partition: allDeployments(stackID), Descending: true}, page)
+}
+
+// RunningDeploymentIDs lists a stack's deployments that have not ended, oldest first.
+func (db DB) RunningDeploymentIDs(ctx context.Context, stackID string) ([]string, error) {
+	ids, _, err := list[string](ctx, db, ports.Query{Partition: runningDeployments(stackID)}, Page{})
+	return ids, err
+}
+
+// Targets lists the instances that have been admitted to a deployment.
+func (db DB) Targets(ctx context.Context, deploymentID string, page Page) ([]lifecycle.Target, string, error) {
+	return list[lifecycle.Target](ctx, db, ports.Query{Partition: deploymentKey(deploymentID).Partition, Prefix: targetPrefix}, page)
+}
+
+// PutDeployment stores a deployment that has begun or ended, and announces that.
+func (tx *Tx) PutDeployment(d lifecycle.Deployment, now time.Time) {
+	tx.put(deploymentKey(d.ID), d.Version, d)
+	place := d.CreatedAt.UTC().Format("20060102T150405.000000") + "#" + d.ID
+	running := ports.Key{Partition: runningDeployments(d.StackID), Sort: place}
+	if d.Version == 0 {
+		tx.put(ports.Key{Partition: allDeployments(d.StackID), Sort: place}, 0, d.ID)
+		tx.put(running, 0, d.ID)
+	}
+	if d.Status != lifecycle.DeploymentRunning {
+		tx.delete(running, ports.AnyVersion)
+	}
+	tx.Announce(d.Event(now))
+}
+
+// Admit gives one instance its part in a deployment, unless it has it already.
+func (db DB) Admit(ctx context.Context, d lifecycle.Deployment, instanceID string, now func() time.Time) error {
+	key := targetKey(d.ID, instanceID)
+	return Retry(ctx, func() error {
+		if _, err := get[lifecycle.Target](ctx, db, key); !errors.Is(err, ports.ErrNotFound) {
+			return err
+		}
+		i, err := db.Instance(ctx, instanceID)
+		if err != nil {
+			return err
+		}
+		var tx Tx
+		tx.put(key, 0, lifecycle.Target{InstanceID: instanceID, Status: lifecycle.Pending})
+		tx.Step(i, lifecycle.Admit(i, d, now()))
+		return db.Commit(ctx, &tx)
+	})
+}
