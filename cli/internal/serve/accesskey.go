@@ -1,0 +1,102 @@
+package serve
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/google/renameio/v2"
+
+	"muster/shared/operator"
+)
+
+// accessKey is the one key with which operators sign for a local server.
+type accessKey struct{ id, secret string }
+
+const credentialsFile = "[default]\naws_access_key_id = %s\naws_secret_access_key = %s\n"
+
+var (
+	keyIDLine  = regexp.MustCompile(`(?m)^aws_access_key_id\s*=\s*([A-Za-z0-9]+)\s*$`)
+	secretLine = regexp.MustCompile(`(?m)^aws_secret_access_key\s*=\s*(\S{20,})\s*$`)
+)
+
+// loadAccessKey reads the credentials file, or writes one with a new key.
+func loadAccessKey(path string) (accessKey, error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		key := accessKey{id: "MUST" + rand.Text()[:16], secret: (rand.Text() + rand.Text())[:40]}
+		return key, renameio.WriteFile(path, fmt.Appendf(nil, credentialsFile, key.id, key.secret), 0o600)
+	} else if err != nil {
+		return accessKey{}, err
+	}
+	id, secret := keyIDLine.FindSubmatch(text), secretLine.FindSubmatch(text)
+	if id == nil || secret == nil {
+		return accessKey{}, fmt.Errorf("%s holds no access key; delete it, and serve will write a new one", path)
+	}
+	return accessKey{string(id[1]), string(secret[1])}, nil
+}
+
+// derive makes a key for another purpose, so that replacing the access key replaces that one too.
+func (k accessKey) derive(purpose string) []byte {
+	mac := hmac.New(sha256.New, []byte(k.secret))
+	mac.Write([]byte(purpose))
+	return mac.Sum(nil)
+}
+
+// maxAge is how far a request's date may be from the server's clock, as on AWS.
+const maxAge = 5 * time.Minute
+
+var authorization = regexp.MustCompile(
+	`^AWS4-HMAC-SHA256 Credential=([^/]+)/\d{8}/([^/]+)/([^/]+)/aws4_request, ?SignedHeaders=([^,]+), ?Signature=([0-9a-f]{64})$`)
+
+// verify checks a request's SigV4 signature, by signing the same headers again.
+func (k accessKey) verify(r *http.Request, body []byte, now time.Time) *operator.Error {
+	refuse := func(format string, args ...any) *operator.Error {
+		return &operator.Error{Type: operator.InvalidSignature, Message: fmt.Sprintf(format, args...)}
+	}
+	m := authorization.FindStringSubmatch(r.Header.Get("Authorization"))
+	if m == nil {
+		return &operator.Error{Type: operator.UnrecognizedClient, Message: "the request is not signed with SigV4; use the key in the credentials file of the server's data folder"}
+	}
+	keyID, region, service, signed, signature := m[1], m[2], m[3], strings.Split(m[4], ";"), m[5]
+	if keyID != k.id {
+		return &operator.Error{Type: operator.UnrecognizedClient, Message: "the access key is not this server's; use the one in the credentials file of its data folder"}
+	}
+	if service != operator.SigningName {
+		return refuse("the request is signed for the service %.40q; sign it for %s", service, operator.SigningName)
+	}
+	date, err := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date"))
+	if err != nil || now.Sub(date).Abs() > maxAge {
+		return refuse("the request's X-Amz-Date is missing, or more than 5 minutes from the server's time of %s; check the clocks", now.Format(time.RFC3339))
+	}
+
+	address := *r.URL
+	again := &http.Request{Method: r.Method, URL: &address, Host: r.Host, Header: http.Header{}}
+	for _, name := range signed {
+		if name != "host" && name != "content-length" {
+			again.Header[http.CanonicalHeaderKey(name)] = r.Header.Values(name)
+		}
+	}
+	if slices.Contains(signed, "content-length") {
+		again.ContentLength = int64(len(body))
+	}
+	sum := sha256.Sum256(body)
+	err = v4.NewSigner().SignHTTP(r.Context(), aws.Credentials{AccessKeyID: k.id, SecretAccessKey: k.secret}, again, hex.EncodeToString(sum[:]), service, region, date)
+	_, want, _ := strings.Cut(again.Header.Get("Authorization"), "Signature=")
+	if err != nil || !hmac.Equal([]byte(want), []byte(signature)) {
+		return refuse("the request's signature does not match; check the secret key, and that nothing changes the request on its way")
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package serve
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"muster/functions/api"
+	"muster/shared/local"
+	"muster/shared/protocol"
+)
+
+// A local installation belongs to no AWS account, but its ARNs need the parts.
+const (
+	region  = "us-east-1"
+	account = "000000000000"
+)
+
+// frontDoor does what API Gateway and S3 do on AWS: it authenticates operators, and serves signed URLs.
+func (p *plane) frontDoor(caFingerprint string) http.Handler {
+	handler := api.Handler{DB: p.db(), Now: now, Region: region, Account: account, CAFingerprint: caFingerprint, Bell: &p.doorbell}
+	mux := http.NewServeMux()
+	mux.Handle(local.BlobsPath, p.blobs)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		fromOperator := strings.HasPrefix(r.URL.Path, api.OperatorPath)
+		limit := protocol.MaxRequestBytes
+		if fromOperator {
+			limit = api.MaxRequestBytes
+		}
+		body, err := readBody(w, r, limit)
+		if err != nil {
+			http.Error(w, "the request's body did not arrive", http.StatusRequestTimeout)
+			return
+		}
+		request := api.Request{Method: r.Method, Path: r.URL.Path, Body: body, Signature: r.Header.Get(protocol.SignatureHeader)}
+		w.Header().Set("Content-Type", "application/json")
+		if fromOperator && len(body) <= limit {
+			if refusal := p.key.verify(r, body, now()); refusal != nil {
+				w.WriteHeader(http.StatusForbidden)
+				_ = json.NewEncoder(w).Encode(refusal)
+				return
+			}
+			request.Caller = "arn:aws:iam::" + account + ":user/" + p.key.id
+		}
+		response := handler.Serve(r.Context(), request)
+		w.WriteHeader(response.Status)
+		_, _ = w.Write(response.Body) // the caller has gone
+	})
+	return mux
+}
+
+// readBody reads one byte past the limit at most, so that the handler can refuse the request by name.
+func readBody(w http.ResponseWriter, r *http.Request, limit int) ([]byte, error) {
+	control := http.NewResponseController(w)
+	if err := control.SetReadDeadline(time.Now().Add(time.Minute)); err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(io.LimitReader(r.Body, int64(limit)+1))
+	if err != nil {
+		return nil, err
+	}
+	return body, control.SetReadDeadline(time.Time{})
+}

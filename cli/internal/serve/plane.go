@@ -1,0 +1,93 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"muster/events"
+	"muster/functions/dispatch"
+	"muster/functions/lifecycle"
+	"muster/functions/relay"
+	"muster/functions/sweep"
+	rules "muster/shared/lifecycle"
+	"muster/shared/local"
+	"muster/shared/ports"
+	"muster/shared/records"
+)
+
+// lifecycleWorkers mostly wait for the disk, and the more of them wait, the more commits share a sync.
+const lifecycleWorkers = 16
+
+// plane is the handlers, wired to the local adapters as the CDK app wires them to AWS.
+type plane struct {
+	store         *local.Store
+	blobs         *local.Blobs
+	doorbell      local.Doorbell
+	stream        *local.Queue
+	key           accessKey
+	sweepInterval time.Duration
+}
+
+func openPlane(dir string, sweepInterval time.Duration) (*plane, error) {
+	p := &plane{stream: local.NewQueue(), sweepInterval: sweepInterval}
+	var err error
+	p.store, err = local.OpenStore(filepath.Join(dir, "muster.db"), func(batch []events.Event) {
+		_ = p.stream.Send(context.Background(), batch, 0) // a queue in memory takes everything
+	})
+	if err != nil {
+		return nil, err
+	}
+	if p.key, err = loadAccessKey(filepath.Join(dir, "credentials")); err == nil {
+		p.blobs, err = local.OpenBlobs(filepath.Join(dir, "blobs"), p.key.derive("blob URLs"), now)
+	}
+	if err != nil {
+		return nil, errors.Join(err, p.store.Close())
+	}
+	return p, nil
+}
+
+func now() time.Time { return time.Now().UTC() }
+
+func (p *plane) db() records.DB { return records.DB{Store: p.store, Blobs: p.blobs} }
+
+func (p *plane) close() {
+	if err := p.store.Close(); err != nil {
+		slog.Error("closing the store failed", "error", err)
+	}
+}
+
+// start runs the handlers until ctx ends, and returns a function that waits for that.
+func (p *plane) start(ctx context.Context) (wait func()) {
+	toLifecycle, toDispatch := local.NewQueue(), local.NewQueue()
+	bus := local.Bus{ports.LifecycleQueue: toLifecycle, ports.DispatchQueue: toDispatch}
+	advance := lifecycle.Handler{DB: p.db(), Queue: toLifecycle, Now: now, Plane: rules.Plane{SweepInterval: p.sweepInterval, StartedAt: now()}}
+
+	var running sync.WaitGroup
+	running.Go(func() { p.stream.Feed(ctx, relay.Handler{Bus: bus}) })
+	running.Go(func() { toDispatch.Feed(ctx, dispatch.Handler{DB: p.db(), Doorbell: &p.doorbell}) })
+	for range lifecycleWorkers {
+		running.Go(func() { toLifecycle.Feed(ctx, advance) })
+	}
+	running.Go(func() { p.sweep(ctx, sweep.Handler{DB: p.db(), Queue: toLifecycle, Now: now}) })
+	return running.Wait
+}
+
+// sweep runs at once, to pick up what was under way at the last stop, and then at each interval.
+func (p *plane) sweep(ctx context.Context, handler sweep.Handler) {
+	ticker := time.NewTicker(p.sweepInterval)
+	defer ticker.Stop()
+	for {
+		if err := handler.Run(ctx); err != nil {
+			slog.Error("the sweep failed", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}

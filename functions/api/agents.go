@@ -1,0 +1,168 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"muster/shared/lifecycle"
+	"muster/shared/ports"
+	"muster/shared/protocol"
+	"muster/shared/records"
+)
+
+// visit is one authenticated agent's request under way.
+type visit struct {
+	Handler
+	instance lifecycle.Instance
+	// mark is the doorbell's, from before the instance was read, so that no ring falls in between.
+	mark string
+}
+
+type route func(v visit, ctx context.Context, body []byte) (any, error)
+
+var routes = map[string]route{
+	protocol.PathHeartbeat: agentRoute(visit.heartbeat),
+	protocol.PathWait:      agentRoute(visit.wait),
+	protocol.PathStart:     agentRoute(visit.start),
+	protocol.PathUpload:    agentRoute(visit.upload),
+	protocol.PathFinish:    agentRoute(visit.finish),
+}
+
+// agentRoute decodes a request, and runs it again on a fresh instance whenever it loses a race.
+func agentRoute[Req, Res any](do func(visit, context.Context, Req) (Res, error)) route {
+	return func(v visit, ctx context.Context, body []byte) (any, error) {
+		var request Req
+		if err := json.Unmarshal(body, &request); err != nil {
+			return nil, deny(protocol.CodeInvalid, "the request is not the JSON that this route takes: %v", err)
+		}
+		var result Res
+		fresh := true
+		err := records.Retry(ctx, func() (err error) {
+			if !fresh {
+				if v.instance, err = v.DB.Instance(ctx, v.instance.ID); err != nil {
+					return err
+				}
+			}
+			fresh = false
+			result, err = do(v, ctx, request)
+			return err
+		})
+		return result, err
+	}
+}
+
+func (h Handler) serveAgent(ctx context.Context, r Request) (any, error) {
+	do, known := routes[r.Path]
+	switch {
+	case !known && r.Path != protocol.PathRegister || r.Method != http.MethodPost:
+		return nil, deny(protocol.CodeInvalid, "Muster has no route %s %.80s", r.Method, r.Path)
+	case len(r.Body) > protocol.MaxRequestBytes:
+		return nil, deny(protocol.CodeInvalid, "the request is larger than the limit of %d KiB", protocol.MaxRequestBytes>>10)
+	}
+	signature, err := protocol.ParseSignature(r.Signature)
+	if err != nil {
+		return nil, deny(protocol.CodeBadSignature, "%v", err)
+	}
+	if r.Path == protocol.PathRegister {
+		return h.register(ctx, r, signature)
+	}
+	v, err := h.authenticate(ctx, r, signature)
+	if err != nil {
+		return nil, err
+	}
+	return do(v, ctx, r.Body)
+}
+
+var errRevoked = deny(protocol.CodeRevoked, "this instance was deregistered, and its key is revoked; register the host anew")
+
+// authenticate checks who signed a request, and records it so that it cannot be made again.
+func (h Handler) authenticate(ctx context.Context, r Request, signature protocol.Signature) (visit, error) {
+	i, err := h.DB.Instance(ctx, signature.InstanceID)
+	if err != nil && !errors.Is(err, ports.ErrNotFound) {
+		return visit{}, err
+	}
+	if !signature.Verify(i.PublicKey, r.Method, r.Path, r.Body) {
+		return visit{}, deny(protocol.CodeBadSignature, "the request's signature is not that of a registered instance")
+	}
+	v := visit{Handler: h, instance: i}
+	if h.Bell != nil && r.Path == protocol.PathHeartbeat {
+		v.mark = h.Bell.Mark(i.ID)
+		if v.instance, err = h.DB.Instance(ctx, i.ID); err != nil {
+			return v, err
+		}
+	}
+	if v.instance.Status == lifecycle.Deleted {
+		return v, errRevoked
+	}
+	return v, records.Retry(ctx, func() error {
+		contact, err := h.DB.Contact(ctx, i)
+		if err != nil {
+			return err
+		}
+		now := h.Now()
+		if contact, err = contact.Hear(i, signature, now); err != nil {
+			return h.unheard(contact, err)
+		}
+		var tx records.Tx
+		tx.PutContact(i, contact)
+		if !v.instance.SilentSince.IsZero() {
+			tx.Announce(i.Hint(now))
+		}
+		return h.DB.Commit(ctx, &tx)
+	})
+}
+
+// unheard puts Contact.Hear's refusal in the protocol's terms.
+func (h Handler) unheard(contact lifecycle.Contact, err error) error {
+	if errors.Is(err, lifecycle.ErrStale) {
+		return &protocol.Error{Code: protocol.CodeStale, Message: err.Error(), Stamp: contact.FreshStamp(h.Now())}
+	}
+	return deny(protocol.CodeCloned, "%v", err)
+}
+
+func (v visit) heartbeat(ctx context.Context, r protocol.HeartbeatRequest) (reply protocol.HeartbeatReply, err error) {
+	i := v.instance
+	if i.Status == lifecycle.Deleted {
+		return reply, errRevoked
+	}
+	if r.Facts != nil {
+		if err := r.Facts.Validate(); err != nil {
+			return reply, deny(protocol.CodeInvalid, "%v", err)
+		}
+		var tx records.Tx
+		tx.Step(i, lifecycle.UpdateFacts(i, *r.Facts, v.Now()))
+		if err := v.DB.Commit(ctx, &tx); err != nil {
+			return reply, err
+		}
+	}
+	s, err := v.DB.Stack(ctx, i.StackID)
+	if err != nil {
+		return reply, err
+	}
+	queue, err := v.DB.Queue(ctx, i)
+	if err != nil {
+		return reply, err
+	}
+	reply = protocol.HeartbeatReply{IntervalSeconds: s.Settings.Filled().Heartbeat, LongPoll: v.Bell != nil, Ring: v.mark, Terminate: r.Running != ""}
+	for _, c := range queue {
+		reply.Terminate = reply.Terminate && (c.ID != r.Running || !i.Wanted(c))
+	}
+	if c, ok := i.Next(queue); ok {
+		reply.Next = &protocol.Waiting{CommandID: c.ID, Type: c.Type, Started: c.Started()}
+	}
+	return reply, nil
+}
+
+func (v visit) wait(ctx context.Context, r protocol.WaitRequest) (protocol.WaitReply, error) {
+	if v.Bell == nil {
+		return protocol.WaitReply{}, deny(protocol.CodeInvalid, "this control plane serves no long poll")
+	}
+	ctx, cancel := context.WithTimeout(ctx, protocol.MaxWait)
+	defer cancel()
+	if v.Bell.Wait(ctx, v.instance.ID, r.Ring) {
+		return protocol.WaitReply{Rung: true, Ring: v.Bell.Mark(v.instance.ID)}, nil
+	}
+	return protocol.WaitReply{Ring: r.Ring}, nil
+}

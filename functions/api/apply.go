@@ -1,0 +1,80 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/ports"
+)
+
+func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (result operator.ApplyStackResult, err error) {
+	var before draft
+	switch s, err := c.DB.StackNamed(ctx, r.Name); {
+	case err == nil:
+		if before, err = c.loadDraft(ctx, s); err != nil {
+			return result, err
+		}
+	case !errors.Is(err, ports.ErrNotFound):
+		return result, err
+	}
+	if r.IfVersion != nil && *r.IfVersion != before.Version {
+		return result, invalid("the stack %s has changed since the plan was made; run `muster apply` again", r.Name)
+	}
+	after, err := c.declared(before, r)
+	if err != nil {
+		return result, err
+	}
+	if err := after.validate(); err != nil {
+		return result, err
+	}
+	result = operator.ApplyStackResult{StackId: before.ID, Version: before.Version, Changes: changes(before, after)}
+	switch {
+	case r.DryRun:
+		return result, c.rehearse(ctx, before, after)
+	case len(result.Changes) == 0:
+		return result, nil
+	}
+	result.StackId = after.ID
+	return result, c.save(ctx, before, after)
+}
+
+// declared is the draft that a request describes. Only identities carry over from before.
+func (c call) declared(before draft, r operator.ApplyStackRequest) (draft, error) {
+	after := c.newStack(r.Name, before.Region)
+	if before.ID != "" {
+		after.ID, after.CreatedAt = before.ID, before.CreatedAt
+	}
+	if after.CookbooksSHA256 = r.CookbooksSha256; r.CookbooksSha256 != "" {
+		if err := checkDigest("CookbooksSha256", r.CookbooksSha256); err != nil {
+			return after, err
+		}
+	}
+	for _, spec := range r.Layers {
+		layer := c.newLayer()
+		if n := slices.IndexFunc(before.Layers, func(l lifecycle.Layer) bool { return l.Shortname == spec.Shortname }); n >= 0 {
+			if _, twice := after.Layer(before.Layers[n].ID); !twice {
+				layer.ID, layer.CreatedAt = before.Layers[n].ID, before.Layers[n].CreatedAt
+			}
+		}
+		after.putLayer(layer, spec)
+	}
+	return after, after.set(&r.CustomJson, r.ConfigurationManager, &r.Settings)
+}
+
+// rehearse makes those of save's further checks that need no upload and write nothing.
+func (c call) rehearse(ctx context.Context, before, after draft) error {
+	if object := inDeletedLayers(before.Stack, after.Stack); object != nil {
+		if err := c.hear(ctx, before.ID, object); err != nil {
+			return err
+		}
+	}
+	if after.CookbooksSHA256 != "" {
+		if _, err := c.DB.CookbooksIndex(ctx, after.CookbooksSHA256); errors.Is(err, ports.ErrNotFound) {
+			return nil
+		}
+	}
+	return c.checkRecipes(ctx, after.Stack, recipesOfLayers(after.Layers))
+}

@@ -1,0 +1,179 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/protocol"
+	"muster/shared/records"
+)
+
+const (
+	maxTargets      = 5000
+	maxCommentBytes = 1024
+	// admitAtOnce is the size up to which the API itself admits a Setup's instances,
+	// so that the next read shows them running_setup.
+	admitAtOnce = 100
+	// deploymentsPerPage keeps a page of the largest deployments under Lambda's limit.
+	deploymentsPerPage = 10
+)
+
+func (c call) createDeployment(ctx context.Context, r operator.CreateDeploymentRequest) (result operator.CreateDeploymentResult, err error) {
+	s, err := c.stack(ctx, r.StackId)
+	if err != nil {
+		return result, err
+	}
+	d := lifecycle.Deployment{
+		ID: uuid.NewString(), StackID: s.ID, Type: protocol.CommandType(r.Command.Name), Recipes: r.Command.Args["recipes"],
+		Comment: r.Comment, By: c.by, Status: lifecycle.DeploymentRunning, CreatedAt: c.Now(),
+	}
+	if err := checkDeployment(d, r); err != nil {
+		return result, err
+	}
+	if err := c.checkRecipes(ctx, s, []recipeList{{"cannot run recipes", d.Recipes}}); err != nil {
+		return result, err
+	}
+	if d.InstanceIDs, err = c.targets(ctx, s, d.Type, r); err != nil {
+		return result, err
+	}
+	if d.JSONSHA256, err = c.DB.PutCustomJSON(ctx, records.CustomJSON{d.ID: r.CustomJson}); err != nil {
+		return result, err
+	}
+	var tx records.Tx
+	tx.PutDeployment(d, d.CreatedAt)
+	if err := c.DB.Commit(ctx, &tx); err != nil {
+		return result, err
+	}
+	if d.Type == protocol.Setup && len(d.InstanceIDs) <= admitAtOnce {
+		_, err := each(d.InstanceIDs, func(id string) (struct{}, error) { return struct{}{}, c.DB.Admit(ctx, d, id, c.Now) })
+		if err != nil {
+			slog.WarnContext(ctx, "admitting instances is left to the lifecycle function", "deployment", d.ID, "error", err)
+		}
+	}
+	return operator.CreateDeploymentResult{DeploymentId: d.ID}, nil
+}
+
+func checkDeployment(d lifecycle.Deployment, r operator.CreateDeploymentRequest) error {
+	var p problems
+	switch d.Type {
+	case protocol.Setup, protocol.Configure:
+	case protocol.ExecuteRecipes:
+		if len(d.Recipes) == 0 {
+			p.add("execute_recipes needs the argument recipes, with at least one recipe")
+		}
+	default:
+		p.add("the deployment command %.40q is not supported; use setup, configure or execute_recipes", d.Type)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Command.Args)) {
+		if name != "recipes" || d.Type != protocol.ExecuteRecipes {
+			p.add("%.40s does not take the argument %.40q", d.Type, name)
+		}
+	}
+	if len(r.Comment) > maxCommentBytes {
+		p.add("the comment has %d bytes; the limit is %d", len(r.Comment), maxCommentBytes)
+	}
+	p.checkJSON("the deployment's custom JSON", r.CustomJson)
+	return p.err()
+}
+
+// targets resolves a deployment's instances, and refuses it if a named one cannot take the command.
+func (c call) targets(ctx context.Context, s lifecycle.Stack, command protocol.CommandType, r operator.CreateDeploymentRequest) ([]string, error) {
+	ids := slices.Compact(slices.Sorted(slices.Values(r.InstanceIds)))
+	if len(ids) > 0 && len(r.LayerIds) > 0 {
+		return nil, invalid("give InstanceIds or LayerIds, not both")
+	}
+	if len(ids) == 0 {
+		var err error
+		if ids, err = c.onlineIDs(ctx, s, r.LayerIds); err != nil {
+			return nil, err
+		}
+	}
+	if len(ids) > maxTargets {
+		return nil, invalid("the deployment is for %d instances; the limit is %d, so deploy layer by layer", len(ids), maxTargets)
+	}
+	if len(r.InstanceIds) == 0 {
+		return ids, nil
+	}
+	_, err := each(ids, func(id string) (none struct{}, err error) {
+		i, err := c.liveInstance(ctx, id)
+		switch {
+		case err != nil:
+			return none, err
+		case i.StackID != s.ID:
+			return none, invalid("the instance %s is not in the stack %s", i.Hostname, s.Name)
+		}
+		return none, i.Takes(command)
+	})
+	return ids, err
+}
+
+func (c call) onlineIDs(ctx context.Context, s lifecycle.Stack, layerIDs []string) ([]string, error) {
+	for _, id := range layerIDs {
+		if _, ok := s.Layer(id); !ok {
+			return nil, notFound("Unable to find layer with ID %.80s in the stack %s", id, s.Name)
+		}
+	}
+	rows, _, err := c.DB.Rows(ctx, s.ID, records.Page{})
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	for _, row := range rows {
+		chosen := len(layerIDs) == 0 || slices.ContainsFunc(row.Peer.LayerIDs, func(id string) bool { return slices.Contains(layerIDs, id) })
+		if chosen && row.Peer.Status == string(lifecycle.Online) {
+			ids = append(ids, row.Peer.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil, invalid("there is no online instance to run it on; `muster instances --stack %s` shows their statuses", s.Name)
+	}
+	return ids, nil
+}
+
+func (c call) describeDeployments(ctx context.Context, r operator.DescribeDeploymentsRequest) (result operator.DescribeDeploymentsResult, err error) {
+	page, err := pageOf(r.Page, deploymentsPerPage)
+	if err := cmp.Or(err, oneOf("StackId and DeploymentIds", r.StackId != "", len(r.DeploymentIds) > 0)); err != nil {
+		return result, err
+	}
+	ids := r.DeploymentIds
+	if len(ids) > deploymentsPerPage {
+		return result, invalid("DeploymentIds has %d entries; ask for at most %d at a time", len(ids), deploymentsPerPage)
+	}
+	if r.StackId != "" {
+		if _, err := c.stack(ctx, r.StackId); err != nil {
+			return result, err
+		}
+		if ids, result.NextToken, err = c.DB.DeploymentIDs(ctx, r.StackId, page); err != nil {
+			return result, err
+		}
+	}
+	result.Deployments, err = each(ids, func(id string) (operator.Deployment, error) { return c.describeDeployment(ctx, id) })
+	return result, err
+}
+
+func (c call) describeDeployment(ctx context.Context, id string) (operator.Deployment, error) {
+	d, err := c.DB.Deployment(ctx, id)
+	if err != nil {
+		return operator.Deployment{}, missing(err, "deployment", id)
+	}
+	texts, err := c.DB.CustomJSON(ctx, d.JSONSHA256)
+	described := operator.Deployment{
+		DeploymentId: d.ID, StackId: d.StackID, Command: operator.DeploymentCommand{Name: string(d.Type)},
+		Status: string(d.Status), InstanceIds: d.InstanceIDs, Comment: d.Comment, CustomJson: texts[d.ID], IamUserArn: d.By,
+		CreatedAt: operator.Time{Time: d.CreatedAt}, CompletedAt: operator.Time{Time: d.EndedAt},
+	}
+	if len(d.Recipes) > 0 {
+		described.Command.Args = map[string][]string{"recipes": d.Recipes}
+	}
+	if !d.EndedAt.IsZero() {
+		described.Duration = int(d.EndedAt.Sub(d.CreatedAt).Seconds())
+	}
+	return described, err
+}

@@ -1,0 +1,121 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/ports"
+	"muster/shared/records"
+)
+
+const defaultChef = "12"
+
+// draft is a stack with its custom JSON. Every operation on a stack or its layers
+// edits a draft, so that all are checked and saved in the same way.
+type draft struct {
+	lifecycle.Stack
+	json records.CustomJSON
+}
+
+func (c call) loadDraft(ctx context.Context, s lifecycle.Stack) (draft, error) {
+	texts, err := c.DB.CustomJSON(ctx, s.JSONSHA256)
+	return draft{s, texts}, err
+}
+
+// set changes those of the stack's own fields that are given.
+func (d *draft) set(customJSON *string, manager *operator.ConfigurationManager, settings *operator.Settings) error {
+	if customJSON != nil {
+		d.json[d.ID] = *customJSON
+	}
+	if manager != nil {
+		if manager.Name != "" && manager.Name != "Chef" {
+			return invalid("the configuration manager %.40q is not supported; use Chef", manager.Name)
+		}
+		d.Chef = cmp.Or(manager.Version, d.Chef)
+	}
+	if settings != nil {
+		d.Settings = lifecycle.Settings{
+			Heartbeat: settings.HeartbeatSeconds, SilenceTimeout: settings.SilenceTimeoutSeconds,
+			AnswerTimeout: settings.AnswerTimeoutSeconds, RunTimeout: settings.RunTimeoutSeconds,
+			ConfigureWait: settings.ConfigureWaitSeconds, Core: settings.Core,
+		}
+	}
+	return nil
+}
+
+func (c call) newLayer() lifecycle.Layer {
+	return lifecycle.Layer{ID: uuid.NewString(), CreatedAt: c.Now()}
+}
+
+// putLayer adds or replaces a layer, with those of the spec's fields that are given.
+func (d *draft) putLayer(l lifecycle.Layer, spec operator.LayerSpec) {
+	l.Shortname = cmp.Or(spec.Shortname, l.Shortname)
+	l.Name = cmp.Or(spec.Name, l.Name, l.Shortname)
+	if spec.CustomJson != nil {
+		d.json[l.ID] = *spec.CustomJson
+	}
+	if spec.CustomRecipes != nil {
+		l.Recipes = lifecycle.Recipes(*spec.CustomRecipes)
+	}
+	if spec.Packages != nil {
+		l.Packages = spec.Packages
+	}
+	if spec.LifecycleEventConfiguration != nil {
+		l.ShutdownSeconds = spec.LifecycleEventConfiguration.Shutdown.ExecutionTimeout
+	}
+	if n := slices.IndexFunc(d.Layers, func(other lifecycle.Layer) bool { return other.ID == l.ID }); n >= 0 {
+		d.Layers[n] = l
+	} else {
+		d.Layers = append(d.Layers, l)
+	}
+}
+
+func (c call) edit(ctx context.Context, s lifecycle.Stack, change func(*draft) error) error {
+	before, err := c.loadDraft(ctx, s)
+	if err != nil {
+		return err
+	}
+	after := draft{before.Stack, maps.Clone(before.json)}
+	after.Layers = slices.Clone(after.Layers)
+	if err := change(&after); err != nil {
+		return err
+	}
+	return c.save(ctx, before, after)
+}
+
+// save checks a draft, and replaces before with it. before is the zero draft for a new stack.
+func (c call) save(ctx context.Context, before, after draft) (err error) {
+	if err := after.validate(); err != nil {
+		return err
+	}
+	if err := c.checkRecipes(ctx, after.Stack, recipesOfLayers(after.Layers)); err != nil {
+		return err
+	}
+	if !strings.EqualFold(before.Name, after.Name) {
+		if other, err := c.DB.StackNamed(ctx, after.Name); err == nil {
+			return invalid("there is already a stack named %s; choose another name", other.Name)
+		} else if !errors.Is(err, ports.ErrNotFound) {
+			return err
+		}
+	}
+	if after.JSONSHA256, err = c.DB.PutCustomJSON(ctx, after.json); err != nil {
+		return err
+	}
+	after.FencedUntil = time.Time{}
+	write := func(tx *records.Tx, before lifecycle.Stack) { tx.PutStack(before, after.Stack) }
+	if inTheWay := inDeletedLayers(before.Stack, after.Stack); inTheWay != nil {
+		return c.fenced(ctx, before.Stack, inTheWay, write)
+	}
+	var tx records.Tx
+	write(&tx, before.Stack)
+	return c.DB.Commit(ctx, &tx)
+}

@@ -1,0 +1,90 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"muster/shared/lifecycle"
+	"muster/shared/ports"
+	"muster/shared/records"
+)
+
+// fenceTime bounds how long a deletion that crashed holds back registrations and assignments.
+const fenceTime = 10 * time.Second
+
+// objection refuses a deletion because of one instance, or returns nil.
+type objection func(lifecycle.Row) error
+
+// inDeletedLayers objects to instances of the layers that after lacks. It is nil if there are no such layers.
+func inDeletedLayers(before, after lifecycle.Stack) objection {
+	deleted := slices.DeleteFunc(slices.Clone(before.Layers), func(l lifecycle.Layer) bool {
+		_, kept := after.Layer(l.ID)
+		return kept
+	})
+	if len(deleted) == 0 {
+		return nil
+	}
+	return func(row lifecycle.Row) error {
+		for _, l := range deleted {
+			if slices.Contains(row.Peer.LayerIDs, l.ID) {
+				return invalid("cannot delete the layer %s: %s is assigned to it; unassign its instances first", l.Shortname, row.Peer.Hostname)
+			}
+		}
+		return nil
+	}
+}
+
+func (c call) hear(ctx context.Context, stackID string, object objection) error {
+	rows, _, err := c.DB.Rows(ctx, stackID, records.Page{})
+	for n := 0; err == nil && n < len(rows); n++ {
+		err = object(rows[n])
+	}
+	return err
+}
+
+// fenced commits a deletion unless an instance stands in its way. A commit cannot
+// depend on the absence of rows, so the stack is first fenced against new ones.
+func (c call) fenced(ctx context.Context, s lifecycle.Stack, object objection, write func(*records.Tx, lifecycle.Stack)) error {
+	if err := c.hear(ctx, s.ID, object); err != nil {
+		return err
+	}
+	commit := func(write func(*records.Tx, lifecycle.Stack)) error {
+		var tx records.Tx
+		write(&tx, s)
+		return c.DB.Commit(ctx, &tx)
+	}
+	fence := func(until time.Time) func(*records.Tx, lifecycle.Stack) {
+		return func(tx *records.Tx, before lifecycle.Stack) {
+			after := before
+			after.FencedUntil = until
+			tx.PutStack(before, after)
+		}
+	}
+	until := c.Now().Add(fenceTime)
+	if err := commit(fence(until)); err != nil {
+		return err
+	}
+	s.Version++
+	err := c.hear(ctx, s.ID, object)
+	if err == nil && until.Sub(c.Now()) < fenceTime/2 {
+		err = ports.ErrConflict
+	}
+	if err != nil {
+		if lifting := commit(fence(time.Time{})); !errors.Is(lifting, ports.ErrConflict) {
+			err = errors.Join(err, lifting)
+		}
+		return err
+	}
+	return commit(write)
+}
+
+// requireOpen makes a commit that adds an instance to a stack or a layer wait for any deletion.
+func (h Handler) requireOpen(tx *records.Tx, s lifecycle.Stack) error {
+	if h.Now().Before(s.FencedUntil) {
+		return ports.ErrConflict
+	}
+	tx.RequireStack(s)
+	return nil
+}

@@ -1,0 +1,104 @@
+package api
+
+import (
+	"context"
+	"slices"
+
+	"muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/ports"
+)
+
+const layerType = "custom"
+
+// layer finds a layer, and the stack that has it.
+func (h Handler) layer(ctx context.Context, id string) (lifecycle.Stack, lifecycle.Layer, error) {
+	s, err := h.DB.StackOfLayer(ctx, id)
+	layer, ok := s.Layer(id)
+	if err == nil && !ok {
+		err = ports.ErrNotFound
+	}
+	return s, layer, missing(err, "layer", id)
+}
+
+func (c call) createLayer(ctx context.Context, r operator.CreateLayerRequest) (result operator.CreateLayerResult, err error) {
+	if r.Type != layerType {
+		return result, invalid("the layer type %.40q is not supported; use %s, with your own recipes", r.Type, layerType)
+	}
+	s, err := c.stack(ctx, r.StackId)
+	if err != nil {
+		return result, err
+	}
+	layer := c.newLayer()
+	return operator.CreateLayerResult{LayerId: layer.ID}, c.edit(ctx, s, func(d *draft) error {
+		d.putLayer(layer, r.LayerSpec)
+		return nil
+	})
+}
+
+func (c call) updateLayer(ctx context.Context, r operator.UpdateLayerRequest) (operator.Empty, error) {
+	s, layer, err := c.layer(ctx, r.LayerId)
+	if err != nil {
+		return operator.Empty{}, err
+	}
+	return operator.Empty{}, c.edit(ctx, s, func(d *draft) error {
+		d.putLayer(layer, r.LayerSpec)
+		return nil
+	})
+}
+
+func (c call) deleteLayer(ctx context.Context, r operator.DeleteLayerRequest) (operator.Empty, error) {
+	s, _, err := c.layer(ctx, r.LayerId)
+	if err != nil {
+		return operator.Empty{}, err
+	}
+	return operator.Empty{}, c.edit(ctx, s, func(d *draft) error {
+		d.Layers = slices.DeleteFunc(d.Layers, func(l lifecycle.Layer) bool { return l.ID == r.LayerId })
+		delete(d.json, r.LayerId)
+		return nil
+	})
+}
+
+func (c call) describeLayers(ctx context.Context, r operator.DescribeLayersRequest) (result operator.DescribeLayersResult, err error) {
+	if err := oneOf("StackId and LayerIds", r.StackId != "", len(r.LayerIds) > 0); err != nil {
+		return result, err
+	}
+	if r.StackId != "" {
+		s, err := c.stack(ctx, r.StackId)
+		if err != nil {
+			return result, err
+		}
+		result.Layers, err = c.describeSome(ctx, s, s.Layers...)
+		return result, err
+	}
+	if len(r.LayerIds) > stacksPerPage {
+		return result, invalid("LayerIds has %d entries; ask for at most %d at a time, or by StackId", len(r.LayerIds), stacksPerPage)
+	}
+	found, err := each(r.LayerIds, func(id string) ([]operator.Layer, error) {
+		s, layer, err := c.layer(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		return c.describeSome(ctx, s, layer)
+	})
+	return operator.DescribeLayersResult{Layers: slices.Concat(found...)}, err
+}
+
+// describeSome describes layers of one stack.
+func (c call) describeSome(ctx context.Context, s lifecycle.Stack, layers ...lifecycle.Layer) ([]operator.Layer, error) {
+	texts, err := c.DB.CustomJSON(ctx, s.JSONSHA256)
+	described := make([]operator.Layer, len(layers))
+	for n, l := range layers {
+		described[n] = operator.Layer{
+			LayerId: l.ID, StackId: s.ID, Arn: c.arn(s.Region, "layer", l.ID), Type: layerType,
+			Name: l.Name, Shortname: l.Shortname, CustomJson: texts[l.ID], Packages: orEmpty(l.Packages),
+			CreatedAt: operator.Time{Time: l.CreatedAt},
+			CustomRecipes: operator.Recipes{
+				Setup: orEmpty(l.Recipes.Setup), Configure: orEmpty(l.Recipes.Configure), Deploy: orEmpty(l.Recipes.Deploy),
+				Undeploy: orEmpty(l.Recipes.Undeploy), Shutdown: orEmpty(l.Recipes.Shutdown),
+			},
+		}
+		described[n].LifecycleEventConfiguration.Shutdown.ExecutionTimeout = l.ShutdownTimeout()
+	}
+	return described, err
+}

@@ -1,0 +1,120 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/ports"
+	"muster/shared/records"
+)
+
+func (h Handler) arn(region, kind, id string) string {
+	return fmt.Sprintf("arn:aws:opsworks:%s:%s:%s/%s", region, h.Account, kind, id)
+}
+
+// stackARN ends in a slash, as OpsWorks' did.
+func (h Handler) stackARN(s lifecycle.Stack) string { return h.arn(s.Region, "stack", s.ID) + "/" }
+
+func (h Handler) stack(ctx context.Context, id string) (lifecycle.Stack, error) {
+	s, err := h.DB.Stack(ctx, id)
+	return s, missing(err, "stack", id)
+}
+
+// newStack is the draft of a stack that is not stored yet.
+func (c call) newStack(name, region string) draft {
+	return draft{json: records.CustomJSON{}, Stack: lifecycle.Stack{
+		ID: uuid.NewString(), Name: name, Region: cmp.Or(region, c.Region), Chef: defaultChef, CreatedAt: c.Now(),
+	}}
+}
+
+func (c call) createStack(ctx context.Context, r operator.CreateStackRequest) (operator.CreateStackResult, error) {
+	after := c.newStack(r.Name, r.Region)
+	if err := after.set(r.CustomJson, r.ConfigurationManager, r.Settings); err != nil {
+		return operator.CreateStackResult{}, err
+	}
+	return operator.CreateStackResult{StackId: after.ID}, c.save(ctx, draft{}, after)
+}
+
+func (c call) updateStack(ctx context.Context, r operator.UpdateStackRequest) (operator.Empty, error) {
+	s, err := c.stack(ctx, r.StackId)
+	if err != nil {
+		return operator.Empty{}, err
+	}
+	return operator.Empty{}, c.edit(ctx, s, func(d *draft) error {
+		d.Name = cmp.Or(r.Name, d.Name)
+		return d.set(r.CustomJson, r.ConfigurationManager, r.Settings)
+	})
+}
+
+func (c call) deleteStack(ctx context.Context, r operator.DeleteStackRequest) (operator.Empty, error) {
+	s, err := c.stack(ctx, r.StackId)
+	if err != nil {
+		return operator.Empty{}, err
+	}
+	if len(s.Layers) > 0 {
+		return operator.Empty{}, invalid("cannot delete the stack %s: it still has the layer %s; delete its layers first", s.Name, s.Layers[0].Shortname)
+	}
+	return operator.Empty{}, c.fenced(ctx, s, func(row lifecycle.Row) error {
+		return invalid("cannot delete the stack %s: it still has the instance %s; deregister its instances first", s.Name, row.Peer.Hostname)
+	}, func(tx *records.Tx, s lifecycle.Stack) { tx.DeleteStack(s) })
+}
+
+// stacksPerPage keeps a page of stacks with the largest custom JSON under Lambda's limit.
+const stacksPerPage = 10
+
+func (c call) describeStacks(ctx context.Context, r operator.DescribeStacksRequest) (result operator.DescribeStacksResult, err error) {
+	page, err := pageOf(r.Page, stacksPerPage)
+	if err != nil {
+		return result, err
+	}
+	if len(r.StackIds)+len(r.Names) > stacksPerPage {
+		return result, invalid("ask for at most %d stacks by name or ID at a time", stacksPerPage)
+	}
+	ids := r.StackIds
+	for _, name := range r.Names {
+		s, err := c.DB.StackNamed(ctx, name)
+		if errors.Is(err, ports.ErrNotFound) {
+			return result, notFound("there is no stack named %.80q; `muster stacks` lists them, and `muster apply` makes one", name)
+		} else if err != nil {
+			return result, err
+		}
+		ids = append(ids, s.ID)
+	}
+	if len(ids) == 0 {
+		if ids, result.NextToken, err = c.DB.StackIDs(ctx, page); err != nil {
+			return result, err
+		}
+	}
+	result.Stacks, err = each(ids, func(id string) (operator.Stack, error) { return c.describeStack(ctx, id) })
+	return result, err
+}
+
+func (c call) describeStack(ctx context.Context, id string) (operator.Stack, error) {
+	s, err := c.stack(ctx, id)
+	if err != nil {
+		return operator.Stack{}, err
+	}
+	texts, err := c.DB.CustomJSON(ctx, s.JSONSHA256)
+	if err != nil {
+		return operator.Stack{}, err
+	}
+	watch, err := c.DB.Watch(ctx, id)
+	settings := s.Settings.Filled()
+	return operator.Stack{
+		StackId: s.ID, Name: s.Name, Arn: c.stackARN(s), Region: s.Region, CustomJson: texts[s.ID],
+		ConfigurationManager: operator.ConfigurationManager{Name: "Chef", Version: s.Chef},
+		UseCustomCookbooks:   s.CookbooksSHA256 != "", CookbooksSha256: s.CookbooksSHA256,
+		CreatedAt: operator.Time{Time: s.CreatedAt}, Alarm: watch.Alarm,
+		Settings: operator.Settings{
+			HeartbeatSeconds: settings.Heartbeat, SilenceTimeoutSeconds: settings.SilenceTimeout,
+			AnswerTimeoutSeconds: settings.AnswerTimeout, RunTimeoutSeconds: settings.RunTimeout,
+			ConfigureWaitSeconds: settings.ConfigureWait, Core: settings.Core,
+		},
+	}, err
+}

@@ -1,0 +1,134 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"muster/shared/lifecycle"
+	"muster/shared/ports"
+	"muster/shared/protocol"
+	"muster/shared/records"
+)
+
+// ownCommand reads a command, which must be the visiting instance's.
+func (v visit) ownCommand(ctx context.Context, id string) (lifecycle.Command, error) {
+	c, err := lifecycle.Command{}, ports.ErrNotFound
+	if lifecycle.InstanceOf(id) == v.instance.ID {
+		c, err = v.DB.Command(ctx, id)
+	}
+	if errors.Is(err, ports.ErrNotFound) {
+		return c, deny(protocol.CodeCommandGone, "this instance has no command %.80q", id)
+	}
+	return c, err
+}
+
+func (v visit) start(ctx context.Context, r protocol.StartRequest) (protocol.Run, error) {
+	i := v.instance
+	queue, err := v.DB.Queue(ctx, i)
+	if err != nil {
+		return protocol.Run{}, err
+	}
+	c, ok := i.Next(queue)
+	if !ok || c.ID != r.CommandID {
+		return protocol.Run{}, deny(protocol.CodeCommandGone, "the command %.80q has ended, or is not the next to run", r.CommandID)
+	}
+	s, err := v.DB.Stack(ctx, i.StackID)
+	if err != nil {
+		return protocol.Run{}, err
+	}
+	watch, err := v.DB.Watch(ctx, i.StackID)
+	if err != nil {
+		return protocol.Run{}, err
+	}
+	var tx records.Tx
+	if !c.Started() {
+		acknowledged, event := lifecycle.Acknowledge(i, c, s, watch, v.Now())
+		c = acknowledged
+		tx.PutCommand(c)
+		tx.TouchInstance(i)
+		tx.Announce(event)
+	}
+	run := v.describeRun(s, c)
+	if err := v.addPeers(ctx, &run, c, watch); err != nil {
+		return run, err
+	}
+	if err := v.addRecipeInputs(ctx, &run, s, c); err != nil {
+		return run, err
+	}
+	return run, v.DB.Commit(ctx, &tx)
+}
+
+func (v visit) describeRun(s lifecycle.Stack, c lifecycle.Command) protocol.Run {
+	run := protocol.Run{
+		CommandID: c.ID, Type: c.Type, Cause: c.Cause, SentAt: c.CreatedAt, DeploymentID: c.DeploymentID, By: c.By,
+		TimeoutSeconds: c.TimeoutSeconds, TimeoutSetting: c.TimeoutSetting,
+		Stack: protocol.Stack{ID: s.ID, Name: s.Name, ARN: v.stackARN(s), Region: s.Region, Chef: s.Chef},
+		Self:  v.instance.Row().Peer, Core: coreSteps(s.Settings), Recipes: c.Recipes,
+	}
+	if c.Type == protocol.Setup {
+		run.Self.Status = string(lifecycle.RunningSetup) // as the acknowledgement is about to make it
+	}
+	for _, l := range s.Layers {
+		run.Layers = append(run.Layers, protocol.Layer{ID: l.ID, Name: l.Name, Shortname: l.Shortname, Packages: l.Packages})
+	}
+	return run
+}
+
+func (v visit) download(ctx context.Context, key, sha string) (*protocol.Download, error) {
+	if sha == "" {
+		return nil, nil
+	}
+	url, err := v.DB.Blobs.DownloadURL(ctx, key)
+	return &protocol.Download{URL: url, SHA256: sha}, err
+}
+
+// addPeers gives Configure its roster. Other recipes see newer peers, since a wave
+// may be held back for the very Setup that wants to know who is online.
+func (v visit) addPeers(ctx context.Context, run *protocol.Run, c lifecycle.Command, watch lifecycle.Watch) (err error) {
+	sha := c.RosterSHA256
+	if c.Type != protocol.Configure && len(c.Recipes) > 0 {
+		if watch.Size <= lifecycle.FreshPeersLimit {
+			rows, _, err := v.DB.Rows(ctx, run.Stack.ID, records.Page{})
+			run.Peers = lifecycle.Peers(rows)
+			return err
+		}
+		sha = cmp.Or(watch.LatestSHA256, sha)
+	}
+	run.Roster, err = v.download(ctx, records.RosterKey(run.Stack.ID, sha), sha)
+	return err
+}
+
+// addRecipeInputs adds what only recipes need. An instance without layers has no recipes, and so gets none of it.
+func (v visit) addRecipeInputs(ctx context.Context, run *protocol.Run, s lifecycle.Stack, c lifecycle.Command) (err error) {
+	i := v.instance
+	if len(c.Recipes) == 0 {
+		return nil
+	}
+	if run.Cookbooks, err = v.download(ctx, records.CookbooksKey(c.CookbooksSHA256), c.CookbooksSHA256); err != nil {
+		return err
+	}
+	if run.Node, err = v.download(ctx, records.NodeKey(i.ID, i.NodeSHA256), i.NodeSHA256); err != nil {
+		return err
+	}
+	stored, err := v.DB.CustomJSON(ctx, s.JSONSHA256)
+	if err != nil {
+		return err
+	}
+	texts := []string{stored[s.ID]}
+	for _, id := range i.LayerIDs {
+		texts = append(texts, stored[id])
+	}
+	if c.DeploymentID != "" {
+		d, err := v.DB.Deployment(ctx, c.DeploymentID)
+		if err != nil {
+			return err
+		}
+		if stored, err = v.DB.CustomJSON(ctx, d.JSONSHA256); err != nil {
+			return err
+		}
+		texts = append(texts, stored[d.ID])
+	}
+	run.CustomJSON, err = mergeCustomJSON(texts)
+	return err
+}

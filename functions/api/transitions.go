@@ -1,0 +1,71 @@
+package api
+
+import (
+	"context"
+
+	"muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/records"
+)
+
+func (h Handler) instance(ctx context.Context, id string) (lifecycle.Instance, error) {
+	i, err := h.DB.Instance(ctx, id)
+	return i, missing(err, "instance", id)
+}
+
+// liveInstance finds an instance that has not been deleted.
+func (h Handler) liveInstance(ctx context.Context, id string) (lifecycle.Instance, error) {
+	i, err := h.instance(ctx, id)
+	if err == nil && i.Status == lifecycle.Deleted {
+		return i, notFound("Unable to find instance with ID %s: the status of %s is deleted; register the host anew", id, i.Hostname)
+	}
+	return i, err
+}
+
+// transition commits the step that accepts a request about one instance.
+func (c call) transition(ctx context.Context, id string, dryRun bool, accept func(lifecycle.Instance, *records.Tx) (lifecycle.Step, error)) (operator.Accepted, error) {
+	i, err := c.liveInstance(ctx, id)
+	if err != nil {
+		return operator.Accepted{}, err
+	}
+	var tx records.Tx
+	step, err := accept(i, &tx)
+	if err != nil || dryRun {
+		return operator.Accepted{}, err
+	}
+	accepted := operator.Accepted{Sequence: i.Changes}
+	if len(step.History) > 0 {
+		accepted.Sequence = step.History[0].Sequence
+	}
+	tx.Step(i, step)
+	return accepted, c.DB.Commit(ctx, &tx)
+}
+
+func (c call) assignInstance(ctx context.Context, r operator.AssignInstanceRequest) (operator.Accepted, error) {
+	return c.transition(ctx, r.InstanceId, r.DryRun, func(i lifecycle.Instance, tx *records.Tx) (lifecycle.Step, error) {
+		s, err := c.stack(ctx, i.StackID)
+		if err != nil {
+			return lifecycle.Step{}, err
+		}
+		if err := c.requireOpen(tx, s); err != nil {
+			return lifecycle.Step{}, err
+		}
+		return lifecycle.Assign(i, s, r.LayerIds, c.by, c.Now())
+	})
+}
+
+func (c call) unassignInstance(ctx context.Context, r operator.UnassignInstanceRequest) (operator.Accepted, error) {
+	return c.transition(ctx, r.InstanceId, r.DryRun, func(i lifecycle.Instance, _ *records.Tx) (lifecycle.Step, error) {
+		return lifecycle.Unassign(i, c.by, c.Now())
+	})
+}
+
+func (c call) deregisterInstance(ctx context.Context, r operator.DeregisterInstanceRequest) (operator.Accepted, error) {
+	return c.transition(ctx, r.InstanceId, false, func(i lifecycle.Instance, _ *records.Tx) (lifecycle.Step, error) {
+		view, err := c.DB.View(ctx, i)
+		if err != nil {
+			return lifecycle.Step{}, err
+		}
+		return lifecycle.Deregister(view, r.Force, c.by, c.Now())
+	})
+}

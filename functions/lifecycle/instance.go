@@ -1,0 +1,32 @@
+package lifecycle
+
+import (
+	"context"
+
+	"muster/events"
+	rules "muster/shared/lifecycle"
+	"muster/shared/records"
+)
+
+func (h Handler) advanceInstance(ctx context.Context, id string) error {
+	i, err := h.DB.Instance(ctx, id)
+	if err != nil || i.Status == rules.Deleted {
+		return unlessGone(err)
+	}
+	view, err := h.DB.View(ctx, i)
+	if err != nil {
+		return err
+	}
+	view.Plane = h.Plane
+	step := rules.Advance(view, h.Now())
+	var tx records.Tx
+	tx.Step(i, step)
+	if err := h.DB.Commit(ctx, &tx); err != nil {
+		return err
+	}
+	// Agents nearly always answer, so a deadline that the sweep will catch about as well costs no message.
+	if step.WakeAt.Sub(h.Now()) > h.Plane.SweepInterval {
+		return nil
+	}
+	return h.wake(ctx, events.Hint{StackID: i.StackID, InstanceID: i.ID}, step.WakeAt)
+}

@@ -1,0 +1,135 @@
+// Package lifecycle advances instances, deployments and stacks. An event only
+// says where to look: the handler reloads the records, applies the pure rules, and
+// commits what they return.
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"muster/events"
+	rules "muster/shared/lifecycle"
+	"muster/shared/ports"
+	"muster/shared/records"
+)
+
+// Handler is the lifecycle function.
+type Handler struct {
+	DB    records.DB
+	Queue ports.Queue
+	Plane rules.Plane
+	Now   func() time.Time
+}
+
+type subjectKind string
+
+const (
+	anInstance  subjectKind = "instance"
+	aDeployment subjectKind = "deployment"
+	aStack      subjectKind = "stack"
+)
+
+// job is one look at one subject, for all the events of a batch that hint at it.
+type job struct {
+	kind   subjectKind
+	id     string
+	places []int
+	prompt rules.Prompt // for a stack
+	admit  bool         // for a deployment: some instances may not have their command yet
+}
+
+type agenda []*job
+
+func (a *agenda) add(kind subjectKind, id string, place int) *job {
+	for _, j := range *a {
+		if j.kind == kind && j.id == id {
+			j.places = append(j.places, place)
+			return j
+		}
+	}
+	*a = append(*a, &job{kind: kind, id: id, places: []int{place}})
+	return (*a)[len(*a)-1]
+}
+
+// Handle implements ports.Handler.
+func (h Handler) Handle(ctx context.Context, batch []events.Event) []error {
+	errs := make([]error, len(batch))
+	var jobs agenda
+	for n, e := range batch {
+		errs[n] = jobs.note(e, n)
+	}
+	for _, j := range jobs {
+		if err := records.Retry(ctx, func() error { return h.do(ctx, j) }); err != nil {
+			for _, n := range j.places {
+				errs[n] = errors.Join(errs[n], fmt.Errorf("advancing the %s %s: %w", j.kind, j.id, err))
+			}
+		}
+	}
+	return errs
+}
+
+func (h Handler) do(ctx context.Context, j *job) error {
+	switch j.kind {
+	case anInstance:
+		return h.advanceInstance(ctx, j.id)
+	case aDeployment:
+		return h.advanceDeployment(ctx, j.id, j.admit)
+	}
+	return h.lookAtStack(ctx, j.id, j.prompt)
+}
+
+// note adds the subjects that an event hints at.
+func (a *agenda) note(e events.Event, place int) error {
+	// Every detail names its subjects under the same keys as a Hint.
+	about, err := events.Decode[events.Hint](e)
+	if err != nil {
+		return err
+	}
+	switch {
+	case e.Type == events.CommandEnded:
+		if about.DeploymentID != "" {
+			a.add(aDeployment, about.DeploymentID, place)
+		}
+	case e.Type == events.InstanceStatusChanged:
+		change, err := events.Decode[events.InstanceStatus](e)
+		if err != nil {
+			return err
+		}
+		a.add(anInstance, about.InstanceID, place)
+		a.add(aStack, about.StackID, place).prompt.Note(rules.Status(change.PreviousStatus), rules.Status(change.Status))
+	case about.InstanceID != "":
+		a.add(anInstance, about.InstanceID, place)
+	case about.DeploymentID != "":
+		a.add(aDeployment, about.DeploymentID, place).admit = true
+	case about.StackID == "":
+		return fmt.Errorf("a %q event names no stack", e.Type)
+	case about.Sweep:
+		a.add(aStack, about.StackID, place).prompt.Sweep = true
+	case !about.WakeAt.IsZero():
+		j := a.add(aStack, about.StackID, place)
+		j.prompt.Wakes = append(j.prompt.Wakes, about.WakeAt)
+	default:
+		a.add(aStack, about.StackID, place).prompt.Other = true
+	}
+	return nil
+}
+
+// wake sends a hint that arrives at the given time. One too far off is left to the sweep.
+func (h Handler) wake(ctx context.Context, about events.Hint, at time.Time) error {
+	now := h.Now()
+	if at.IsZero() || at.Sub(now) > ports.MaxDelay {
+		return nil
+	}
+	about.WakeAt = at
+	return h.Queue.Send(ctx, []events.Event{rules.Hint(about, now)}, max(0, at.Sub(now)))
+}
+
+// unlessGone drops the error of a hint at something that does not exist.
+func unlessGone(err error) error {
+	if errors.Is(err, ports.ErrNotFound) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,88 @@
+package lifecycle
+
+import (
+	"context"
+
+	"muster/events"
+	rules "muster/shared/lifecycle"
+	"muster/shared/records"
+)
+
+func (h Handler) lookAtStack(ctx context.Context, id string, prompt rules.Prompt) error {
+	if prompt.Empty() {
+		return nil
+	}
+	watch, err := h.DB.Watch(ctx, id)
+	if err != nil {
+		return err
+	}
+	look, wakeAt := watch.Gate(prompt, h.Now())
+	if !look {
+		if wakeAt.IsZero() {
+			return nil
+		}
+		watch.WakeAt = wakeAt
+		return h.commitLook(ctx, id, rules.Look{Watch: watch})
+	}
+
+	view := rules.StackView{Watch: watch, Plane: h.Plane}
+	if view.Stack, err = h.DB.Stack(ctx, id); err != nil {
+		return unlessGone(err)
+	}
+	if view.Rows, _, err = h.DB.Rows(ctx, id, records.Page{}); err != nil {
+		return err
+	}
+	if rules.Membership(view.Rows) != watch.Membership {
+		if view.Previous, err = h.DB.Roster(ctx, id, watch.RosterSHA256); err != nil {
+			return err
+		}
+	}
+	if prompt.Sweep {
+		if view.Seen, err = h.DB.Seen(ctx, id); err != nil {
+			return err
+		}
+	}
+	snapshot := records.EncodeRoster(rules.Peers(view.Rows))
+	view.SnapshotSHA256 = records.Digest(snapshot)
+
+	outcome := rules.LookAt(view, h.Now())
+	if outcome.Watch.Names(view.SnapshotSHA256) && !watch.Names(view.SnapshotSHA256) {
+		if err := h.DB.Blobs.Put(ctx, records.RosterKey(id, view.SnapshotSHA256), snapshot); err != nil {
+			return err
+		}
+	}
+	if err := h.commitLook(ctx, id, outcome); err != nil || !prompt.Sweep {
+		return err
+	}
+	return h.hintAtDeployments(ctx, id)
+}
+
+// commitLook stores the Watch, and then sends its hints. The sweep makes up for any that a crash loses.
+func (h Handler) commitLook(ctx context.Context, stackID string, look rules.Look) error {
+	var tx records.Tx
+	tx.PutWatch(stackID, look.Watch)
+	tx.Announce(look.Events...)
+	if err := h.DB.Commit(ctx, &tx); err != nil {
+		return err
+	}
+	if err := h.wake(ctx, events.Hint{StackID: stackID}, look.Watch.WakeAt); err != nil {
+		return err
+	}
+	hints := make([]events.Event, len(look.Due))
+	for n, id := range look.Due {
+		hints[n] = rules.Hint(events.Hint{StackID: stackID, InstanceID: id}, h.Now())
+	}
+	return h.Queue.Send(ctx, hints, 0)
+}
+
+func (h Handler) hintAtDeployments(ctx context.Context, stackID string) error {
+	ids, err := h.DB.RunningDeploymentIDs(ctx, stackID)
+	if err != nil {
+		return err
+	}
+	hints := make([]events.Event, len(ids))
+	for n, id := range ids {
+		hints[n] = rules.Hint(events.Hint{StackID: stackID, DeploymentID: id}, h.Now())
+	}
+	return h.Queue.Send(ctx, hints, 0)
+}
