@@ -2,6 +2,8 @@
 
 LDFLAGS := $(if $(VERSION),-X main.version=$(VERSION))
 TESTFLAGS ?= ./...
+# One setting for all targets lets them share compiled packages. -race needs CGO_ENABLED=1.
+export CGO_ENABLED ?= 0
 
 .PHONY: build demo test lint clean
 
@@ -10,14 +12,14 @@ build:
 	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./cli/cmd/muster ./agent/cmd/muster-agent
 
 demo: build
-	@MUSTER_RUBY="$$(tools/need ruby)" && export MUSTER_RUBY && CGO_ENABLED=0 go run ./tools/demo
+	@MUSTER_RUBY="$$(tools/need ruby)" && export MUSTER_RUBY && go run ./tools/demo
 
 test:
-	MUSTER_RUBY="$$(tools/need ruby)" && export MUSTER_RUBY && CGO_ENABLED=0 go test $(TESTFLAGS)
+	MUSTER_RUBY="$$(tools/need ruby)" && export MUSTER_RUBY && go test $(TESTFLAGS)
 
 lint:
-	CGO_ENABLED=0 go vet ./...
-	linter="$$(tools/need golangci-lint)" && CGO_ENABLED=0 "$$linter" run --allow-parallel-runners ./...
+	go vet ./...
+	linter="$$(tools/need golangci-lint)" && "$$linter" run --allow-parallel-runners ./...
 	rubocop="$$(tools/need rubocop)" && "$$rubocop" --cache false
 
 clean:

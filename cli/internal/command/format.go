@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"muster/shared/operator"
@@ -36,5 +37,8 @@ func age(t operator.Time) string {
 		return fmt.Sprintf("%dd", int(d.Hours()/24))
 	}
 }
+
+// caller is the last part of an ARN, which names the user or session.
+func caller(arn string) string { return arn[strings.LastIndexByte(arn, '/')+1:] }
 
 func shortDigest(digest string) string { return digest[:min(len(digest), 12)] }

@@ -114,7 +114,7 @@ func history() *cobra.Command {
 			return err
 		}
 		return list(s, changes, "The host has no history.", []string{"TIME", "STATUS", "BY", "REASON"}, func(c operator.StatusChange) []any {
-			return []any{stamp(c.At), terminal.Status(c.Status), c.By, c.Reason}
+			return []any{stamp(c.At), terminal.Status(c.Status), caller(c.By), c.Reason}
 		})
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -20,7 +19,7 @@ import (
 // New returns the muster command. The version is the linker's, if it gave one.
 func New(version string) *cobra.Command {
 	root := &cobra.Command{
-		Use:   "muster",
+		Use:   "muster COMMAND",
 		Short: "Run Chef cookbooks on stacks of hosts, through their lifecycle",
 		Long: "Muster runs Chef cookbooks on stacks of hosts, through their lifecycle.\n\n" +
 			"Set MUSTER_DATA to the --data folder of `muster serve`, or MUSTER_ENDPOINT to a server's URL.",
@@ -28,8 +27,15 @@ func New(version string) *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.RunE, root.Args = needSubcommand, cobra.ArbitraryArgs
 	root.SetVersionTemplate("muster {{.Version}}\n")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return misuse(cmd, "%v", err) })
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		// An unknown command's flags are unknown too, but they are not the fault.
+		if args := cmd.Flags().Args(); cmd.HasSubCommands() && len(args) > 0 {
+			return needSubcommand(cmd, args)
+		}
+		return misuse(cmd, "%v", err)
+	})
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
@@ -51,13 +57,13 @@ func New(version string) *cobra.Command {
 // Execute runs root and returns the exit code: 1 for a failure, 2 for a wrong
 // command line, 130 for an interruption.
 func Execute(ctx context.Context, root *cobra.Command) int {
-	cmd, err := root.ExecuteContextC(ctx)
+	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0
 	}
 	terminal.New(root.ErrOrStderr()).Block("muster: ", err.Error())
 	switch _, wrong := errors.AsType[usageError](err); {
-	case wrong || cmd == root:
+	case wrong:
 		return 2
 	case errors.Is(err, errInterrupted):
 		return 130
@@ -115,7 +121,7 @@ func needSubcommand(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return misuse(cmd, "unknown command %q%s", args[0], spelling.Hint(args[0], names))
 	}
-	return misuse(cmd, "choose one of %s", strings.Join(names, ", "))
+	return cmd.Help()
 }
 
 func buildVersion(linked string) string {

@@ -63,7 +63,7 @@ func tokenList() *cobra.Command {
 			} else if t.ExpiresAt.Before(time.Now()) {
 				state = "expired"
 			}
-			return []any{t.TokenId, state, fmt.Sprintf("%d of %d", t.UsesLeft, t.Uses), stamp(t.ExpiresAt), t.CreatedBy}
+			return []any{t.TokenId, state, fmt.Sprintf("%d of %d", t.UsesLeft, t.Uses), stamp(t.ExpiresAt), caller(t.CreatedBy)}
 		})
 	})
 }

@@ -52,7 +52,9 @@ func (w *Watcher) Poll(ctx context.Context, look func() (done bool, err error)) 
 }
 
 func (w *Watcher) step(at operator.Time, hostname, status, detail string) {
-	w.Steps.Line("%s  %s  %s  %s", at.Local().Format(time.TimeOnly), hostname, terminal.Status(status), detail)
+	padded := terminal.Status(status)
+	padded.Text = fmt.Sprintf("%-13s", status)
+	w.Steps.Line("%s  %s  %s  %s", at.Local().Format(time.TimeOnly), hostname, padded, detail)
 }
 
 // Result says in a word how a command stands.

@@ -155,6 +155,7 @@ func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                     ":1: the stack has no name",
 		"# only this\n":                        ":1: the stack has no name",
+		"stack:\u00a0s\nchef: 12":              ":1: this line has a no-break space",
 		"- a":                                  ":1: the stack file must be a mapping",
 		"stack: s\nlayers:\n\tweb: {}":         ":3: this line is indented with a tab",
 		"stack: s\nlayers:\n  a:\n  \tname: b": ":4: this line is indented with a tab",

@@ -83,11 +83,22 @@ func syntaxError(text string, err error, p *problems) {
 	switch began := syntax.ContextMark.Line; {
 	case tabIndent.MatchString(lines[line-1]):
 		p.add(line, "this line is indented with a tab; YAML allows only spaces")
+	case pastedSpace(lines[:line]) > 0:
+		p.add(pastedSpace(lines[:line]), "this line has a no-break space, as pasted text does; type a plain space in its place")
+	case strings.HasPrefix(lines[line-1], "```"):
+		p.add(line, "this line is Markdown's fence around the YAML; remove it")
 	case began > 0 && began < line:
 		p.add(line, "this is not valid YAML: %s, %s that began on line %d", syntax.Message, syntax.ContextMsg, began)
 	default:
 		p.add(line, "this is not valid YAML: %s", syntax.Message)
 	}
+}
+
+var noBreakSpace = regexp.MustCompile(`^[ -]*(\S+:)?\x{a0}`)
+
+// pastedSpace finds the line on which a no-break space stands where YAML needs a space, or returns 0.
+func pastedSpace(lines []string) int {
+	return slices.IndexFunc(lines, noBreakSpace.MatchString) + 1
 }
 
 // resolver turns the parser's tree into nodes. An alias shares its anchor's node,
