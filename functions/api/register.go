@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -38,6 +39,8 @@ func (h Handler) register(ctx context.Context, request Request, signature protoc
 		}
 		i, err := h.DB.Instance(ctx, instanceID(s.ID, r.PublicKey))
 		switch {
+		case errors.Is(err, ports.ErrNotFound) && r.InstanceID != "":
+			err = h.registeredElsewhere(ctx, r, s)
 		case errors.Is(err, ports.ErrNotFound):
 			i, err = h.enrol(ctx, r, signature, token, s)
 		case err != nil:
@@ -50,6 +53,18 @@ func (h Handler) register(ctx context.Context, request Request, signature protoc
 		return err
 	})
 	return reply, err
+}
+
+// registeredElsewhere refuses a host that is an instance of another stack, or was one.
+func (h Handler) registeredElsewhere(ctx context.Context, r protocol.RegisterRequest, s lifecycle.Stack) error {
+	i, err := h.DB.Instance(ctx, r.InstanceID)
+	switch {
+	case err != nil && !errors.Is(err, ports.ErrNotFound):
+		return err
+	case err != nil || i.Status == lifecycle.Deleted || !bytes.Equal(i.PublicKey, r.PublicKey):
+		return errRevoked
+	}
+	return deny(protocol.CodeInvalid, "this host is %s in another stack, and the token is for %s; run `muster deregister %s` first", i.Hostname, s.Name, i.Hostname)
 }
 
 func (h Handler) tokenAndStack(ctx context.Context, text string) (token lifecycle.Token, s lifecycle.Stack, err error) {

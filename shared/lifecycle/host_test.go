@@ -40,7 +40,7 @@ func hostIn(t *testing.T, status Status) *host {
 	switch status {
 	case Registering:
 		h = &host{t: t, now: epoch, seen: epoch, stack: testStack(), commands: map[string]Command{}}
-		h.do(Register(Instance{ID: "i", StackID: "s", Hostname: "web1"}, h.now), nil)
+		_ = h.do(Register(Instance{ID: "i", StackID: "s", Hostname: "web1"}, h.now), nil)
 	case Registered:
 		h = hostIn(t, Registering).run(protocol.Succeeded)
 	case Assigning:
