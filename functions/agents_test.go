@@ -111,7 +111,7 @@ func TestTheFirstResultStandsWithoutControlCharacters(t *testing.T) {
 	a := w.joined("a")
 	id := a.next().CommandID
 	decoded[protocol.Run](w, a.post(protocol.PathStart, protocol.StartRequest{CommandID: id}))
-	for _, result := range []protocol.Result{{Outcome: protocol.Failed, Failure: &protocol.Failure{Message: "no\x1b\a!"}}, {Outcome: protocol.Succeeded}} {
+	for _, result := range []protocol.Result{{Outcome: protocol.Failed, Failure: &protocol.Failure{Message: "no\x1b[31m\x1b\a!"}}, {Outcome: protocol.Succeeded}} {
 		decoded[struct{}](w, a.post(protocol.PathFinish, protocol.FinishRequest{CommandID: id, Result: result}))
 	}
 	if reason := a.work().is(rules.SetupFailed).instances()[0].StatusReason; reason != "Setup failed: no!" {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -86,14 +87,16 @@ func (v visit) vet(ctx context.Context, c lifecycle.Command, r protocol.Result) 
 	return r, err
 }
 
-// plain drops control characters other than line breaks and tabs, and cuts a text to a length.
+var escapeCode = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]`)
+
+// plain drops terminal escape codes and control characters other than line breaks and tabs, and cuts a text to a length.
 func plain(text string, most int) string {
 	runes := []rune(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
 		}
 		return r
-	}, text))
+	}, escapeCode.ReplaceAllString(text, "")))
 	if len(runes) > most {
 		return string(runes[:most]) + "…"
 	}

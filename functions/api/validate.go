@@ -23,7 +23,7 @@ const (
 
 var (
 	// Names reach hosts' files, such as the motd, so they hold no control characters.
-	displayName = regexp.MustCompile(`^[^\pC\s]([^\pC]{0,126}[^\pC\s])?$`)
+	displayName = regexp.MustCompile(`^[^\pC\s]((?:[^\pC]|[\x{200C}\x{200D}]){0,126}[^\pC\s])?$`) // the joiners belong to scripts and emoji
 	shortname   = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}$`)
 	packageName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.+:~=-]{0,199}$`)
 	regionName  = regexp.MustCompile(`^[a-z0-9-]{1,40}$`)

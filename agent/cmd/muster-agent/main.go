@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -23,7 +24,9 @@ func main() {
 	root.AddCommand(daemon.Commands(root.Version)...)
 	root.AddCommand(solo.Command())
 	if err := root.Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "muster-agent:", err)
+		if !errors.Is(err, solo.ErrRunFailed) {
+			fmt.Fprintln(os.Stderr, "muster-agent:", err)
+		}
 		os.Exit(daemon.ExitCode(err))
 	}
 }

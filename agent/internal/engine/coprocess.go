@@ -38,15 +38,15 @@ type reply struct {
 
 // converse starts Ruby and answers it until it exits, then says how it ended. The context that answer
 // gets ends when Ruby does.
-func converse(ctx context.Context, ruby string, output *os.File, answer func(context.Context, request) reply) (string, error) {
+func converse(ctx context.Context, ruby string, output *os.File, answer func(context.Context, request) reply) (*os.ProcessState, error) {
 	rubyReads, replies, err := os.Pipe()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer replies.Close()
 	requests, rubyWrites, err := os.Pipe()
 	if err != nil {
-		return "", errors.Join(err, rubyReads.Close())
+		return nil, errors.Join(err, rubyReads.Close())
 	}
 	defer requests.Close()
 
@@ -55,7 +55,7 @@ func converse(ctx context.Context, ruby string, output *os.File, answer func(con
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 3 * time.Second
 	if err := errors.Join(cmd.Start(), rubyReads.Close(), rubyWrites.Close()); err != nil {
-		return "", fmt.Errorf("starting Ruby: %w", err)
+		return nil, fmt.Errorf("starting Ruby: %w", err)
 	}
 	alive, ended := context.WithCancel(ctx)
 	exited := make(chan struct{})
@@ -73,7 +73,16 @@ func converse(ctx context.Context, ruby string, output *os.File, answer func(con
 		_ = cmd.Process.Kill()
 	}
 	<-exited
-	return process.Ending(cmd.ProcessState), err
+	return cmd.ProcessState, err
+}
+
+// diedEarly describes the end of a Ruby that had not finished its run.
+func diedEarly(state *os.ProcessState) error {
+	hint := ""
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signal() == syscall.SIGKILL {
+		hint = "; the host may have run out of memory, which `dmesg` would show"
+	}
+	return fmt.Errorf("the Ruby process %s before the run had ended%s", process.Ending(state), hint)
 }
 
 // serve fails only for a request that makes no sense. A closed pipe means that Ruby is ending.

@@ -28,7 +28,7 @@ func TestFailureNamesItsPlace(t *testing.T) {
 		"missing template": {"\ntemplate('x') { path 'OUT/x' }", "templates/default/x.erb", "template[x]", recipe, 2},
 		"template":         {"template('bad') { path 'OUT/x' }", "in the template", "template[bad]", "t/templates/default/bad.erb", 4},
 		"block":            {"ruby_block 'b' do\n  block { raise 'no' }\nend", "no", "ruby_block[b]", recipe, 2},
-		"command":          {"\nexecute('e') { command 'echo why; exit 3' }", "status 3, and returns accepts [0]; its output ended:\nwhy", "execute[e]", recipe, 2},
+		"command":          {"\nexecute('e') { command 'echo why; exit 3' }", "status 3, and returns accepts [0]\nIts output ended:\nwhy", "execute[e]", recipe, 2},
 		"timeout":          {"execute('e') { command 'sleep 600'; timeout 0.05 }", "raise its timeout", "execute[e]", recipe, 1},
 		"patched provider": {"class Chef::Provider::File\n  def action_create; end\nend", "cannot redefine action_create", "", recipe, 2},
 		"missing library":  {"require 'no/such/library'", "no/such/library", "", recipe, 1},

@@ -63,7 +63,7 @@ func (r *run) execute(ctx context.Context) (node []byte, err error) {
 	case err != nil:
 		return nil, err
 	case r.outcome == nil:
-		return nil, fmt.Errorf("the Ruby process %s before the run had ended", ending)
+		return nil, diedEarly(ending)
 	}
 	r.report.Total, r.report.Failure = r.outcome.Total, r.outcome.Failure
 	if r.outcome.Node == nil {

@@ -2,6 +2,7 @@
 package solo
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -12,6 +13,9 @@ import (
 
 	"muster/agent/internal/engine"
 )
+
+// ErrRunFailed is the error of a run whose log has already said where and why it failed.
+var ErrRunFailed = errors.New("the run failed")
 
 // Command returns `muster-agent solo`.
 func Command() *cobra.Command {
@@ -47,8 +51,10 @@ func Command() *cobra.Command {
 			options.Output = cmd.OutOrStdout()
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			_, err = engine.Run(ctx, options)
-			return err
+			if _, err := engine.Run(ctx, options); err != nil {
+				return ErrRunFailed
+			}
+			return nil
 		},
 	}
 	flags := command.Flags()

@@ -81,5 +81,5 @@ func (t *tail) quote() string {
 		return ""
 	}
 	lines := strings.Split(text, "\n")
-	return "; its output ended:\n" + strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
+	return "\nIts output ended:\n" + strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }

@@ -1,0 +1,62 @@
+package harness
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// local is `muster serve` on loopback.
+type local struct {
+	work, listen string
+	env          []string
+	server       *process
+}
+
+// NewLocal returns a Plane that runs `muster serve`, with a sweep every second.
+func NewLocal() Plane { return &local{listen: "127.0.0.1:0"} }
+
+func (l *local) Start(work string, env []string) (Access, error) {
+	l.work, l.env = work, env
+	endpoint, err := l.serve()
+	return Access{Env: []string{"MUSTER_DATA=" + l.data()}, Endpoint: endpoint}, err
+}
+
+// AgentStarting has nothing to do, as agents learn of commands by long poll.
+func (*local) AgentStarting(string) error { return nil }
+
+func (l *local) Stop() { l.server.end(syscall.SIGTERM) }
+
+func (l *local) data() string { return filepath.Join(l.work, "server") }
+
+// serve starts the server, on the port that it had before, if any.
+func (l *local) serve(flags ...string) (endpoint string, err error) {
+	if l.server.running() {
+		return "", errors.New("the server is running already")
+	}
+	announcement := filepath.Join(l.data(), "endpoint")
+	if err := os.Remove(announcement); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	args := append([]string{"serve", "--data", l.data(), "--listen", l.listen, "--sweep-interval", "1s"}, flags...)
+	if l.server, err = start("server", program(l.work, l.env, "muster", args...)); err != nil {
+		return "", err
+	}
+	var line []byte
+	err = await(func() (err error) {
+		if l.server.running() {
+			line, err = os.ReadFile(announcement)
+		}
+		return err
+	})
+	if !l.server.running() {
+		return "", fmt.Errorf("the server ended at once (%s); see server.log", l.server.cmd.ProcessState)
+	}
+	endpoint = strings.TrimSpace(string(line))
+	_, l.listen, _ = strings.Cut(endpoint, "://")
+	return endpoint, err
+}
