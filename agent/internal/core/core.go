@@ -58,7 +58,7 @@ var steps = map[string]step{
 
 // due reports whether a step belongs to a type of command. Any command may be the first with recipes.
 func due(name string, command protocol.CommandType) bool {
-	return command == protocol.Setup || name == "ruby" || name == "hosts" && command == protocol.Configure
+	return command == protocol.Setup || name == "ruby" || (name == "hosts" || name == "motd") && command == protocol.Configure
 }
 
 // Converge runs the steps that are switched on and due, and counts their changes. With whyRun it only lists them.

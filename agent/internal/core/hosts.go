@@ -23,13 +23,17 @@ type hosts struct{}
 func (hosts) check(_ context.Context, h Host) ([]change, error) {
 	var lines strings.Builder
 	online := 0
+	taken := map[string]bool{}
+	for _, peer := range h.Run.Peers {
+		taken[strings.ToLower(peer.Hostname)] = true
+	}
 	for _, peer := range h.Run.Peers {
 		if peer.Status != "online" {
 			continue
 		}
 		online++
 		for _, entry := range [][2]string{{peer.PrivateIP, peer.Hostname}, {peer.PublicIP, peer.Hostname + "-ext"}} {
-			if entry[0] == "" {
+			if entry[0] == "" || entry[1] != peer.Hostname && taken[strings.ToLower(entry[1])] { // a real name outranks an alias
 				continue
 			}
 			if ip, err := netip.ParseAddr(entry[0]); err != nil || ip.Zone() != "" || protocol.CheckHostname(peer.Hostname) != nil {

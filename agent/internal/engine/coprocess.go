@@ -53,7 +53,7 @@ func converse(ctx context.Context, ruby string, output *os.File, answer func(con
 	cmd := exec.CommandContext(ctx, ruby, "--disable-gems", "-EUTF-8", "-e", bootstrap)
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = output, output, []*os.File{rubyReads, rubyWrites}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = 3 * time.Second
+	cmd.WaitDelay = process.Grace
 	if err := errors.Join(cmd.Start(), rubyReads.Close(), rubyWrites.Close()); err != nil {
 		return nil, fmt.Errorf("starting Ruby: %w", err)
 	}

@@ -84,6 +84,11 @@ func (s Session) members() []process {
 	return slices.DeleteFunc(processes(), func(p process) bool { return p.session != s.leader || p.dead })
 }
 
+// GroupLives reports whether a process group has a process that is not dead.
+func GroupLives(group int) bool {
+	return slices.ContainsFunc(processes(), func(p process) bool { return p.group == group && !p.dead })
+}
+
 type process struct {
 	pid, group, session int
 	started             uint64

@@ -30,6 +30,7 @@ func Main(input io.Reader, log io.Writer) error {
 	report := outcome.Report
 	report.Format = protocol.Format
 	result := protocol.Result{Outcome: protocol.Succeeded, Changed: len(report.Changed), Total: report.Total}
+	file := resultFile
 	if err != nil {
 		if report.Failure == nil {
 			report.Failure = &protocol.Failure{Message: err.Error()}
@@ -38,6 +39,7 @@ func Main(input io.Reader, log io.Writer) error {
 		if ctx.Err() != nil {
 			// If the agent sent the signal, it puts its own reason in place of this one.
 			result.ExitCode, result.Failure.Message = killedBy(syscall.SIGTERM)
+			file = cutOffFile
 		}
 	}
 	blob, err := json.Marshal(report)
@@ -50,7 +52,7 @@ func Main(input io.Reader, log io.Writer) error {
 	if err := o.keep(protocol.UploadNode, outcome.Node); err != nil {
 		return err
 	}
-	return state.Save(filepath.Join(o.runDir(o.Run.CommandID), resultFile), result)
+	return state.Save(filepath.Join(o.runDir(o.Run.CommandID), file), result)
 }
 
 func (o order) keep(kind protocol.UploadKind, blob []byte) error {

@@ -44,6 +44,9 @@ func (o order) perform(ctx context.Context, log io.Writer) (engine.Result, error
 	if _, err := core.Converge(ctx, core.Host{Root: o.Root, Agent: o.Agent, Run: o.Run, Log: log}, false); err != nil {
 		return engine.Result{}, err
 	}
+	if len(o.Run.Self.LayerIDs)+len(o.Run.Recipes) == 0 { // an unassigned host keeps none
+		return engine.Result{}, os.RemoveAll(o.Root.State("cookbooks"))
+	}
 	if len(o.Run.Recipes) == 0 {
 		return engine.Result{}, nil
 	}

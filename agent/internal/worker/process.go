@@ -84,8 +84,12 @@ func (p *process) await(cmd *exec.Cmd, commandID string) {
 		p.result = *result
 		return
 	}
-	// The worker died in the middle, so nothing looks after the processes that it started.
+	// The worker ended in the middle, so nothing looks after the processes that it started.
 	p.session.End(p.runner.Grace)
+	if result := p.runner.saved(commandID, cutOffFile); result != nil {
+		p.result = *result
+		return
+	}
 	p.result = died(cmd.ProcessState, err)
 }
 

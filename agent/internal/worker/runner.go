@@ -27,7 +27,11 @@ const Subcommand = "worker"
 // Grace is the usual time between SIGTERM and SIGKILL.
 const Grace = 10 * time.Second
 
-const resultFile = "result.json"
+// A worker leaves one of these. Only a run that ended by itself may leave processes behind.
+const (
+	resultFile = "result.json"
+	cutOffFile = "cut-off.json"
+)
 
 // Settings are what every run of one agent has in common.
 type Settings struct {
@@ -69,9 +73,11 @@ func (s Settings) blobPath(commandID string, kind protocol.UploadKind) string {
 	return filepath.Join(s.runDir(commandID), string(kind)+".json")
 }
 
-func (s Settings) savedResult(commandID string) *protocol.Result {
+func (s Settings) savedResult(commandID string) *protocol.Result { return s.saved(commandID, resultFile) }
+
+func (s Settings) saved(commandID, file string) *protocol.Result {
 	var result protocol.Result
-	if state.Load(filepath.Join(s.runDir(commandID), resultFile), &result) != nil {
+	if state.Load(filepath.Join(s.runDir(commandID), file), &result) != nil {
 		return nil
 	}
 	return &result

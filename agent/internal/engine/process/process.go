@@ -17,12 +17,14 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"muster/agent/internal/session"
 )
 
 const (
 	defaultTimeout = time.Hour
-	// grace is the time between SIGTERM and SIGKILL.
-	grace       = 3 * time.Second
+	// Grace is the time between SIGTERM and SIGKILL.
+	Grace       = 10 * time.Second
 	defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 )
 
@@ -74,11 +76,13 @@ func (p Parent) Run(ctx context.Context, argv []string, s Settings, output io.Wr
 		defer pipe.Close()
 		cmd.Stdout, cmd.Stderr = pipe.Child, pipe.Child
 	}
+	killAt := make(chan time.Time, 1)
+	defer context.AfterFunc(ctx, func() { killAt <- time.Now().Add(Grace) })()
 	err = cmd.Run()
 	switch {
 	case err != nil && ctx.Err() != nil:
 		if cmd.Process != nil {
-			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // whatever in the group ignored SIGTERM
+			endGroup(cmd.Process.Pid, <-killAt)
 		}
 		return 0, context.Cause(ctx)
 	case errors.Is(err, syscall.ENOEXEC): // a script without a #! line, which shells accept
@@ -89,6 +93,14 @@ func (p Parent) Run(ctx context.Context, argv []string, s Settings, output io.Wr
 		return 0, fmt.Errorf("the command %s", Ending(cmd.ProcessState))
 	}
 	return cmd.ProcessState.ExitCode(), nil
+}
+
+// endGroup lets a process group that has had SIGTERM use up its grace, and kills what is left.
+func endGroup(group int, killAt time.Time) {
+	for time.Now().Before(killAt) && session.GroupLives(group) {
+		time.Sleep(20 * time.Millisecond)
+	}
+	_ = syscall.Kill(-group, syscall.SIGKILL)
 }
 
 // ErrTimeout is in the error of a command that outlived its timeout.
@@ -135,7 +147,7 @@ func (p Parent) command(ctx context.Context, argv []string, s Settings) (*exec.C
 	// by which the agent finds everything that a run started.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	cmd.WaitDelay = grace
+	cmd.WaitDelay = Grace
 	cmd.SysProcAttr.Credential, err = credential(s.User, s.Group)
 	return cmd, err
 }
