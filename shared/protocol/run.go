@@ -17,6 +17,11 @@ const (
 	ExecuteRecipes CommandType = "execute_recipes"
 )
 
+// CommandTypes lists every type of command.
+func CommandTypes() []CommandType {
+	return []CommandType{Setup, Configure, Shutdown, Deregister, ExecuteRecipes}
+}
+
 // Run is all that an agent needs to run one command. An instance without layers
 // gets no recipes, cookbooks, custom JSON or saved node.
 type Run struct {
