@@ -28,8 +28,12 @@ const MaxRequestBytes = 4 << 20
 
 // Handler is the api function.
 type Handler struct {
-	DB  records.DB
-	Now func() time.Time
+	DB      records.DB
+	Now     func() time.Time
+	Secrets ports.Secrets
+	// Backlogs are the queues, by name.
+	Backlogs      map[string]ports.Backlog
+	SweepInterval time.Duration
 	// Region and Account go into ARNs.
 	Region, Account string
 	// CAFingerprint goes into join tokens, where the server has its own CA.
@@ -58,6 +62,8 @@ type Request struct {
 type Response struct {
 	Status int
 	Body   []byte
+	// Headers, if any, outrank the usual ones.
+	Headers map[string]string
 }
 
 // Serve answers one request.

@@ -2,7 +2,10 @@
 // environment variables, the table's attributes, queues, routes and metrics.
 package installation
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 // The Lambdas' environment.
 const (
@@ -25,6 +28,9 @@ func EnvQueue(queue string) string { return "MUSTER_QUEUE_" + strings.ToUpper(qu
 
 // EnvDeadLetters names the variable that holds the URL of a queue's dead letters.
 func EnvDeadLetters(queue string) string { return "MUSTER_DEAD_LETTERS_" + strings.ToUpper(queue) }
+
+// SweepInterval is the rate of the schedule that runs the sweep.
+const SweepInterval = time.Minute
 
 // Relay is the name of the dead letters of the table's stream. No queue has that name.
 const Relay = "relay"

@@ -1,0 +1,34 @@
+// Command lambda is the api function on AWS.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"muster/functions/api"
+	"muster/shared/aws/bucket"
+	"muster/shared/aws/function"
+	"muster/shared/aws/keys"
+	"muster/shared/aws/queue"
+	"muster/shared/aws/table"
+	"muster/shared/installation"
+	"muster/shared/ports"
+	"muster/shared/records"
+)
+
+func main() {
+	config := function.Init()
+	at := func(variable string) queue.Queue { return queue.New(config, function.Env(variable)) }
+	backlogs := map[string]ports.Backlog{installation.Relay: queue.Backlog{Dead: at(installation.EnvDeadLetters(installation.Relay))}}
+	for name := range ports.Routes() {
+		backlogs[name] = queue.Backlog{Live: at(installation.EnvQueue(name)), Dead: at(installation.EnvDeadLetters(name))}
+	}
+	lambda.Start(fromGateway(api.Handler{
+		DB: records.DB{
+			Store: table.New(config, function.Env(installation.EnvTable)),
+			Blobs: bucket.New(config, function.Env(installation.EnvBucket)),
+		},
+		Secrets: keys.New(config, function.Env(installation.EnvKey)), Backlogs: backlogs,
+		Now: function.Now, SweepInterval: installation.SweepInterval,
+		Region: config.Region, Account: function.Env(installation.EnvAccount),
+	}.Serve))
+}

@@ -1,0 +1,35 @@
+// Command lambda is the sweep function on AWS.
+package main
+
+import (
+	"context"
+
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"muster/functions/sweep"
+	"muster/shared/aws/bucket"
+	"muster/shared/aws/function"
+	"muster/shared/aws/queue"
+	"muster/shared/aws/table"
+	"muster/shared/installation"
+	"muster/shared/ports"
+	"muster/shared/records"
+)
+
+func main() {
+	config := function.Init()
+	handler := sweep.Handler{
+		DB: records.DB{
+			Store: table.New(config, function.Env(installation.EnvTable)),
+			Blobs: bucket.New(config, function.Env(installation.EnvBucket)),
+		},
+		Queue: queue.New(config, function.Env(installation.EnvQueue(ports.LifecycleQueue))), Now: function.Now,
+	}
+	lambda.Start(func(ctx context.Context) error {
+		err := handler.Run(ctx)
+		if err == nil {
+			function.Count(installation.MetricSweeps, 1)
+		}
+		return err
+	})
+}
