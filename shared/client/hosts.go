@@ -1,0 +1,15 @@
+package client
+
+import (
+	"context"
+
+	"muster/shared/operator"
+)
+
+// DescribeDoorbells lists a stack's doorbells, from all pages.
+func (c *Client) DescribeDoorbells(ctx context.Context, req operator.DescribeDoorbellsRequest) ([]operator.Doorbell, error) {
+	return collect(&req.Page, func() ([]operator.Doorbell, string, error) {
+		page, err := call[operator.DescribeDoorbellsResult](ctx, c, reads, "DescribeDoorbells", req)
+		return page.Doorbells, page.NextToken, err
+	})
+}
