@@ -1,0 +1,97 @@
+package infra
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+
+	"muster/shared/installation"
+)
+
+// program is one file of a function's bundle.
+type program struct {
+	file, pkg, architecture, tags string
+	versioned                     bool
+}
+
+func (f function) programs(architecture Architecture) []program {
+	programs := []program{{
+		file: "bootstrap", pkg: "muster/functions/" + f.name + "/lambda", architecture: string(architecture), tags: "lambda.norpc",
+	}}
+	if f.carriesAgents {
+		for _, a := range installation.Architectures() {
+			programs = append(programs, program{
+				file: filepath.Join(installation.AgentsFolder, installation.AgentFile(a)),
+				pkg:  "muster/agent/cmd/muster-agent", architecture: a, versioned: true,
+			})
+		}
+	}
+	return programs
+}
+
+// withCode calls use with a function's code, which lasts only for that call: CDK copies it at once.
+func (i *Installation) withCode(f function, use func(awslambda.Code)) error {
+	programs := f.programs(i.props.Architecture)
+	if i.props.Bundles != "" {
+		folder, err := filepath.Abs(filepath.Join(i.props.Bundles, f.name))
+		if err != nil {
+			return err
+		}
+		for _, p := range programs {
+			if _, err := os.Stat(filepath.Join(folder, p.file)); err != nil {
+				return fmt.Errorf("bundles lacks a program; build %s for linux/%s: %w", p.pkg, p.architecture, err)
+			}
+		}
+		use(awslambda.Code_FromAsset(&folder, nil))
+		return nil
+	}
+	folder, err := os.MkdirTemp("", "muster-bundle-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	// The cdk command asks for no code when it will deploy none, as in ls and destroy.
+	if *awscdk.Stack_Of(i.scope).BundlingRequired() {
+		for _, p := range programs {
+			if err := p.build(folder, i.props.Version); err != nil {
+				return err
+			}
+		}
+	}
+	use(awslambda.Code_FromAsset(&folder, nil))
+	return nil
+}
+
+// build leaves out the commit and the build's id, so that unchanged code has an unchanged
+// hash and is not deployed again.
+func (p program) build(folder, version string) error {
+	link := "-s -w -buildid="
+	if p.versioned {
+		if version == "" {
+			version = describeCheckout()
+		}
+		link += " -X main.version=" + version
+	}
+	fmt.Fprintf(os.Stderr, "Building %s for linux/%s\n", p.pkg, p.architecture)
+	build := exec.Command("go", "build", "-buildvcs=false", "-tags="+p.tags, "-ldflags="+link, "-o", filepath.Join(folder, p.file), p.pkg)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+p.architecture)
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("building %s for linux/%s: %w\n%s", p.pkg, p.architecture, err, bytes.TrimSpace(output))
+	}
+	return nil
+}
+
+// describeCheckout is empty outside a git checkout, which leaves the agent to name its own version.
+func describeCheckout() string {
+	output, err := exec.Command("git", "describe", "--tags", "--always", "--dirty").Output()
+	if version := strings.TrimSpace(string(output)); err == nil && validVersion.MatchString(version) {
+		return version
+	}
+	return ""
+}

@@ -1,0 +1,91 @@
+package infra
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/aws/jsii-runtime-go"
+
+	"muster/shared/installation"
+)
+
+type variables = map[string]*string
+
+// need is something that a function uses: the variables by which it finds it, and what it may do to it.
+type need func(*Installation) (variables, []permission)
+
+// useTable covers TransactWriteItems too, which IAM judges item by item.
+func useTable(i *Installation) (variables, []permission) {
+	return variables{installation.EnvTable: i.Table.TableName()}, []permission{
+		allow("dynamodb:GetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem").on(i.Table.TableArn()),
+	}
+}
+
+func useBlobs(actions ...string) need {
+	return func(i *Installation) (variables, []permission) {
+		return variables{installation.EnvBucket: i.Bucket.BucketName()}, []permission{
+			allow(actions...).onAny("Blobs are named by their content, in a bucket that holds nothing else.", i.Bucket.ArnForObjects(jsii.String("*"))),
+			allow("s3:ListBucket").on(i.Bucket.BucketArn()),
+		}
+	}
+}
+
+func useKey(i *Installation) (variables, []permission) {
+	return variables{installation.EnvKey: i.Key.KeyArn()}, []permission{allow("kms:GenerateDataKey", "kms:Decrypt").on(i.Key.KeyArn())}
+}
+
+func publishEvents(i *Installation) (variables, []permission) {
+	return variables{installation.EnvBus: i.Bus.EventBusName()}, []permission{allow("events:PutEvents").on(i.Bus.EventBusArn())}
+}
+
+func sendTo(name string) need {
+	return func(i *Installation) (variables, []permission) {
+		queue := i.queues[name]
+		return variables{installation.EnvQueue(name): queue.QueueUrl()}, []permission{allow("sqs:SendMessage").on(queue.QueueArn())}
+	}
+}
+
+// tendQueues is for counting messages, and for listing, resending and dropping dead letters.
+func tendQueues(i *Installation) (variables, []permission) {
+	urls := variables{}
+	var live, dead []*string
+	for _, name := range slices.Sorted(maps.Keys(i.deadLetters)) {
+		urls[installation.EnvDeadLetters(name)] = i.deadLetters[name].QueueUrl()
+		dead = append(dead, i.deadLetters[name].QueueArn())
+		if queue, ok := i.queues[name]; ok {
+			urls[installation.EnvQueue(name)] = queue.QueueUrl()
+			live = append(live, queue.QueueArn())
+		}
+	}
+	return urls, []permission{
+		allow("sqs:GetQueueAttributes", "sqs:SendMessage").on(live...),
+		allow("sqs:GetQueueAttributes", "sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility").on(dead...),
+	}
+}
+
+const (
+	noResourceLevel = "SSM's activations and its list of nodes have no ARNs that a policy could name."
+	hostsComeLater  = "Hosts join after the deployment, so their ids are not known."
+)
+
+func enrolHosts(i *Installation) (variables, []permission) {
+	return variables{installation.EnvHostRole: i.hostRole.RoleName()}, []permission{
+		allow("ssm:CreateActivation", "ssm:AddTagsToResource").onAny(noResourceLevel, everything()),
+		allow("iam:PassRole").on(i.hostRole.RoleArn()).when("StringEquals", "iam:PassedToService", "ssm.amazonaws.com"),
+	}
+}
+
+func findAndRemoveHosts(i *Installation) (variables, []permission) {
+	return nil, []permission{
+		allow("ssm:DescribeInstanceInformation", "ssm:DeleteActivation").onAny(noResourceLevel, everything()),
+		allow("ssm:DeregisterManagedInstance").onAny(hostsComeLater, i.arn("ssm", "managed-instance/*")),
+	}
+}
+
+// ringHosts can run nothing but the doorbell: SendCommand needs leave for its document as well as for each host.
+func ringHosts(i *Installation) (variables, []permission) {
+	return variables{installation.EnvDocument: i.document}, []permission{
+		allow("ssm:SendCommand").on(i.arn("ssm", "document/"+*i.document)),
+		allow("ssm:SendCommand").onAny(hostsComeLater, i.arn("ssm", "managed-instance/*"), i.arn("ec2", "instance/*")),
+	}
+}

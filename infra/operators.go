@@ -1,0 +1,33 @@
+package infra
+
+import (
+	"strings"
+
+	"muster/shared/installation"
+)
+
+// deployerOperations are what a deployer may do beyond reading. An operation that
+// is not listed, a new one included, is for admins unless its name begins with Describe.
+func deployerOperations() []string {
+	return []string{"CreateDeployment", "AssignInstance", "UnassignInstance"}
+}
+
+func (i *Installation) addOperators() {
+	const invoke = "execute-api:Invoke"
+	read := allow(invoke).onAny("Every operation whose name begins with Describe only reads.", i.operations("Describe*")...)
+	i.Viewer = i.newManagedPolicy("Viewer", "Read a Muster installation", read)
+	i.Deployer = i.newManagedPolicy("Deployer", "Read a Muster installation, run commands and assign hosts",
+		read, allow(invoke).on(i.operations(deployerOperations()...)...))
+	i.Admin = i.newManagedPolicy("Admin", "Do everything in a Muster installation",
+		allow(invoke).onAny("An admin may call every operation of this one API.", i.operations("*")...))
+}
+
+// operations gives the ARNs by which the gateway asks IAM about calls.
+func (i *Installation) operations(names ...string) []*string {
+	method, path, _ := strings.Cut(installation.OperatorRoute, " ")
+	arns := make([]*string, len(names))
+	for n, name := range names {
+		arns[n] = i.arn("execute-api", *i.apiID+"/"+stageName+"/"+method+strings.Replace(path, "{operation}", name, 1))
+	}
+	return arns
+}

@@ -1,0 +1,122 @@
+package infra
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/mail"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"muster/shared/installation"
+)
+
+// Architecture is a processor's, by Go's name.
+type Architecture string
+
+// The architectures that Lambda offers.
+const (
+	ARM64 Architecture = "arm64"
+	AMD64 Architecture = "amd64"
+)
+
+// Props are an installation's properties. The zero value of each is its default.
+type Props struct {
+	// Name tells installations in one account and Region apart. The default is muster.
+	Name string
+	// Architecture is the Lambdas'. The default is ARM64.
+	Architecture Architecture
+	// AlarmEmail is subscribed to the alarms' topic.
+	AlarmEmail string
+	// LogRetentionDays is one of the periods that CloudWatch Logs offers. The default is 90.
+	LogRetentionDays int
+	// AgentRate limits the requests a second of all agents together. The default is 200.
+	AgentRate int
+	// Version is what the agent reports. The default is what git describe says.
+	Version string
+	// Bundles is a folder of programs built beforehand, with a folder for each function. By default,
+	// they are built from the module that holds the current folder.
+	Bundles string
+}
+
+const defaultName = "muster"
+
+var (
+	validName        = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,30}[a-z0-9])?$`)
+	validVersion     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]{0,63}$`)
+	retentionPeriods = []int{1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653}
+)
+
+// maxAgentRate keeps a burst, of twice the rate, within an account's default quota.
+const maxAgentRate = 2500
+
+// PropsFromContext reads properties from CDK context, where lookup returns nil for a key that is not set.
+func PropsFromContext(lookup func(key string) any) (Props, error) {
+	var problems []error
+	text := func(key string) string {
+		switch value := lookup(key).(type) {
+		case nil:
+		case string:
+			return value
+		case float64:
+			return strconv.FormatFloat(value, 'f', -1, 64)
+		default:
+			problems = append(problems, fmt.Errorf("%s is %v; give a string or a number", key, value))
+		}
+		return ""
+	}
+	number := func(key string) int {
+		given := text(key)
+		n, err := strconv.Atoi(given)
+		if given != "" && (err != nil || n < 1) {
+			problems = append(problems, fmt.Errorf("%s is %q; give a whole number above 0", key, given))
+		}
+		return n
+	}
+	p := Props{
+		Name: text("name"), Architecture: Architecture(text("architecture")), AlarmEmail: text("alarm-email"),
+		LogRetentionDays: number("log-retention-days"), AgentRate: number("agent-rate"),
+		Version: text("version"), Bundles: text("bundles"),
+	}
+	return p, errors.Join(problems...)
+}
+
+// complete fills in the defaults, and reports every property that is wrong, by its context key.
+func (p Props) complete() (Props, error) {
+	p.Name = cmp.Or(p.Name, defaultName)
+	p.Architecture = cmp.Or(p.Architecture, ARM64)
+	p.LogRetentionDays = cmp.Or(p.LogRetentionDays, 90)
+	p.AgentRate = cmp.Or(p.AgentRate, 200)
+
+	var problems []error
+	check := func(ok bool, format string, args ...any) {
+		if !ok {
+			problems = append(problems, fmt.Errorf(format, args...))
+		}
+	}
+	check(validName.MatchString(p.Name),
+		"name is %q; use up to 32 lower-case letters, digits and inner hyphens, beginning with a letter", p.Name)
+	check(slices.Contains(installation.Architectures(), string(p.Architecture)),
+		"architecture is %q; use %s or %s", p.Architecture, ARM64, AMD64)
+	address, err := mail.ParseAddress(p.AlarmEmail)
+	check(p.AlarmEmail == "" || err == nil && address.Address == p.AlarmEmail,
+		"alarm-email is %q; give one bare address, such as ops@example.com", p.AlarmEmail)
+	check(slices.Contains(retentionPeriods, p.LogRetentionDays),
+		"log-retention-days is %d; CloudWatch Logs offers %v", p.LogRetentionDays, retentionPeriods)
+	check(p.AgentRate >= 1 && p.AgentRate <= maxAgentRate,
+		"agent-rate is %d; give 1 to %d requests a second", p.AgentRate, maxAgentRate)
+	check(p.Version == "" || validVersion.MatchString(p.Version),
+		"version is %q; use up to 64 letters, digits and ._+-, such as 1.2.0", p.Version)
+	check(p.Version == "" || p.Bundles == "",
+		"version cannot change an agent that is already built; leave out version or bundles")
+	return p, errors.Join(problems...)
+}
+
+// fullName names the stack and the bus. Its prefix keeps a name such as prod off someone else's stack.
+func (p Props) fullName() string {
+	if p.Name == defaultName {
+		return p.Name
+	}
+	return defaultName + "-" + p.Name
+}
