@@ -28,6 +28,7 @@ var routes = map[string]route{
 	protocol.PathStart:     agentRoute(visit.start),
 	protocol.PathUpload:    agentRoute(visit.upload),
 	protocol.PathFinish:    agentRoute(visit.finish),
+	protocol.PathEnrol:     agentRoute(visit.enrolWithSSM),
 }
 
 // agentRoute decodes a request, and runs it again on a fresh instance whenever it loses a race.

@@ -40,6 +40,8 @@ type Handler struct {
 	CAFingerprint string
 	// Bell serves long polls. It is nil where the doorbell reaches hosts by itself.
 	Bell Bell
+	// Fleet enrols hosts for such a doorbell, and is nil where there is none.
+	Fleet ports.Fleet
 }
 
 // Bell lets an agent wait for its doorbell.

@@ -40,7 +40,7 @@ func (d draft) jsonFields(id string) fields {
 
 func (d draft) stackFields() fields {
 	f, settings := d.jsonFields(d.ID), d.Settings.Filled()
-	f["stack"], f["chef"] = d.Name, d.Chef
+	f["stack"], f["chef"], f["settings.configure-by"] = d.Name, d.Chef, settings.ConfigureBy
 	for name, value := range times(settings) {
 		f[name] = fmt.Sprintf("%ds", value)
 	}

@@ -46,7 +46,7 @@ func (d *draft) set(customJSON *string, manager *operator.ConfigurationManager, 
 		d.Settings = lifecycle.Settings{
 			Heartbeat: settings.HeartbeatSeconds, SilenceTimeout: settings.SilenceTimeoutSeconds,
 			AnswerTimeout: settings.AnswerTimeoutSeconds, RunTimeout: settings.RunTimeoutSeconds,
-			ConfigureWait: settings.ConfigureWaitSeconds, Core: settings.Core,
+			ConfigureWait: settings.ConfigureWaitSeconds, ConfigureBy: settings.ConfigureBy, Core: settings.Core,
 		}
 	}
 	return nil

@@ -127,9 +127,13 @@ func (c call) surroundingsOnce(ctx context.Context) func(stackID string) (surrou
 }
 
 func (c call) describeInstance(i lifecycle.Instance, around surroundings, contact lifecycle.Contact) operator.Instance {
+	class := "on-premises"
+	if i.Enrolment.EC2ID != "" {
+		class = "ec2"
+	}
 	return operator.Instance{
 		InstanceId: i.ID, StackId: i.StackID, Arn: c.arn(around.region, "instance", i.ID), Hostname: i.Hostname,
-		Status: string(i.Status), LayerIds: orEmpty(i.LayerIDs), InfrastructureClass: "on-premises",
+		Status: string(i.Status), LayerIds: orEmpty(i.LayerIDs), InfrastructureClass: class, Ec2InstanceId: i.Enrolment.EC2ID,
 		PrivateIp: i.Facts.PrivateIP, PublicIp: i.Facts.PublicIP, Architecture: i.Facts.Architecture, Os: i.OS(),
 		ReportedOs:           operator.ReportedOs{Family: i.Facts.OSFamily, Name: i.Facts.OSName, Version: i.Facts.OSVersion},
 		ReportedAgentVersion: i.Facts.AgentVersion, RegisteredBy: i.RegisteredBy, CreatedAt: operator.Time{Time: i.CreatedAt},

@@ -46,6 +46,7 @@ var operations = map[string]operation{
 	"DeregisterInstance":      op(call.deregisterInstance),
 	"DescribeInstances":       op(call.describeInstances),
 	"DescribeInstanceHistory": op(call.describeInstanceHistory),
+	"DescribeDoorbells":       op(call.describeDoorbells),
 
 	"CreateDeployment":    op(call.createDeployment),
 	"DescribeDeployments": op(call.describeDeployments),

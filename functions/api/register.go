@@ -42,14 +42,18 @@ func (h Handler) register(ctx context.Context, request Request, signature protoc
 		case errors.Is(err, ports.ErrNotFound) && r.InstanceID != "":
 			err = h.registeredElsewhere(ctx, r, s)
 		case errors.Is(err, ports.ErrNotFound):
-			i, err = h.enrol(ctx, r, signature, token, s)
+			i, err = h.admit(ctx, r, signature, token, s)
 		case err != nil:
 		case i.Status == lifecycle.Deleted:
 			err = errRevoked
 		case i.Machine != signature.Machine:
 			err = deny(protocol.CodeCloned, "%v", lifecycle.ErrCloned)
 		}
+		if err != nil {
+			return err
+		}
 		reply = protocol.RegisterReply{InstanceID: i.ID, StackID: s.ID, StackName: s.Name, Hostname: i.Hostname}
+		reply.SSM, err = h.invite(ctx, i, token)
 		return err
 	})
 	return reply, err
@@ -86,12 +90,12 @@ func (h Handler) tokenAndStack(ctx context.Context, text string) (token lifecycl
 	return token, s, err
 }
 
-// enrol spends a use of the token and makes the instance, in one commit.
-func (h Handler) enrol(ctx context.Context, r protocol.RegisterRequest, signature protocol.Signature, token lifecycle.Token, s lifecycle.Stack) (lifecycle.Instance, error) {
+// admit spends a use of the token and makes the instance, in one commit.
+func (h Handler) admit(ctx context.Context, r protocol.RegisterRequest, signature protocol.Signature, token lifecycle.Token, s lifecycle.Stack) (lifecycle.Instance, error) {
 	now := h.Now()
 	i := lifecycle.Instance{
 		ID: instanceID(s.ID, r.PublicKey), StackID: s.ID, Hostname: r.Hostname, PublicKey: r.PublicKey,
-		Machine: signature.Machine, Facts: r.Facts, RegisteredBy: token.CreatedBy,
+		Machine: signature.Machine, Facts: r.Facts, RegisteredBy: token.CreatedBy, Enrolment: lifecycle.Enrolment{Invited: token.SSM},
 	}
 	token, err := token.Use(now)
 	if err != nil {

@@ -114,7 +114,7 @@ func (c call) describeStack(ctx context.Context, id string) (operator.Stack, err
 		Settings: operator.Settings{
 			HeartbeatSeconds: settings.Heartbeat, SilenceTimeoutSeconds: settings.SilenceTimeout,
 			AnswerTimeoutSeconds: settings.AnswerTimeout, RunTimeoutSeconds: settings.RunTimeout,
-			ConfigureWaitSeconds: settings.ConfigureWait, Core: settings.Core,
+			ConfigureWaitSeconds: settings.ConfigureWait, ConfigureBy: settings.ConfigureBy, Core: settings.Core,
 		},
 	}, err
 }

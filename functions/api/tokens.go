@@ -31,6 +31,9 @@ func (c call) createJoinToken(ctx context.Context, r operator.CreateJoinTokenReq
 	if r.ValidForSeconds < 0 || r.ValidForSeconds > maxTokenSeconds {
 		return result, invalid("a join token cannot last %d seconds; give from 1 second to 365 days", r.ValidForSeconds)
 	}
+	if r.Ssm && c.Fleet == nil {
+		return result, invalid("--ssm (Ssm) needs an installation on AWS; `muster serve` rings its hosts by long poll, so leave it out")
+	}
 	s, err := c.stack(ctx, r.StackId)
 	if err != nil {
 		return result, err
@@ -41,7 +44,7 @@ func (c call) createJoinToken(ctx context.Context, r operator.CreateJoinTokenReq
 	expires := now.Add(cmp.Or(time.Duration(r.ValidForSeconds)*time.Second, 24*time.Hour) + time.Second - 1).Truncate(time.Second)
 	token := lifecycle.Token{
 		ID: text.ID, StackID: s.ID, SecretSHA256: records.Digest([]byte(text.Secret)), Uses: cmp.Or(r.Uses, 1),
-		CreatedAt: now, CreatedBy: c.by, ExpiresAt: expires,
+		CreatedAt: now, CreatedBy: c.by, ExpiresAt: expires, SSM: r.Ssm,
 	}
 	var tx records.Tx
 	tx.PutToken(token)
@@ -51,7 +54,7 @@ func (c call) createJoinToken(ctx context.Context, r operator.CreateJoinTokenReq
 func describeToken(t lifecycle.Token) operator.JoinToken {
 	return operator.JoinToken{
 		TokenId: t.ID, StackId: t.StackID, Uses: t.Uses, UsesLeft: t.Uses - t.Used, CreatedBy: t.CreatedBy,
-		CreatedAt: operator.Time{Time: t.CreatedAt}, ExpiresAt: operator.Time{Time: t.ExpiresAt},
+		CreatedAt: operator.Time{Time: t.CreatedAt}, ExpiresAt: operator.Time{Time: t.ExpiresAt}, Ssm: t.SSM,
 	}
 }
 

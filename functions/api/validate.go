@@ -120,6 +120,12 @@ func (p *problems) checkSettings(given lifecycle.Settings) {
 	if s.SilenceTimeout < 3*s.Heartbeat {
 		p.add("settings.silence-timeout (%d s) must be at least three times settings.heartbeat (%d s); raise the one or lower the other", s.SilenceTimeout, s.Heartbeat)
 	}
+	if s.ConfigureBy != lifecycle.ByDoorbell && s.ConfigureBy != lifecycle.ByHeartbeat {
+		p.add("settings.configure-by is %.40q; use doorbell or heartbeat", s.ConfigureBy)
+	}
+	if s.ConfigureBy == lifecycle.ByHeartbeat && s.AnswerTimeout < 2*s.Heartbeat {
+		p.add("with settings.configure-by: heartbeat, settings.answer-timeout (%d s) must be at least twice settings.heartbeat (%d s); raise the one or lower the other", s.AnswerTimeout, s.Heartbeat)
+	}
 	for _, name := range slices.Sorted(maps.Keys(given.Core)) {
 		if _, known := s.Core[name]; !known {
 			p.add("core setup has no step %.60q; its steps are %s", name, strings.Join(slices.Sorted(maps.Keys(s.Core)), ", "))

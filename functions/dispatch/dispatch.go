@@ -1,4 +1,5 @@
-// Package dispatch rings the doorbells of instances that have a new command.
+// Package dispatch rings the doorbells of instances that have a new command, and
+// takes hosts that have left out of the fleet.
 package dispatch
 
 import (
@@ -17,12 +18,15 @@ import (
 type Handler struct {
 	DB       records.DB
 	Doorbell ports.Doorbell
+	// Fleet is nil where agents poll.
+	Fleet ports.Fleet
 }
 
 // delivery is one command to ring for, and its place in the batch.
 type delivery struct {
-	place   int
-	command lifecycle.Command
+	place    int
+	command  lifecycle.Command
+	instance lifecycle.Instance
 }
 
 // Handle implements ports.Handler. A ring that fails is tried again for as long as
@@ -31,20 +35,35 @@ func (h Handler) Handle(ctx context.Context, batch []events.Event) []error {
 	errs := make([]error, len(batch))
 	byType := map[protocol.CommandType][]delivery{}
 	for n, e := range batch {
-		c, err := h.load(ctx, e)
-		if errs[n] = err; err == nil && waits(c) {
-			byType[c.Type] = append(byType[c.Type], delivery{n, c})
+		if e.Type != events.CommandIssued {
+			continue
 		}
+		d, due, err := h.load(ctx, e)
+		if errs[n] = err; err != nil || !due {
+			continue
+		}
+		d.place = n
+		if err := h.findNode(ctx, &d.instance); err != nil {
+			errs[n] = h.failed(ctx, d, err)
+			continue
+		}
+		byType[d.command.Type] = append(byType[d.command.Type], d)
 	}
 	for commandType, deliveries := range byType {
 		doors := make([]ports.Door, len(deliveries))
 		for n, d := range deliveries {
-			doors[n] = ports.Door{InstanceID: lifecycle.InstanceOf(d.command.ID)}
+			doors[n] = ports.Door{InstanceID: d.instance.ID, NodeID: d.instance.Enrolment.NodeID()}
 		}
 		for n, err := range h.Doorbell.Ring(ctx, commandType, doors) {
-			if d := deliveries[n]; err != nil {
-				errs[d.place] = errors.Join(fmt.Errorf("ringing for the command %s: %w", d.command.ID, err), h.note(ctx, d.command, err))
+			if err != nil {
+				errs[deliveries[n].place] = h.failed(ctx, deliveries[n], err)
 			}
+		}
+	}
+	// Rings are the more urgent.
+	for n, e := range batch {
+		if e.Type == events.Hinted {
+			errs[n] = h.release(ctx, e)
 		}
 	}
 	return errs
@@ -54,17 +73,34 @@ func waits(c lifecycle.Command) bool {
 	return c.Status == lifecycle.Pending && !c.Started() && c.Result == nil
 }
 
-// load returns the event's command, or the zero Command if there is none.
-func (h Handler) load(ctx context.Context, e events.Event) (lifecycle.Command, error) {
+// load reads the event's command, and says whether it is one to ring for.
+func (h Handler) load(ctx context.Context, e events.Event) (d delivery, due bool, err error) {
 	detail, err := events.Decode[events.Command](e)
 	if err != nil {
-		return lifecycle.Command{}, err
+		return d, false, err
 	}
-	c, err := h.DB.Command(ctx, detail.CommandID)
-	if errors.Is(err, ports.ErrNotFound) {
-		err = nil
+	if d.command, err = h.DB.Command(ctx, detail.CommandID); errors.Is(err, ports.ErrNotFound) {
+		return d, false, nil
+	} else if err != nil || !waits(d.command) {
+		return d, false, err
 	}
-	return c, err
+	if d.instance, err = h.DB.Instance(ctx, lifecycle.InstanceOf(d.command.ID)); err != nil || !d.instance.Sparable(d.command) {
+		return d, true, err
+	}
+	s, err := h.DB.Stack(ctx, d.instance.StackID)
+	return d, s.Settings.ConfigureBy != lifecycle.ByHeartbeat, err
+}
+
+// failed keeps a ring's error on its command, and returns an error if the ring should be tried again.
+func (h Handler) failed(ctx context.Context, d delivery, ringErr error) error {
+	err := h.note(ctx, d.command, ringErr)
+	// A command behind a run has no deadline yet, and the agent asks for it when that run ends.
+	if queue := d.instance.Queue; len(queue) > 0 && queue[0] != d.command.ID {
+		if first, readErr := h.DB.Command(ctx, queue[0]); readErr == nil && first.Started() && first.Result == nil {
+			return err
+		}
+	}
+	return errors.Join(fmt.Errorf("ringing for the command %s: %w", d.command.ID, ringErr), err)
 }
 
 // note keeps a ring's error on its command, unless the command has moved on.
@@ -76,7 +112,11 @@ func (h Handler) note(ctx context.Context, c lifecycle.Command, ringErr error) e
 	c.DeliveryError = text
 	var tx records.Tx
 	tx.PutCommand(c)
-	if err := h.DB.Commit(ctx, &tx); !errors.Is(err, ports.ErrConflict) {
+	return h.commitUnlessChanged(ctx, &tx)
+}
+
+func (h Handler) commitUnlessChanged(ctx context.Context, tx *records.Tx) error {
+	if err := h.DB.Commit(ctx, tx); !errors.Is(err, ports.ErrConflict) {
 		return err
 	}
 	return nil

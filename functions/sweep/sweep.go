@@ -3,6 +3,7 @@ package sweep
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -14,6 +15,9 @@ import (
 
 // Interval is how often the sweep runs.
 const Interval = time.Minute
+
+// withdrawalsAtOnce keeps a backlog from being thrown at SSM all in one minute.
+const withdrawalsAtOnce = 100
 
 // Handler is the sweep function.
 type Handler struct {
@@ -32,5 +36,18 @@ func (h Handler) Run(ctx context.Context) error {
 	for n, id := range ids {
 		hints[n] = lifecycle.Hint(events.Hint{StackID: id, Sweep: true}, h.Now())
 	}
-	return h.Queue.Send(ctx, hints, 0)
+	return errors.Join(h.Queue.Send(ctx, hints, 0), h.hintAtWithdrawals(ctx))
+}
+
+// hintAtWithdrawals goes by the bus, which is the way to the dispatch function.
+func (h Handler) hintAtWithdrawals(ctx context.Context) error {
+	withdrawals, err := h.DB.Withdrawals(ctx, "", records.Page{Limit: withdrawalsAtOnce})
+	if err != nil {
+		return fmt.Errorf("listing the activations to release: %w", err)
+	}
+	var tx records.Tx
+	for _, w := range withdrawals {
+		tx.Announce(w.Hint(h.Now()))
+	}
+	return h.DB.Commit(ctx, &tx)
 }

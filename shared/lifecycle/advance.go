@@ -123,8 +123,11 @@ func (a *advance) settleQueue() {
 				seconds(c.TimeoutSeconds), c.TimeoutSetting), false)
 		default:
 			limit, setting := a.answerTimeout(c)
-			a.conclude(c, Failed, because("the agent did not answer within %s; check that it runs and can reach Muster, or raise %s",
-				limit, setting), true)
+			failure := because("the agent did not answer within %s; check that it runs and can reach Muster, or raise %s", limit, setting)
+			if c.DeliveryError != "" {
+				failure.Message += "; its doorbell failed: " + c.DeliveryError
+			}
+			a.conclude(c, Failed, failure, true)
 		}
 	}
 }

@@ -26,6 +26,7 @@ type Instance struct {
 	Facts        protocol.Facts `json:"facts"`
 	RegisteredBy string         `json:"registered_by"`
 	CreatedAt    time.Time      `json:"created_at"`
+	Enrolment    Enrolment      `json:"enrolment,omitzero"`
 
 	Status Status    `json:"status"`
 	Since  time.Time `json:"since"`

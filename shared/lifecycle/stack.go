@@ -61,6 +61,7 @@ type Settings struct {
 	AnswerTimeout  int             `json:"answer_timeout,omitempty"`
 	RunTimeout     int             `json:"run_timeout,omitempty"`
 	ConfigureWait  int             `json:"configure_wait,omitempty"`
+	ConfigureBy    string          `json:"configure_by,omitempty"`
 	Core           map[string]bool `json:"core,omitempty"`
 }
 
@@ -77,6 +78,7 @@ func (s Settings) Filled() Settings {
 		AnswerTimeout:  cmp.Or(s.AnswerTimeout, 180),
 		RunTimeout:     cmp.Or(s.RunTimeout, 3600),
 		ConfigureWait:  cmp.Or(s.ConfigureWait, 30),
+		ConfigureBy:    cmp.Or(s.ConfigureBy, ByDoorbell),
 		Core:           core,
 	}
 }

@@ -13,6 +13,8 @@ type Token struct {
 	CreatedAt    time.Time `json:"created_at"`
 	CreatedBy    string    `json:"created_by"`
 	ExpiresAt    time.Time `json:"expires_at"`
+	// SSM invites the hosts that use the token to enrol.
+	SSM bool `json:"ssm,omitempty"`
 }
 
 // Use spends one of the token's uses.

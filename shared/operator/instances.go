@@ -9,6 +9,7 @@ type Instance struct {
 	Status               string
 	LayerIds             []string
 	InfrastructureClass  string
+	Ec2InstanceId        string `json:",omitempty"`
 	PrivateIp            string `json:",omitempty"`
 	PublicIp             string `json:",omitempty"`
 	Architecture         string `json:",omitempty"`

@@ -37,6 +37,8 @@ type Settings struct {
 	RunTimeoutSeconds int `json:",omitempty"`
 	// ConfigureWaitSeconds is settings.configure-wait (30): how long arrivals wait for instances still setting up.
 	ConfigureWaitSeconds int `json:",omitempty"`
+	// ConfigureBy is settings.configure-by: doorbell (the default), or heartbeat to spare the rings that are charged.
+	ConfigureBy string `json:",omitempty"`
 	// Core switches steps of core setup on or off, by the names of protocol.CoreSteps.
 	Core map[string]bool `json:",omitempty"`
 }

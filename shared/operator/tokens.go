@@ -9,6 +9,7 @@ type JoinToken struct {
 	CreatedAt Time
 	CreatedBy string
 	ExpiresAt Time
+	Ssm       bool `json:",omitempty"`
 }
 
 // CreateJoinTokenRequest makes a token with which hosts register.
@@ -16,6 +17,8 @@ type CreateJoinTokenRequest struct {
 	StackId         string
 	Uses            int `json:",omitempty"` // 1 by default
 	ValidForSeconds int `json:",omitempty"` // a day by default
+	// Ssm enrols the hosts with Systems Manager, so that Run Command rings them.
+	Ssm bool `json:",omitempty"`
 }
 
 // CreateJoinTokenResult holds the token, which cannot be read again.

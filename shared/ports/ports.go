@@ -63,4 +63,6 @@ type Doorbell interface {
 // Door is an instance as a doorbell knows it.
 type Door struct {
 	InstanceID string
+	// NodeID is the host's ID in the Fleet, or "" if it has none.
+	NodeID string
 }

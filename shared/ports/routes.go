@@ -15,6 +15,6 @@ func Routes() map[string][]events.Type {
 			events.InstanceStatusChanged, events.CommandAcknowledged, events.CommandReported,
 			events.CommandEnded, events.DeploymentStatusChanged, events.Hinted,
 		},
-		DispatchQueue: {events.CommandIssued},
+		DispatchQueue: {events.CommandIssued, events.Hinted},
 	}
 }

@@ -52,6 +52,8 @@ type RegisterReply struct {
 	StackID    string `json:"stack_id"`
 	StackName  string `json:"stack_name"`
 	Hostname   string `json:"hostname"`
+	// SSM is set if the host should now send an EnrolRequest.
+	SSM *SSM `json:"ssm,omitempty"`
 }
 
 // HeartbeatRequest shows that the agent is alive, and asks what it should do.

@@ -126,6 +126,7 @@ func (tx *Tx) Step(before lifecycle.Instance, s lifecycle.Step) {
 		tx.delete(row, ports.AnyVersion)
 		tx.delete(contactKey(i.StackID, i.ID), ports.AnyVersion)
 		tx.put(formerKey(i.StackID, i.Hostname), ports.AnyVersion, i.ID)
+		tx.withdraw(i, i.Since)
 	case !reflect.DeepEqual(before.Row(), i.Row()):
 		tx.put(row, ports.AnyVersion, i.Row())
 	}

@@ -45,6 +45,11 @@ func (c *Client) Register(ctx context.Context, r protocol.RegisterRequest) (prot
 	return call[protocol.RegisterReply](ctx, c, protocol.PathRegister, callTimeout, r)
 }
 
+// Enrol asks for a way in for Run Command.
+func (c *Client) Enrol(ctx context.Context, r protocol.EnrolRequest) (protocol.EnrolReply, error) {
+	return call[protocol.EnrolReply](ctx, c, protocol.PathEnrol, callTimeout, r)
+}
+
 // Heartbeat asks what to do.
 func (c *Client) Heartbeat(ctx context.Context, r protocol.HeartbeatRequest) (protocol.HeartbeatReply, error) {
 	return call[protocol.HeartbeatReply](ctx, c, protocol.PathHeartbeat, callTimeout, r)

@@ -73,20 +73,21 @@ func (r registration) register(ctx context.Context) error {
 			return err
 		}
 	}
-	if id, err = r.startAfresh(); err != nil {
+	if id, err = r.startAfresh(ctx); err != nil {
 		return err
 	}
 	return r.join(ctx, link, id, request)
 }
 
 // startAfresh saves a new key before it is used, so that a retry after a lost reply gives one instance.
-func (r registration) startAfresh() (identity, error) {
+func (r registration) startAfresh(ctx context.Context) (identity, error) {
 	// An agent that has just been deregistered may still be on its way out.
 	unlock, err := r.root.Lock(runLock, 5*time.Second)
 	if err != nil {
 		return identity{}, fmt.Errorf("%w; stop it, then register again", err)
 	}
 	defer unlock()
+	leaveSSM(ctx, r.root, r.out)
 	if err := errors.Join(worker.Forget(r.root), forget(r.root)); err != nil {
 		return identity{}, err
 	}
@@ -107,7 +108,7 @@ func (r registration) join(ctx context.Context, link *client.Link, id identity, 
 		return fmt.Errorf("the server accepted this host, but saving that failed; run the same command again: %w", err)
 	}
 	fmt.Fprintf(r.out, "Registered %s in the stack %s, as the instance %s.\n", id.Hostname, id.StackName, id.InstanceID)
-	return nil
+	return r.enrol(ctx, link, id, reply.SSM)
 }
 
 // confirm registers a registered host again, which changes nothing but the addresses given.
@@ -128,26 +129,31 @@ func (r registration) confirm(ctx context.Context, link *client.Link, id identit
 	}
 	fmt.Fprintf(r.out, "This host is %s.\n", already)
 	given := addresses{cmp.Or(r.addresses.Private, id.Addresses.Private), cmp.Or(r.addresses.Public, id.Addresses.Public)}
-	if given == id.Addresses {
-		return nil
+	if given != id.Addresses {
+		id.Addresses = given
+		if err := id.save(r.root); err != nil {
+			return err
+		}
+		fmt.Fprintln(r.out, "The new addresses apply when the agent next starts.")
 	}
-	id.Addresses = given
-	if err := id.save(r.root); err != nil {
-		return err
-	}
-	fmt.Fprintln(r.out, "The new addresses apply when the agent next starts.")
-	return nil
+	return r.enrol(ctx, link, id, reply.SSM)
 }
 
 func send(ctx context.Context, link *client.Link, id identity, request protocol.RegisterRequest) (protocol.RegisterReply, error) {
 	request.PublicKey = id.Key.Public().(ed25519.PublicKey)
 	server := client.New(link, id.Key, "", id.Machine)
+	reply, err := persist(ctx, func() (protocol.RegisterReply, error) { return server.Register(ctx, request) })
+	if err == nil && reply.InstanceID == "" {
+		return reply, errors.New("the reply names no instance; check that the endpoint is Muster's")
+	}
+	return reply, err
+}
+
+// persist makes a call again after a passing fault.
+func persist[Reply any](ctx context.Context, call func() (Reply, error)) (Reply, error) {
 	var delays backoff.Delays
 	for try := 1; ; try++ {
-		reply, err := server.Register(ctx, request)
-		if err == nil && reply.InstanceID == "" {
-			return reply, errors.New("the reply names no instance; check that the endpoint is Muster's")
-		}
+		reply, err := call()
 		_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
 		refused := refusalCode(err) != "" && refusalCode(err) != protocol.CodeUnavailable
 		if err == nil || refused || unverified || errors.Is(err, client.ErrUntrusted) {

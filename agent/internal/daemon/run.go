@@ -96,6 +96,7 @@ func run(ctx context.Context, root state.Root, version string, out io.Writer) er
 	switch {
 	case errors.Is(err, loop.ErrRemoved):
 		log.Info("deregistered; the agent stops", "stack", id.StackName)
+		leaveSSM(context.WithoutCancel(ctx), root, out)
 		return forget(root)
 	case refusalCode(err) == protocol.CodeCloned:
 		id.Cloned = true

@@ -73,7 +73,9 @@ func (s Settings) blobPath(commandID string, kind protocol.UploadKind) string {
 	return filepath.Join(s.runDir(commandID), string(kind)+".json")
 }
 
-func (s Settings) savedResult(commandID string) *protocol.Result { return s.saved(commandID, resultFile) }
+func (s Settings) savedResult(commandID string) *protocol.Result {
+	return s.saved(commandID, resultFile)
+}
 
 func (s Settings) saved(commandID, file string) *protocol.Result {
 	var result protocol.Result

@@ -18,17 +18,29 @@ func token() *cobra.Command {
 	return cmd
 }
 
+// tokenFlags adds the flags that describe a new token.
+func tokenFlags(cmd *cobra.Command) *operator.CreateJoinTokenRequest {
+	var r operator.CreateJoinTokenRequest
+	cmd.Flags().IntVar(&r.Uses, "uses", 1, "how many hosts may register with it")
+	cmd.Flags().Var((*seconds)(&r.ValidForSeconds), "expires", "how long it lasts, such as 30m or 7d (default 24h)")
+	cmd.Flags().BoolVar(&r.Ssm, "ssm", false, "enrol the hosts with AWS Systems Manager, so that commands reach them at once")
+	return &r
+}
+
+func (s *session) createToken(ctx context.Context, cmd *cobra.Command, r operator.CreateJoinTokenRequest) (operator.CreateJoinTokenResult, error) {
+	if r.Uses < 1 {
+		return operator.CreateJoinTokenResult{}, misuse(cmd, "--uses must be 1 or more")
+	}
+	r.StackId = s.stack.StackId
+	return s.api.CreateJoinToken(ctx, r)
+}
+
 func tokenCreate() *cobra.Command {
 	s := &session{}
 	cmd := &cobra.Command{Use: "create", Short: "Print a new join token", Args: takesNothing}
-	uses := cmd.Flags().Int("uses", 1, "how many hosts may register with it")
-	var expires seconds
-	cmd.Flags().Var(&expires, "expires", "how long it lasts, such as 30m or 7d (default 24h)")
+	request := tokenFlags(cmd)
 	return s.inStack(cmd, func(ctx context.Context, _ []string) error {
-		if *uses < 1 {
-			return misuse(cmd, "--uses must be 1 or more")
-		}
-		created, err := s.api.CreateJoinToken(ctx, operator.CreateJoinTokenRequest{StackId: s.stack.StackId, Uses: *uses, ValidForSeconds: int(expires)})
+		created, err := s.createToken(ctx, cmd, *request)
 		if err != nil {
 			return err
 		}

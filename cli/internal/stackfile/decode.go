@@ -54,6 +54,11 @@ func (d *decoder) settings(e entry) {
 		{"answer-timeout", d.seconds(&s.AnswerTimeoutSeconds)},
 		{"run-timeout", d.seconds(&s.RunTimeoutSeconds)},
 		{"configure-wait", d.seconds(&s.ConfigureWaitSeconds)},
+		{"configure-by", func(e entry) {
+			if s.ConfigureBy = e.value.text; s.ConfigureBy != "doorbell" && s.ConfigureBy != "heartbeat" {
+				d.add(e.line, "settings.configure-by must be doorbell or heartbeat, but it is %s", e.value.describe())
+			}
+		}},
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"muster/shared/aws/function"
 	"muster/shared/aws/keys"
 	"muster/shared/aws/queue"
+	"muster/shared/aws/runcommand"
 	"muster/shared/aws/table"
 	"muster/shared/installation"
 	"muster/shared/ports"
@@ -28,6 +29,9 @@ func main() {
 			Blobs: bucket.New(config, function.Env(installation.EnvBucket)),
 		},
 		Secrets: keys.New(config, function.Env(installation.EnvKey)), Backlogs: backlogs,
+		Fleet: runcommand.NewFleet(config, runcommand.Owner{
+			Installation: function.Env(installation.EnvName), Account: function.Env(installation.EnvAccount), HostRole: function.Env(installation.EnvHostRole),
+		}),
 		Now: function.Now, SweepInterval: installation.SweepInterval,
 		Region: config.Region, Account: function.Env(installation.EnvAccount),
 	}.Serve))

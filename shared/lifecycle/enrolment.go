@@ -1,0 +1,35 @@
+package lifecycle
+
+import (
+	"cmp"
+
+	"muster/shared/protocol"
+)
+
+// Enrolment is an instance's standing with Systems Manager. None of its IDs is the host's own word.
+type Enrolment struct {
+	// Invited is set by a join token that was made for SSM.
+	Invited      bool   `json:"invited,omitempty"`
+	ActivationID string `json:"activation_id,omitempty"`
+	// ManagedID is that of the node that used the activation, once it has been looked up.
+	ManagedID string `json:"managed_id,omitempty"`
+	EC2ID     string `json:"ec2_id,omitempty"`
+}
+
+// NodeID is where Run Command reaches the host, or "" if that is not known.
+func (e Enrolment) NodeID() string { return cmp.Or(e.ManagedID, e.EC2ID) }
+
+// Unresolved reports whether the activation's node has yet to be looked up.
+func (e Enrolment) Unresolved() bool { return e.ActivationID != "" && e.ManagedID == "" }
+
+// The values of Settings.ConfigureBy.
+const (
+	ByDoorbell  = "doorbell"
+	ByHeartbeat = "heartbeat"
+)
+
+// Sparable reports whether a stack may leave a command to the heartbeat: it is a Configure
+// that no operator waits for, on a host where Run Command is charged.
+func (i Instance) Sparable(c Command) bool {
+	return c.Type == protocol.Configure && c.DeploymentID == "" && i.Enrolment.ActivationID != ""
+}
