@@ -38,6 +38,13 @@ linters:
           deny:
             - {pkg: muster/functions, desc: only serve runs the handlers}
             - {pkg: muster/agent, desc: the CLI reaches agents through the API}
+        infra:
+          files: ["${base-path}/infra/**", "!$test"]
+          list-mode: lax
+          allow: [muster/infra, muster/events$, muster/shared/installation$, muster/shared/ports$, muster/shared/protocol$]
+          deny:
+            - {pkg: muster/, desc: infra imports only names and contracts}
+            - {pkg: github.com/aws/aws-sdk-go-v2, desc: infra calls no AWS service}
         commands:
           files: ["${base-path}/cli/**", "${base-path}/agent/**", "!$test"]
           deny:

@@ -5,7 +5,7 @@ TESTFLAGS ?= ./...
 # One setting for all targets lets them share compiled packages. -race needs CGO_ENABLED=1.
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test lint clean
+.PHONY: build demo test synth lint clean
 
 # Without cgo both programs are static, and run on any Linux.
 build:
@@ -15,7 +15,12 @@ demo: build
 	@MUSTER_RUBY="$$(tools/need ruby)" && export MUSTER_RUBY && go run ./tools/demo
 
 test:
-	MUSTER_RUBY="$$(tools/need ruby)" && export MUSTER_RUBY && go test $(TESTFLAGS)
+	MUSTER_RUBY="$$(tools/need ruby)" && JSII_NODE="$$(tools/need node)" && export MUSTER_RUBY JSII_NODE && go test $(TESTFLAGS)
+
+# Builds all that cdk deploy would upload, into cdk.out/, and fails on a finding of cdk-nag. It needs no account or network.
+synth:
+	cdk="$$(tools/need cdk)" && AWS_EC2_METADATA_DISABLED=true CDK_DISABLE_CLI_TELEMETRY=true \
+		"$$cdk" synth --quiet --no-notices --no-lookups $(if $(VERSION),--context version=$(VERSION)) $(CDKFLAGS)
 
 lint:
 	go vet ./...
@@ -23,4 +28,4 @@ lint:
 	rubocop="$$(tools/need rubocop)" && "$$rubocop" --cache false
 
 clean:
-	rm -rf bin .demo .tools
+	rm -rf bin cdk.out .demo .tools
