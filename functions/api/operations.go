@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"muster/shared/operator"
+	"muster/shared/ports"
 	"muster/shared/records"
 )
 
@@ -41,6 +42,8 @@ var operations = map[string]operation{
 	"DescribeJoinTokens": op(call.describeJoinTokens),
 	"DeleteJoinToken":    op(call.deleteJoinToken),
 
+	"DescribeAgentVersions": op(call.describeAgentVersions),
+
 	"AssignInstance":          op(call.assignInstance),
 	"UnassignInstance":        op(call.unassignInstance),
 	"DeregisterInstance":      op(call.deregisterInstance),
@@ -52,6 +55,11 @@ var operations = map[string]operation{
 	"DescribeDeployments": op(call.describeDeployments),
 	"DescribeCommands":    op(call.describeCommands),
 	"DescribeCommandLog":  op(call.describeCommandLog),
+
+	"DescribeInstallation": op(call.describeInstallation),
+	"DescribeDeadLetters":  deadLetters(ports.Keep),
+	"RedriveDeadLetters":   deadLetters(ports.Resend),
+	"DeleteDeadLetters":    deadLetters(ports.Drop),
 }
 
 // op decodes a request strictly, and runs the operation again whenever its commit loses a race.

@@ -18,6 +18,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"path"
 	"strings"
 	"time"
 
@@ -151,6 +152,11 @@ func (c *Client) send(req *http.Request) ([]byte, error) {
 	refusal := &operator.Error{}
 	if json.Unmarshal(body, refusal) != nil || refusal.Type == "" {
 		refusal.Message = fmt.Sprintf("%s answered %s: %.200q", req.URL.Host, resp.Status, strings.TrimSpace(string(body)))
+	}
+	if resp.StatusCode == http.StatusForbidden && refusal.Type == "" && req.Header.Get("Authorization") != "" {
+		// The gateway refuses in its own words, before Muster sees the request.
+		refusal.Type = operator.AccessDenied
+		refusal.Message += fmt.Sprintf("; check that your credentials are current and of the installation's account, and that its viewer, deployer or admin policy allows you %s", path.Base(req.URL.Path))
 	}
 	switch {
 	case resp.StatusCode == http.StatusTooManyRequests || refusal.Type == operator.ThrottlingException:

@@ -27,7 +27,7 @@ import (
 // localRegion is the region for which requests to `muster serve` are signed.
 const localRegion = "us-east-1"
 
-// Config says where the server is. When it gives neither field, MUSTER_DATA
+// Config says where the server is. When it gives neither Data nor Endpoint, MUSTER_DATA
 // applies, or else MUSTER_ENDPOINT.
 type Config struct {
 	// Data is the folder of a `muster serve`, which holds its address, key and CA.
@@ -35,17 +35,22 @@ type Config struct {
 	// Endpoint is the server's URL. Without Data, the AWS credential chain gives
 	// the key, and MUSTER_CA_FILE a private CA.
 	Endpoint string
+	// Profile and Region outrank those of the AWS credential chain.
+	Profile, Region string
 }
 
 // New finds the server and the credentials. It sends nothing.
 func New(ctx context.Context, cfg Config) (*Client, error) {
-	if cfg == (Config{}) {
+	if cfg.Data+cfg.Endpoint == "" {
 		if cfg.Data = os.Getenv("MUSTER_DATA"); cfg.Data == "" {
 			cfg.Endpoint = os.Getenv("MUSTER_ENDPOINT")
 		}
 	}
-	if cfg == (Config{}) {
+	if cfg.Data+cfg.Endpoint == "" {
 		return nil, errors.New("no server is named; set MUSTER_DATA to the --data folder of `muster serve`, or MUSTER_ENDPOINT to the server's URL")
+	}
+	if cfg.Data != "" && cfg.Profile+cfg.Region != "" {
+		return nil, errors.New("--profile and --region do not apply to a local server's data folder; pass --endpoint, or unset MUSTER_DATA")
 	}
 	c := &Client{config: cfg, backoff: 100 * time.Millisecond}
 	endpoint, err := c.Endpoint()
@@ -60,7 +65,7 @@ func New(ctx context.Context, cfg Config) (*Client, error) {
 			caFile = own
 		}
 	} else {
-		c.credentials, c.region, err = chainCredentials(ctx, endpoint)
+		c.credentials, c.region, err = chainCredentials(ctx, cfg, endpoint)
 	}
 	if err != nil {
 		return nil, err
@@ -109,12 +114,15 @@ func dataCredentials(ctx context.Context, data string) (aws.CredentialsProvider,
 
 var gatewayHost = regexp.MustCompile(`\.execute-api\.([a-z0-9-]+)\.amazonaws\.com(\.cn)?$`)
 
-func chainCredentials(ctx context.Context, endpoint *url.URL) (provider aws.CredentialsProvider, region string, err error) {
-	cfg, err := config.LoadDefaultConfig(ctx)
+func chainCredentials(ctx context.Context, chosen Config, endpoint *url.URL) (provider aws.CredentialsProvider, region string, err error) {
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(chosen.Profile), config.WithRegion(chosen.Region))
 	if err != nil {
 		return nil, "", fmt.Errorf("reading the AWS configuration: %w", err)
 	}
 	if m := gatewayHost.FindStringSubmatch(endpoint.Hostname()); m != nil {
+		if chosen.Region != "" && chosen.Region != m[1] {
+			return nil, "", fmt.Errorf("the endpoint is in %s, not in %s; leave out --region", m[1], chosen.Region)
+		}
 		return cfg.Credentials, m[1], nil
 	}
 	return cfg.Credentials, cmp.Or(cfg.Region, localRegion), nil

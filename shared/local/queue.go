@@ -13,14 +13,15 @@ import (
 
 const (
 	batchSize = 10
-	// After this many failures a message is dropped, and the sweep takes over.
+	// After this many failures a message is a dead letter, and the sweep takes over.
 	maxDeliveries = 5
 )
 
-// Queue is a ports.Queue in memory.
+// Queue is a ports.Queue and ports.Backlog in memory.
 type Queue struct {
 	mu      sync.Mutex
 	waiting []message
+	dead    []ports.DeadLetter
 	ready   chan struct{}
 }
 
@@ -91,6 +92,8 @@ func (q *Queue) Feed(ctx context.Context, handler ports.Handler) {
 				slog.Warn("handling an event failed", "type", m.event.Type, "detail", string(m.event.Detail), "try", m.failures, "error", err)
 				if m.failures < maxDeliveries {
 					q.add(time.Second<<(m.failures-1), m)
+				} else {
+					q.bury(m.event)
 				}
 			}
 		}

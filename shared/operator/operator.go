@@ -29,6 +29,7 @@ const (
 	UnknownOperationException = "UnknownOperationException"
 	UnrecognizedClient        = "UnrecognizedClientException"
 	InvalidSignature          = "InvalidSignatureException"
+	AccessDenied              = "AccessDeniedException"
 	ThrottlingException       = "ThrottlingException"
 	InternalFailure           = "InternalFailure"
 )

@@ -43,6 +43,7 @@ func New(version string) *cobra.Command {
 		{"Stacks:", []*cobra.Command{plan(), apply(), stacks(), layers(), token()}},
 		{"Hosts:", []*cobra.Command{instances(), assign(), unassign(), deregister()}},
 		{"Runs:", []*cobra.Command{setup(), configure(), run(), history(), commands(), logs()}},
+		{"The installation:", []*cobra.Command{doctorCommand(), deadLetters()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

@@ -38,6 +38,8 @@ func (s *session) offline(cmd *cobra.Command, do action) *cobra.Command {
 	s.cmd = cmd
 	cmd.Flags().StringVar(&s.config.Data, "data", "", "the `folder` of a local server (or MUSTER_DATA)")
 	cmd.Flags().StringVar(&s.config.Endpoint, "endpoint", "", "the server's `URL` (or MUSTER_ENDPOINT)")
+	cmd.Flags().StringVar(&s.config.Profile, "profile", "", "the AWS profile of this `name` (or AWS_PROFILE)")
+	cmd.Flags().StringVar(&s.config.Region, "region", "", "the AWS `region`, where the endpoint does not show it (or AWS_REGION)")
 	cmd.Flags().BoolVar(&s.json, "json", false, "print JSON, and nothing else, on standard output")
 	_ = cmd.MarkFlagDirname("data") // it fails only for a flag that is not there
 	if cmd.ValidArgsFunction == nil {

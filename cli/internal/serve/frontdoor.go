@@ -21,6 +21,7 @@ const (
 // frontDoor does what API Gateway and S3 do on AWS: it authenticates operators, and serves signed URLs.
 func (p *plane) frontDoor(caFingerprint string) http.Handler {
 	handler := api.Handler{DB: p.db(), Now: now, Region: region, Account: account, CAFingerprint: caFingerprint, Bell: &p.doorbell}
+	handler.Secrets, handler.Backlogs, handler.SweepInterval = p.secrets, p.backlogs(), p.sweepInterval
 	mux := http.NewServeMux()
 	mux.Handle(local.BlobsPath, p.blobs)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -45,6 +46,9 @@ func (p *plane) frontDoor(caFingerprint string) http.Handler {
 			request.Caller = "arn:aws:iam::" + account + ":user/" + p.key.id
 		}
 		response := handler.Serve(r.Context(), request)
+		for name, value := range response.Headers {
+			w.Header().Set(name, value)
+		}
 		w.WriteHeader(response.Status)
 		_, _ = w.Write(response.Body) // the caller has gone
 	})

@@ -13,6 +13,7 @@ import (
 	"muster/functions/lifecycle"
 	"muster/functions/relay"
 	"muster/functions/sweep"
+	"muster/shared/installation"
 	rules "muster/shared/lifecycle"
 	"muster/shared/local"
 	"muster/shared/ports"
@@ -24,16 +25,17 @@ const lifecycleWorkers = 16
 
 // plane is the handlers, wired to the local adapters as the CDK app wires them to AWS.
 type plane struct {
-	store         *local.Store
-	blobs         *local.Blobs
-	doorbell      local.Doorbell
-	stream        *local.Queue
-	key           accessKey
-	sweepInterval time.Duration
+	store                           *local.Store
+	blobs                           *local.Blobs
+	doorbell                        local.Doorbell
+	secrets                         local.Secrets
+	stream, toLifecycle, toDispatch *local.Queue
+	key                             accessKey
+	sweepInterval                   time.Duration
 }
 
 func openPlane(dir string, sweepInterval time.Duration) (*plane, error) {
-	p := &plane{stream: local.NewQueue(), sweepInterval: sweepInterval}
+	p := &plane{stream: local.NewQueue(), toLifecycle: local.NewQueue(), toDispatch: local.NewQueue(), sweepInterval: sweepInterval}
 	var err error
 	p.store, err = local.OpenStore(filepath.Join(dir, "muster.db"), func(batch []events.Event) {
 		_ = p.stream.Send(context.Background(), batch, 0) // a queue in memory takes everything
@@ -43,6 +45,9 @@ func openPlane(dir string, sweepInterval time.Duration) (*plane, error) {
 	}
 	if p.key, err = loadAccessKey(filepath.Join(dir, "credentials")); err == nil {
 		p.blobs, err = local.OpenBlobs(filepath.Join(dir, "blobs"), p.key.derive("blob URLs"), now)
+	}
+	if err == nil {
+		p.secrets, err = local.OpenSecrets(filepath.Join(dir, "secrets.key"))
 	}
 	if err != nil {
 		return nil, errors.Join(err, p.store.Close())
@@ -54,6 +59,10 @@ func now() time.Time { return time.Now().UTC() }
 
 func (p *plane) db() records.DB { return records.DB{Store: p.store, Blobs: p.blobs} }
 
+func (p *plane) backlogs() map[string]ports.Backlog {
+	return map[string]ports.Backlog{installation.Relay: p.stream, ports.LifecycleQueue: p.toLifecycle, ports.DispatchQueue: p.toDispatch}
+}
+
 func (p *plane) close() {
 	if err := p.store.Close(); err != nil {
 		slog.Error("closing the store failed", "error", err)
@@ -62,7 +71,7 @@ func (p *plane) close() {
 
 // start runs the handlers until ctx ends, and returns a function that waits for that.
 func (p *plane) start(ctx context.Context) (wait func()) {
-	toLifecycle, toDispatch := local.NewQueue(), local.NewQueue()
+	toLifecycle, toDispatch := p.toLifecycle, p.toDispatch
 	bus := local.Bus{ports.LifecycleQueue: toLifecycle, ports.DispatchQueue: toDispatch}
 	advance := lifecycle.Handler{DB: p.db(), Queue: toLifecycle, Now: now, Plane: rules.Plane{SweepInterval: p.sweepInterval, StartedAt: now()}}
 

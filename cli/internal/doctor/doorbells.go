@@ -1,0 +1,56 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+
+	"muster/shared/operator"
+)
+
+func (d Doctor) doorbells(ctx context.Context, s operator.Stack) {
+	check := "doorbells of " + s.Name
+	bells, err := d.API.DescribeDoorbells(ctx, operator.DescribeDoorbellsRequest{StackId: s.StackId})
+	if err != nil {
+		d.Report(Finding{check, Problem, err.Error(), seeLogs})
+		return
+	}
+	hosts, err := d.API.DescribeInstances(ctx, operator.DescribeInstancesRequest{StackId: s.StackId})
+	if err != nil {
+		d.Report(Finding{check, Problem, err.Error(), seeLogs})
+		return
+	}
+	lost := map[string]bool{}
+	for _, host := range hosts {
+		lost[host.InstanceId] = host.Status == "connection_lost"
+	}
+	var findings []Finding
+	affected := map[Finding][]string{}
+	for _, bell := range bells {
+		finding := judge(bell, lost[bell.InstanceId])
+		if affected[finding] == nil {
+			findings = append(findings, finding)
+		}
+		affected[finding] = append(affected[finding], bell.Hostname)
+	}
+	for _, finding := range findings {
+		finding.Check, finding.Detail = check, some(affected[finding])+": "+finding.Detail
+		d.Report(finding)
+	}
+}
+
+// judge says nothing of the host itself, so that hosts which stand alike share a finding.
+func judge(bell operator.Doorbell, lost bool) Finding {
+	switch ssm := bell.Kind == operator.DoorbellSsm; {
+	case lost:
+		return Finding{Verdict: Problem, Detail: "the agent is silent", Fix: "check that the muster-agent service runs there, and can reach the endpoint"}
+	case bell.Kind == operator.DoorbellHeartbeatOnly:
+		return Finding{Verdict: Warning, Detail: "no doorbell, so a command waits for the next heartbeat", Fix: "run the line from `muster token install --ssm` there"}
+	case ssm && bell.PingStatus == operator.PingNotRegistered:
+		return Finding{Verdict: Problem, Detail: "SSM does not know the host", Fix: "start the SSM agent there; an EC2 host also needs the installation's instance profile"}
+	case ssm && bell.PingStatus != operator.PingOnline:
+		return Finding{Verdict: Problem, Detail: fmt.Sprintf("SSM reports %s", bell.PingStatus), Fix: "check that the SSM agent runs there, and can reach SSM"}
+	case bell.LastDeliveryError != "":
+		return Finding{Verdict: Warning, Detail: "a ring for the newest command failed: " + bell.LastDeliveryError, Fix: "if that repeats, read the dispatch function's log"}
+	}
+	return Finding{Verdict: OK, Detail: bell.Kind}
+}

@@ -1,0 +1,49 @@
+package client
+
+import (
+	"context"
+	"net/http"
+
+	"muster/shared/operator"
+)
+
+// DescribeInstallation has the control plane check itself.
+func (c *Client) DescribeInstallation(ctx context.Context) (operator.DescribeInstallationResult, error) {
+	return call[operator.DescribeInstallationResult](ctx, c, reads, "DescribeInstallation", operator.Empty{})
+}
+
+// DescribeDeadLetters lists dead letters.
+func (c *Client) DescribeDeadLetters(ctx context.Context, req operator.DeadLettersRequest) (operator.DeadLettersResult, error) {
+	return call[operator.DeadLettersResult](ctx, c, reads, "DescribeDeadLetters", req)
+}
+
+// RedriveDeadLetters sends dead letters again.
+func (c *Client) RedriveDeadLetters(ctx context.Context, req operator.DeadLettersRequest) (operator.DeadLettersResult, error) {
+	return call[operator.DeadLettersResult](ctx, c, changes, "RedriveDeadLetters", req)
+}
+
+// DeleteDeadLetters discards dead letters.
+func (c *Client) DeleteDeadLetters(ctx context.Context, req operator.DeadLettersRequest) (operator.DeadLettersResult, error) {
+	return call[operator.DeadLettersResult](ctx, c, changes, "DeleteDeadLetters", req)
+}
+
+// DeleteStack deletes a stack that has no layers and no instances.
+func (c *Client) DeleteStack(ctx context.Context, req operator.DeleteStackRequest) error {
+	_, err := call[operator.Empty](ctx, c, changes, "DeleteStack", req)
+	return err
+}
+
+// May reports whether the caller is allowed an operation. It sends a request that every operation refuses.
+func (c *Client) May(ctx context.Context, operation string) (bool, error) {
+	_, err := call[operator.Empty](ctx, c, reads, operation, map[string]bool{"PermissionCheck": true})
+	switch {
+	case IsRefusal(err, operator.AccessDenied):
+		return false, nil
+	case IsRefusal(err, operator.ValidationException):
+		return true, nil
+	}
+	return false, err
+}
+
+// HTTP is the client's own transport, which trusts the server's CA.
+func (c *Client) HTTP() *http.Client { return c.http }
