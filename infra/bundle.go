@@ -69,7 +69,8 @@ func (i *Installation) withCode(f function, use func(awslambda.Code)) error {
 }
 
 // build leaves out the commit and the build's id, so that unchanged code has an unchanged
-// hash and is not deployed again.
+// hash and is not deployed again. It overrules a -trimpath in GOFLAGS, which would drop the
+// record of the linker's flags, where the sweep reads the agent's version.
 func (p program) build(folder, version string) error {
 	link := "-s -w -buildid="
 	if p.versioned {
@@ -79,7 +80,8 @@ func (p program) build(folder, version string) error {
 		link += " -X main.version=" + version
 	}
 	fmt.Fprintf(os.Stderr, "Building %s for linux/%s\n", p.pkg, p.architecture)
-	build := exec.Command("go", "build", "-buildvcs=false", "-tags="+p.tags, "-ldflags="+link, "-o", filepath.Join(folder, p.file), p.pkg)
+	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath=false",
+		"-tags="+p.tags, "-ldflags="+link, "-o", filepath.Join(folder, p.file), p.pkg)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+p.architecture)
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building %s for linux/%s: %w\n%s", p.pkg, p.architecture, err, bytes.TrimSpace(output))

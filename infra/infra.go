@@ -41,6 +41,7 @@ type Installation struct {
 
 	scope       constructs.Construct
 	props       Props
+	functions   []function
 	apiID       *string
 	document    *string
 	dashboard   *string
@@ -52,19 +53,23 @@ type Installation struct {
 
 // New adds an installation to a stack, and builds its programs.
 func New(scope constructs.Construct, id string, props Props) (*Installation, error) {
+	return assemble(scope, id, props, functions())
+}
+
+func assemble(scope constructs.Construct, id string, props Props, functions []function) (*Installation, error) {
 	props, err := props.complete()
 	if err != nil {
 		return nil, err
 	}
 	i := &Installation{
-		scope: constructs.NewConstruct(scope, &id), props: props,
+		scope: constructs.NewConstruct(scope, &id), props: props, functions: functions,
 		queues: map[string]awssqs.Queue{}, deadLetters: map[string]awssqs.Queue{}, lambdas: map[string]awslambda.Function{},
 	}
 	awscdk.Tags_Of(i.scope).Add(jsii.String(installation.Tag), &props.Name, nil)
 	i.addData()
 	i.addMessaging()
 	i.addHosts()
-	for _, f := range functions() {
+	for _, f := range i.functions {
 		if err := i.addFunction(f); err != nil {
 			return nil, fmt.Errorf("the %s function: %w", f.name, err)
 		}

@@ -18,7 +18,7 @@ const maxReceives = 12
 // addMessaging adds the bus, and the queues, rules and dead letters that the functions' triggers call for.
 func (i *Installation) addMessaging() {
 	i.Bus = awsevents.NewEventBus(i.scope, jsii.String("Bus"), &awsevents.EventBusProps{EventBusName: jsii.String(i.props.fullName())})
-	for _, f := range functions() {
+	for _, f := range i.functions {
 		switch f.trigger {
 		case fromStream:
 			i.addDeadLetters(f)

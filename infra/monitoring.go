@@ -36,7 +36,7 @@ func (i *Installation) alarms() []alarm {
 		{id: "StackSilent", metric: i.count(installation.MetricStackAlarms), threshold: 1, periods: 1,
 			advice: "Most of a stack's hosts fell silent at once. Check their network and the endpoint."},
 	}
-	for _, f := range functions() {
+	for _, f := range i.functions {
 		alarms = append(alarms, alarm{id: f.id() + "Errors", metric: i.lambda(f, "Errors", "Sum"), threshold: 1, periods: 2,
 			advice: "The " + f.name + " function is crashing or timing out. Read its log."})
 		if dead := i.dead(f); dead != nil {
@@ -81,7 +81,7 @@ func (i *Installation) addMonitoring() {
 
 func (i *Installation) addDashboard(alarms []interfacesawscloudwatch.IAlarmRef) {
 	var invocations, errors, durations, dead, queueAges, streamAges []cloudwatch.IMetric
-	for _, f := range functions() {
+	for _, f := range i.functions {
 		invocations = append(invocations, i.lambda(f, "Invocations", "Sum"))
 		errors = append(errors, i.lambda(f, "Errors", "Sum"), i.lambda(f, "Throttles", "Sum"))
 		durations = append(durations, i.lambda(f, "Duration", "p99"))

@@ -70,7 +70,8 @@ const (
 
 func enrolHosts(i *Installation) (variables, []permission) {
 	return variables{installation.EnvHostRole: i.hostRole.RoleName()}, []permission{
-		allow("ssm:CreateActivation", "ssm:AddTagsToResource").onAny(noResourceLevel, everything()),
+		allow("ssm:CreateActivation", "ssm:AddTagsToResource").onAny(noResourceLevel, everything()).
+			when("ForAllValues:StringEquals", "aws:TagKeys", []string{installation.Tag}),
 		allow("iam:PassRole").on(i.hostRole.RoleArn()).when("StringEquals", "iam:PassedToService", "ssm.amazonaws.com"),
 	}
 }
@@ -78,7 +79,9 @@ func enrolHosts(i *Installation) (variables, []permission) {
 func findAndRemoveHosts(i *Installation) (variables, []permission) {
 	return nil, []permission{
 		allow("ssm:DescribeInstanceInformation", "ssm:DeleteActivation").onAny(noResourceLevel, everything()),
-		allow("ssm:DeregisterManagedInstance").onAny(hostsComeLater, i.arn("ssm", "managed-instance/*")),
+		// A node that is already gone has no tags, and must be reported as gone, not as forbidden.
+		allow("ssm:DeregisterManagedInstance").onAny(hostsComeLater, i.arn("ssm", "managed-instance/*")).
+			when("StringEqualsIfExists", "ssm:resourceTag/"+installation.Tag, i.props.Name),
 	}
 }
 

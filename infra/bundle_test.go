@@ -1,0 +1,42 @@
+package infra
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestTheAgentIsBuiltAlikeEachTimeAndKnowsItsVersion(t *testing.T) {
+	programs := function{name: "sweep", carriesAgents: true}.programs(ARM64)
+	agent := programs[slices.IndexFunc(programs, func(p program) bool { return p.versioned && p.architecture == runtime.GOARCH })]
+	var built [2][]byte
+	for n := range built {
+		folder := t.TempDir()
+		if err := agent.build(folder, "9.8.7"); err != nil {
+			t.Fatal(err)
+		}
+		file := filepath.Join(folder, agent.file)
+		says, err := exec.Command(file, "--version").CombinedOutput()
+		if err != nil || !strings.Contains(string(says), "9.8.7") {
+			t.Fatalf("the agent says %q, %v", says, err)
+		}
+		if built[n], err = os.ReadFile(file); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !bytes.Equal(built[0], built[1]) {
+		t.Error("two builds differ, so every deployment would upload the agent again")
+	}
+}
+
+func TestAMissingPrebuiltProgramIsNamed(t *testing.T) {
+	i := &Installation{props: Props{Bundles: t.TempDir(), Architecture: ARM64}}
+	if err := i.withCode(function{name: "api"}, nil); err == nil || !strings.Contains(err.Error(), "api/bootstrap") {
+		t.Error(err)
+	}
+}

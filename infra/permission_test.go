@@ -1,0 +1,141 @@
+package infra
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"muster/functions/api"
+	"muster/shared/installation"
+	"muster/shared/operator"
+)
+
+// grants lists all that roles and managed policies allow, as "holder action resource".
+func grants(t *testing.T) []string {
+	var lines []string
+	add := func(holder string, policy any) {
+		for _, s := range list(at(policy, "PolicyDocument", "Statement")) {
+			for _, action := range list(at(s, "Action")) {
+				for _, resource := range list(at(s, "Resource")) {
+					lines = append(lines, holder+" "+text(action)+" "+text(resource))
+				}
+			}
+		}
+	}
+	for id, r := range synthesised(t).plain.Resources {
+		if strings.HasPrefix(r.Type, "AWS::IAM::") {
+			add(short(id), r.Properties)
+			for _, inline := range list(r.Properties["Policies"]) {
+				add(short(id), inline)
+			}
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func expectGrants(t *testing.T, containing, want string) {
+	t.Helper()
+	got := slices.DeleteFunc(grants(t), func(line string) bool { return !strings.Contains(line, containing) })
+	if diff := cmp.Diff(strings.Split(strings.TrimSpace(want), "\n"), got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// cdk-nag excuses a whole role at a time, so this is what notices a new wildcard.
+func TestTheseAreAllTheWildcards(t *testing.T) {
+	expectGrants(t, "*", `
+Admin execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/*
+ApiRole s3:GetObject <Bucket.Arn>/*
+ApiRole s3:PutObject <Bucket.Arn>/*
+ApiRole ssm:AddTagsToResource *
+ApiRole ssm:CreateActivation *
+ApiRole ssm:DeleteActivation *
+ApiRole ssm:DeregisterManagedInstance ssm:managed-instance/*
+ApiRole ssm:DescribeInstanceInformation *
+Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*
+DispatchRole ssm:DeleteActivation *
+DispatchRole ssm:DeregisterManagedInstance ssm:managed-instance/*
+DispatchRole ssm:DescribeInstanceInformation *
+DispatchRole ssm:SendCommand ec2:instance/*
+DispatchRole ssm:SendCommand ssm:managed-instance/*
+HostPolicy ec2messages:AcknowledgeMessage *
+HostPolicy ec2messages:DeleteMessage *
+HostPolicy ec2messages:FailMessage *
+HostPolicy ec2messages:GetEndpoint *
+HostPolicy ec2messages:GetMessages *
+HostPolicy ec2messages:SendReply *
+HostPolicy ssm:ListInstanceAssociations ec2:instance/*
+HostPolicy ssm:ListInstanceAssociations ssm:managed-instance/*
+HostPolicy ssm:UpdateInstanceInformation ec2:instance/*
+HostPolicy ssm:UpdateInstanceInformation ssm:managed-instance/*
+HostPolicy ssmmessages:CreateControlChannel *
+HostPolicy ssmmessages:OpenControlChannel *
+LifecycleRole s3:GetObject <Bucket.Arn>/*
+LifecycleRole s3:PutObject <Bucket.Arn>/*
+RelayRole dynamodb:ListStreams *
+SweepRole s3:PutObject <Bucket.Arn>/*
+Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*`)
+}
+
+func TestWhatOperatorsMayCall(t *testing.T) {
+	expectGrants(t, "execute-api:Invoke", `
+Admin execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/*
+Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/AssignInstance
+Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/CreateDeployment
+Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*
+Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/UnassignInstance
+Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*`)
+}
+
+func TestTheDeployersOperationsExist(t *testing.T) {
+	for _, name := range deployerOperations() {
+		reply := api.Handler{}.Serve(t.Context(), api.Request{Method: http.MethodPost, Path: api.OperatorPath + name, Caller: "test", Body: []byte("{")})
+		if !strings.Contains(string(reply.Body), string(operator.ValidationException)) {
+			t.Errorf("%s did not read its request: %s", name, reply.Body)
+		}
+	}
+}
+
+func TestOnlyTheDoorbellRunsAndOnlyTheHostRoleIsPassed(t *testing.T) {
+	expectGrants(t, "document/", "DispatchRole ssm:SendCommand ssm:document/<Doorbell>")
+	expectGrants(t, " iam:", "ApiRole iam:PassRole <OnPremisesHost.Arn>")
+}
+
+func TestNoRoleMayDeregisterAnotherInstallationsHost(t *testing.T) {
+	var owners []string
+	for _, role := range synthesised(t).custom.all(t, "IAM::Role") {
+		for _, s := range list(at(role.Properties, "Policies", 0, "PolicyDocument", "Statement")) {
+			if slices.Contains(list(at(s, "Action")), any("ssm:DeregisterManagedInstance")) {
+				owners = append(owners, text(at(s, "Condition", "StringEqualsIfExists", "ssm:resourceTag/"+installation.Tag)))
+			}
+		}
+	}
+	if !slices.Equal(owners, []string{"prod", "prod"}) {
+		t.Errorf("the api and dispatch roles may deregister the hosts of %v", owners)
+	}
+}
+
+func TestEachRoleTrustsOneServiceAndHasNoPolicyOfAWS(t *testing.T) {
+	got := map[string]string{}
+	for id, role := range synthesised(t).plain.all(t, "IAM::Role") {
+		var words []string
+		for _, s := range list(at(role.Properties, "AssumeRolePolicyDocument", "Statement")) {
+			words = append(words, text(at(s, "Principal", "Service")))
+		}
+		for _, policy := range list(role.Properties["ManagedPolicyArns"]) {
+			words = append(words, text(policy))
+		}
+		got[id] = strings.Join(words, " ")
+	}
+	want := map[string]string{"OnPremisesHost": "ssm.amazonaws.com <HostPolicy>", "EC2Host": "ec2.amazonaws.com <HostPolicy>"}
+	for _, f := range functions() {
+		want[f.id()+"Role"] = "lambda.amazonaws.com"
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
