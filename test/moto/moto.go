@@ -44,7 +44,9 @@ func Start() (*Server, error) {
 		return nil, fmt.Errorf("finding moto: %w", err)
 	}
 	s := &Server{cmd: exec.Command(strings.TrimSpace(string(program)), "--host", "127.0.0.1", "--port", "0")}
-	s.cmd.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true", "MOTO_ALLOW_NONEXISTENT_REGION=false")
+	s.cmd.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true", "MOTO_ALLOW_NONEXISTENT_REGION=false",
+		// Python loads sitecustomize.py from there.
+		"PYTHONPATH="+filepath.Join(strings.TrimSpace(string(module)), "test", "moto"), "PYTHONDONTWRITEBYTECODE=1")
 	s.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	output, err := s.cmd.StderrPipe()
 	if err != nil {
@@ -88,7 +90,9 @@ func (s *Server) NewAccount() *Account {
 			r.Out.Host = r.In.Host // moto puts it in the URLs that it returns
 			r.Out.Header.Set("X-Moto-Account-Id", a.ID)
 		},
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { http.Error(w, err.Error(), http.StatusBadGateway) },
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			http.Error(w, err.Error(), http.StatusBadGateway)
+		},
 	}
 	return a
 }

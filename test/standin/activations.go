@@ -95,8 +95,9 @@ func (s *SSM) Redeem(activationID, code string, registrar ...string) (string, er
 // RegisterPath is where the fake amazon-ssm-agent calls an SSM. AWS has no such path.
 const RegisterPath = "/standin/register"
 
-// WriteSSMAgent writes a fake amazon-ssm-agent into dir. It takes `-register -code C -id I -region R [-y]`,
-// and redeems the activation with the SSM that is served at endpoint. It needs curl, and writes no file.
+// WriteSSMAgent writes a fake amazon-ssm-agent into dir. With `-register -code C -id I -region R [-y]` it
+// redeems the activation with the SSM that is served at endpoint. It needs curl. It writes no file, so
+// `-register -clear` has nothing to do.
 func WriteSSMAgent(dir, endpoint string) error {
 	script := `#!/bin/sh
 reply=$({ printf '%s\0' "$@"; printf '\n'; cat /proc/$PPID/cmdline; } | curl -sS --noproxy '*' --data-binary @- '` + endpoint + RegisterPath + `') || exit
@@ -113,8 +114,13 @@ func (s *SSM) serveRegister(w http.ResponseWriter, r *http.Request) {
 	flags.SetOutput(w)
 	register, code, id, region := flags.Bool("register", false, ""), flags.String("code", "", ""), flags.String("id", "", ""), flags.String("region", "", "")
 	flags.Bool("y", false, "replace an earlier registration")
-	if flags.Parse(strings.Split(own, "\x00")) != nil || !*register || *region == "" {
+	forget := flags.Bool("clear", false, "forget the registration, on the host alone")
+	if flags.Parse(strings.Split(own, "\x00")) != nil || !*register || *region == "" && !*forget {
 		fmt.Fprintln(w, "usage: amazon-ssm-agent -register -code CODE -id ID -region REGION [-y]")
+		return
+	}
+	if *forget {
+		fmt.Fprintln(w, "Successfully cleared the registration")
 		return
 	}
 	node, err := s.Redeem(*id, *code, strings.Split(strings.TrimSuffix(parent, "\x00"), "\x00")...)

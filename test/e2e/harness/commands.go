@@ -46,7 +46,7 @@ func until(_ *testscript.TestScript, w *world, args []string) error {
 	if !known || len(args[1:]) < c.arguments {
 		return fmt.Errorf("%q is not a check with its arguments", args)
 	}
-	return await(func() error { return c.run(w, args[1:]) })
+	return w.await(func() error { return c.run(w, args[1:]) })
 }
 
 func agent(_ *testscript.TestScript, w *world, args []string) error {

@@ -35,8 +35,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -45,8 +47,8 @@ import (
 type Plane interface {
 	// Start returns once it answers. It may keep files in work, the script's folder. Programs must run with env.
 	Start(work string, env []string) (Access, error)
-	// AgentStarting is told the root folder of each agent, after it has registered and before each time it runs.
-	AgentStarting(root string) error
+	// Fault returns what the plane has found wrong with itself, if anything. That ends every wait, and fails the script.
+	Fault() error
 	// Stop ends all that Start began, also when Start failed. It is called after the agents have ended.
 	Stop()
 }
@@ -57,6 +59,10 @@ type Access struct {
 	Env []string
 	// Endpoint is the URL at which agents register.
 	Endpoint string
+	// SSM says that hosts must enrol in Systems Manager to be rung. Scripts have it as $SSM.
+	SSM bool
+	// Patience, if set, replaces the usual bound on each wait.
+	Patience time.Duration
 }
 
 //go:embed stack
@@ -92,20 +98,29 @@ func build() error {
 
 // Run runs each script in dir as a parallel subtest, with a Plane of its own.
 func Run(t *testing.T, dir string, newPlane func() Plane) {
+	scripts, _ := filepath.Glob(filepath.Join(dir, "*.txtar")) // a bad pattern finds none
+	if len(scripts) == 0 {
+		t.Fatalf("%s holds no scripts", dir)
+	}
+	testscript.Run(t, Params(t, newPlane, scripts...))
+}
+
+// Params is for a test that runs chosen scripts, or has commands of its own.
+func Params(t *testing.T, newPlane func() Plane, scripts ...string) testscript.Params {
 	ruby, err := findRuby()
 	if err != nil {
 		t.Fatalf("the scripts need Ruby; `make test` finds or installs it: %v", err)
 	}
 	// The test cache sees only what this process reads, so without this it would miss a change to the programs.
-	for _, source := range []string{"agent", "cli", "events", "functions", "shared"} {
+	for _, source := range []string{"agent", "cli", "events", "functions", "infra", "shared"} {
 		if err := filepath.WalkDir(filepath.Join(module, source), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
 			t.Fatal(err)
 		}
 	}
-	testscript.Run(t, testscript.Params{
-		Dir: dir, Cmds: scriptCommands(), RequireUniqueNames: true,
+	return testscript.Params{
+		Files: scripts, Cmds: scriptCommands(), RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error { return setUp(env, newPlane(), ruby) },
-	})
+	}
 }
 
 func findRuby() (string, error) {
@@ -130,8 +145,8 @@ func setUp(env *testscript.Env, plane Plane, ruby string) error {
 	if err != nil {
 		return fmt.Errorf("starting the control plane: %w", err)
 	}
-	env.Vars = append(append(env.Vars, access.Env...), "ENDPOINT="+access.Endpoint)
-	w.env = env.Vars
+	env.Vars = append(append(env.Vars, access.Env...), "ENDPOINT="+access.Endpoint, "SSM="+strconv.FormatBool(access.SSM))
+	w.env, w.access = env.Vars, access
 	return nil
 }
 

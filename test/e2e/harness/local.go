@@ -26,8 +26,7 @@ func (l *local) Start(work string, env []string) (Access, error) {
 	return Access{Env: []string{"MUSTER_DATA=" + l.data()}, Endpoint: endpoint}, err
 }
 
-// AgentStarting has nothing to do, as agents learn of commands by long poll.
-func (*local) AgentStarting(string) error { return nil }
+func (*local) Fault() error { return nil }
 
 func (l *local) Stop() { l.server.end(syscall.SIGTERM) }
 
@@ -47,7 +46,7 @@ func (l *local) serve(flags ...string) (endpoint string, err error) {
 		return "", err
 	}
 	var line []byte
-	err = await(func() (err error) {
+	err = await(patience, func() (err error) {
 		if l.server.running() {
 			line, err = os.ReadFile(announcement)
 		}

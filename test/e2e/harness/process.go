@@ -13,7 +13,7 @@ import (
 const patience = 15 * time.Second
 
 // await polls until check passes, and otherwise returns its last complaint.
-func await(check func() error) error {
+func await(patience time.Duration, check func() error) error {
 	deadline := time.Now().Add(patience)
 	for pause := 20 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		err := check()

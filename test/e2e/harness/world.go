@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -22,6 +23,7 @@ type world struct {
 	work       string
 	env        []string
 	plane      Plane
+	access     Access
 	agents     map[string]*process
 	remembered string
 }
@@ -36,13 +38,28 @@ func (w *world) close(t testscript.T) {
 	}
 	ending.Wait()
 	w.plane.Stop()
-	if test, ok := t.(interface{ Failed() bool }); ok && test.Failed() {
+	fault := w.plane.Fault()
+	if test, ok := t.(interface{ Failed() bool }); ok && test.Failed() || fault != nil {
 		logs, _ := filepath.Glob(w.path("*.log")) // the pattern is well formed
 		for _, path := range logs {
 			text, _ := os.ReadFile(path)
 			t.Log(filepath.Base(path) + ":\n" + string(text[max(0, len(text)-3000):]))
 		}
 	}
+	if fault != nil {
+		t.Fatal(fault)
+	}
+}
+
+// await gives up at once when the plane has a fault.
+func (w *world) await(check func() error) error {
+	err := await(cmp.Or(w.access.Patience, patience), func() error {
+		if w.plane.Fault() != nil {
+			return nil
+		}
+		return check()
+	})
+	return cmp.Or(w.plane.Fault(), err)
 }
 
 func (w *world) output(name string, args ...string) (string, error) {
@@ -66,7 +83,11 @@ func list[T any](w *world, args ...string) (items []T, err error) {
 }
 
 func (w *world) join(endpoint string, hosts []string) error {
-	token, err := w.output("muster", "token", "create", "--uses", strconv.Itoa(len(hosts)))
+	create := []string{"token", "create", "--uses", strconv.Itoa(len(hosts))}
+	if w.access.SSM {
+		create = append(create, "--ssm")
+	}
+	token, err := w.output("muster", create...)
 	if err != nil {
 		return err
 	}
@@ -80,7 +101,7 @@ func (w *world) join(endpoint string, hosts []string) error {
 		}
 	}
 	for _, host := range hosts {
-		if err := await(func() error { return w.status([]string{host, "registered"}) }); err != nil {
+		if err := w.await(func() error { return w.status([]string{host, "registered"}) }); err != nil {
 			return err
 		}
 	}
@@ -90,9 +111,6 @@ func (w *world) join(endpoint string, hosts []string) error {
 func (w *world) startAgent(host string) (err error) {
 	if w.agents[host].running() {
 		return fmt.Errorf("the agent of %s is running already", host)
-	}
-	if err := w.plane.AgentStarting(w.path(host)); err != nil {
-		return err
 	}
 	w.agents[host], err = start(host, program(w.work, w.env, "muster-agent", "run", "--root", w.path(host)))
 	return err

@@ -1,0 +1,67 @@
+package rig
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"muster/test/standin"
+)
+
+// A host is a folder here, which the agent's --root names. These give it what a real machine has.
+
+// installTools writes the fake amazon-ssm-agent, and the muster-agent that a document finds first on its PATH.
+func (p *Plane) installTools() error {
+	const wrapper = "#!/bin/sh\nPATH=${PATH#*:} exec muster-agent \"$@\" --root \"$RIG_ROOT\"\n"
+	for _, dir := range []string{p.hostTools(), p.documentTools()} {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return err
+		}
+	}
+	if err := os.WriteFile(filepath.Join(p.documentTools(), "muster-agent"), []byte(wrapper), 0o755); err != nil {
+		return err
+	}
+	return standin.WriteSSMAgent(p.hostTools(), p.account.url)
+}
+
+func (p *Plane) hostTools() string     { return filepath.Join(p.work, ".rig", "host") }
+func (p *Plane) documentTools() string { return filepath.Join(p.work, ".rig", "document") }
+
+func (p *Plane) pathWith(dir string) string {
+	path := ""
+	for _, pair := range p.env {
+		if value, ok := strings.CutPrefix(pair, "PATH="); ok {
+			path = value
+		}
+	}
+	return "PATH=" + dir + ":" + path
+}
+
+// runCommand does the SSM agent's part, on the host that enrolled as the node. The output goes to ssm.log.
+func (p *Plane) runCommand(in standin.Invocation) {
+	p.spawn(func() error {
+		flag := slices.Index(in.Node.Registrar, "--root")
+		if flag < 0 {
+			return fmt.Errorf("the node %s was not enrolled by a program with --root DIR, but by %q", in.Node.ID, in.Node.Registrar)
+		}
+		log, err := os.OpenFile(filepath.Join(p.work, "ssm.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+		if err != nil {
+			return err
+		}
+		defer log.Close()
+		for _, script := range in.Scripts {
+			cmd := exec.CommandContext(p.ctx, "sh", "-c", script)
+			cmd.Dir, cmd.Stdout, cmd.Stderr = p.work, log, log
+			cmd.Env = []string{
+				p.pathWith(p.documentTools()), "RIG_ROOT=" + in.Node.Registrar[flag+1], "AWS_EC2_METADATA_DISABLED=true",
+				"SSM_COMMAND_ID=" + in.CommandID, "AWS_SSM_INSTANCE_ID=" + in.Node.ID,
+			}
+			// It fails on a host whose agent is stopped, and the sender never learns of that.
+			fmt.Fprintf(log, "%s %v: error: %v\n", filepath.Base(in.Node.Registrar[flag+1]), in.Parameters, cmd.Run())
+		}
+		return nil
+	})
+}
