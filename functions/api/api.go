@@ -77,6 +77,9 @@ func (h Handler) Serve(ctx context.Context, r Request) Response {
 		}
 		return reply(http.StatusOK, result)
 	}
+	if file, ok := strings.CutPrefix(r.Path, operator.InstallPath); ok && r.Method == http.MethodGet {
+		return h.serveAgentFile(ctx, file)
+	}
 	result, err := h.serveAgent(ctx, r)
 	if err != nil {
 		return agentFailure(ctx, r.Path, err)

@@ -1,4 +1,5 @@
-// Package sweep hints at every stack, so that nothing waits for ever on an event that was lost.
+// Package sweep hints at every stack, so that nothing waits for ever on an event that was
+// lost. It also publishes the agent that came with the control plane.
 package sweep
 
 import (

@@ -13,3 +13,11 @@ func (c *Client) DescribeDoorbells(ctx context.Context, req operator.DescribeDoo
 		return page.Doorbells, page.NextToken, err
 	})
 }
+
+// DescribeAgentVersions lists the agent's releases, from all pages.
+func (c *Client) DescribeAgentVersions(ctx context.Context, req operator.DescribeAgentVersionsRequest) ([]operator.AgentVersion, error) {
+	return collect(&req.Page, func() ([]operator.AgentVersion, string, error) {
+		page, err := call[operator.DescribeAgentVersionsResult](ctx, c, reads, "DescribeAgentVersions", req)
+		return page.AgentVersions, page.NextToken, err
+	})
+}

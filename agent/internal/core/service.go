@@ -34,6 +34,7 @@ type initSystem struct {
 	path, text      string
 	mode            fs.FileMode
 	enable, disable [][]string
+	start           []string
 }
 
 func agentCommand(h Host, quote func(string) string) string {
@@ -62,6 +63,7 @@ func systemd(h Host) initSystem {
 		mode:    0o644,
 		enable:  [][]string{{"systemctl", "daemon-reload"}, {"systemctl", "enable", serviceName}},
 		disable: [][]string{{"systemctl", "disable", serviceName}},
+		start:   []string{"systemctl", "start", serviceName},
 	}
 }
 
@@ -74,14 +76,34 @@ func sysV(h Host) initSystem {
 		mode:    0o755,
 		enable:  [][]string{{"update-rc.d", serviceName, "defaults"}, {"chkconfig", "--add", serviceName}},
 		disable: [][]string{{"update-rc.d", "-f", serviceName, "remove"}, {"chkconfig", "--del", serviceName}},
+		start:   []string{h.Root.Path("etc/init.d/" + serviceName), "start"},
 	}
 }
 
-func (service) check(ctx context.Context, h Host) ([]change, error) {
-	system := sysV(h)
+func initSystemOf(h Host) initSystem {
 	if _, err := os.Stat(h.Root.Path("run/systemd/system")); err == nil {
-		system = systemd(h)
+		return systemd(h)
 	}
+	return sysV(h)
+}
+
+// StartService installs the agent's service as Setup would, and starts it unless it runs.
+func StartService(ctx context.Context, h Host) error {
+	if !h.ownsSystem() {
+		return errors.New("only root can start the service, and not under --root")
+	}
+	changes, err := service{}.check(ctx, h)
+	if err == nil {
+		err = h.perform("service", changes, false)
+	}
+	if err != nil {
+		return err
+	}
+	return h.command(ctx, initSystemOf(h).start...)
+}
+
+func (service) check(ctx context.Context, h Host) ([]change, error) {
+	system := initSystemOf(h)
 	old, err := readText(system.path)
 	if err != nil || old == system.text || old != "" && !strings.Contains(old, serviceMark) {
 		return nil, err

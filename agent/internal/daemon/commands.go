@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -55,24 +57,47 @@ func rooted(use, short string, do func(context.Context, *cobra.Command, state.Ro
 
 func registerCommand(version string) *cobra.Command {
 	r := registration{version: version}
-	command := rooted("register --endpoint URL --token TOKEN", "Join a stack; this starts nothing",
+	var service bool
+	command := rooted("register --endpoint URL --token TOKEN", "Join a stack; without --service this starts nothing",
 		func(ctx context.Context, cmd *cobra.Command, root state.Root) error {
 			r.root, r.out = root, cmd.OutOrStdout()
 			if r.endpoint == "" {
 				return errors.New("give the server's URL with --endpoint")
 			}
-			if r.token = cmp.Or(r.token, os.Getenv("MUSTER_TOKEN")); r.token == "" {
-				return errors.New("give a join token with --token or MUSTER_TOKEN; make one with `muster token create`")
+			var err error
+			if r.token, err = findToken(r.token, cmd.InOrStdin()); err != nil {
+				return err
+			}
+			if service {
+				return r.registerAndStart(ctx)
 			}
 			return r.register(ctx)
 		})
 	flags := command.Flags()
 	flags.StringVar(&r.endpoint, "endpoint", "", "the server's `URL`")
-	flags.StringVar(&r.token, "token", "", "the join `token`; MUSTER_TOKEN keeps it out of the process list")
+	flags.StringVar(&r.token, "token", "", "the join `token`, or - to read it from standard input; that, or MUSTER_TOKEN, keeps it out of the process list")
+	flags.BoolVar(&service, "service", false, "then install the agent's service, and start it")
 	flags.StringVar(&r.hostname, "hostname", "", "this host's `name` in the stack (default: its own short name)")
 	flags.StringVar(&r.addresses.Private, "private-ip", "", "the `address` at which peers reach this host (default: that of the default route)")
 	flags.StringVar(&r.addresses.Public, "public-ip", "", "this host's public `address`, if it has one")
 	return command
+}
+
+// findToken also takes the token out of the environment, which a service and its recipes would inherit.
+func findToken(flag string, stdin io.Reader) (string, error) {
+	const variable = "MUSTER_TOKEN"
+	token := cmp.Or(flag, os.Getenv(variable))
+	if flag == "-" {
+		text, err := io.ReadAll(io.LimitReader(stdin, 4096))
+		if err != nil {
+			return "", fmt.Errorf("reading the join token: %w", err)
+		}
+		token = string(text)
+	}
+	if token == "" {
+		return "", errors.New("give a join token with --token or MUSTER_TOKEN; make one with `muster token create`")
+	}
+	return token, os.Unsetenv(variable)
 }
 
 func setupCommand() *cobra.Command {

@@ -83,7 +83,7 @@ func (h Host) activate(ctx context.Context, region string, ask Ask) error {
 		return nil
 	}
 	if err := h.Leave(ctx); err != nil {
-		return err
+		fmt.Fprintf(h.Log, "Could not clear the earlier registration with SSM: %v\n", err)
 	}
 	return h.register(ctx, region, *reply.Activation)
 }

@@ -14,7 +14,7 @@ import (
 
 func token() *cobra.Command {
 	cmd := &cobra.Command{Use: "token COMMAND", Short: "Create, list and revoke the tokens with which hosts join", RunE: needSubcommand}
-	cmd.AddCommand(tokenCreate(), tokenList(), tokenRevoke())
+	cmd.AddCommand(tokenCreate(), tokenInstall(), tokenList(), tokenRevoke())
 	return cmd
 }
 

@@ -23,6 +23,7 @@ import (
 
 type options struct {
 	data, listen, url string
+	agents            string
 	tls               bool
 	certFile, keyFile string
 	sweepInterval     time.Duration
@@ -54,6 +55,7 @@ given certificate or else its own CA, whose fingerprint goes into join tokens.`,
 	flags.BoolVar(&o.tls, "tls", false, "use TLS on loopback too")
 	flags.StringVar(&o.certFile, "tls-cert", "", "a PEM `file` with the certificate chain, instead of Muster's own CA")
 	flags.StringVar(&o.keyFile, "tls-key", "", "a PEM `file` with the certificate's key")
+	flags.StringVar(&o.agents, "agents", "", "a `folder` with muster-agent-linux-amd64 or -arm64, for the installer (default: the muster-agent beside this program)")
 	flags.DurationVar(&o.sweepInterval, "sweep-interval", sweep.Interval, "how often to look for silent agents and passed deadlines")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
@@ -84,6 +86,9 @@ func run(ctx context.Context, o options, ready func(endpoint string)) error {
 		return err
 	}
 	defer p.close()
+	if err := p.publishAgents(ctx, o.agents); err != nil {
+		return err
+	}
 
 	listener, err := net.Listen("tcp", o.listen)
 	if err != nil {

@@ -3,6 +3,10 @@ package main
 
 import (
 	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
 
 	"github.com/aws/aws-lambda-go/lambda"
 
@@ -25,11 +29,24 @@ func main() {
 		},
 		Queue: queue.New(config, function.Env(installation.EnvQueue(ports.LifecycleQueue))), Now: function.Now,
 	}
+	agents := sync.OnceValues(bundledAgents)
 	lambda.Start(func(ctx context.Context) error {
 		err := handler.Run(ctx)
 		if err == nil {
 			function.Count(installation.MetricSweeps, 1)
 		}
-		return err
+		bundled, unpublished := agents()
+		if unpublished == nil {
+			unpublished = bundled.Publish(ctx, handler.DB, function.Now())
+		}
+		return errors.Join(err, unpublished)
 	})
+}
+
+func bundledAgents() (sweep.Agents, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return sweep.Agents{}, err
+	}
+	return sweep.AgentsIn(filepath.Join(filepath.Dir(self), installation.AgentsFolder))
 }

@@ -1,0 +1,51 @@
+package records
+
+import (
+	"context"
+	"time"
+
+	"muster/shared/ports"
+)
+
+// Release is one build of the agent. None is ever changed or deleted.
+type Release struct {
+	Version string `json:"version"`
+	// SHA256 has each binary's digest, by Go's name for its architecture.
+	SHA256      map[string]string `json:"sha256"`
+	PublishedAt time.Time         `json:"published_at"`
+}
+
+// ID names the release by its version and its binaries.
+func (r Release) ID() string { return r.Version + "@" + Digest(encode(r.SHA256))[:16] }
+
+// AgentKey is the key of an agent's binary.
+func AgentKey(sha string) string { return "agents/" + sha }
+
+const releasePrefix = "release#"
+
+var currentReleaseKey = ports.Key{Partition: "agents", Sort: "current"}
+
+func releaseKey(id string) ports.Key {
+	return ports.Key{Partition: currentReleaseKey.Partition, Sort: releasePrefix + id}
+}
+
+// Release reads a release.
+func (db DB) Release(ctx context.Context, id string) (Release, error) {
+	return get[Release](ctx, db, releaseKey(id))
+}
+
+// Releases lists the releases in order of ID.
+func (db DB) Releases(ctx context.Context, page Page) ([]Release, string, error) {
+	return list[Release](ctx, db, ports.Query{Partition: currentReleaseKey.Partition, Prefix: releasePrefix}, page)
+}
+
+// CurrentReleaseID names the release that new hosts get, or is "" before the first.
+func (db DB) CurrentReleaseID(ctx context.Context) (string, error) {
+	return getOrZero[string](ctx, db, currentReleaseKey)
+}
+
+// AddRelease stores a new release, whose binaries are among the blobs.
+func (tx *Tx) AddRelease(r Release) { tx.put(releaseKey(r.ID()), 0, r) }
+
+// MakeCurrent has new hosts get a release.
+func (tx *Tx) MakeCurrent(r Release) { tx.put(currentReleaseKey, ports.AnyVersion, r.ID()) }
