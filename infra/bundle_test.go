@@ -2,6 +2,7 @@ package infra
 
 import (
 	"bytes"
+	"debug/buildinfo"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 func TestTheAgentIsBuiltAlikeEachTimeAndKnowsItsVersion(t *testing.T) {
 	programs := function{name: "sweep", carriesAgents: true}.programs(ARM64)
 	agent := programs[slices.IndexFunc(programs, func(p program) bool { return p.versioned && p.architecture == runtime.GOARCH })]
+	t.Setenv("GOFLAGS", "-trimpath")
 	var built [2][]byte
 	for n := range built {
 		folder := t.TempDir()
@@ -28,6 +30,9 @@ func TestTheAgentIsBuiltAlikeEachTimeAndKnowsItsVersion(t *testing.T) {
 		if built[n], err = os.ReadFile(file); err != nil {
 			t.Fatal(err)
 		}
+	}
+	if info, err := buildinfo.Read(bytes.NewReader(built[0])); err != nil || !strings.Contains(info.String(), "main.version=9.8.7") {
+		t.Errorf("the sweep would not find the version in %v: %v", info, err)
 	}
 	if !bytes.Equal(built[0], built[1]) {
 		t.Error("two builds differ, so every deployment would upload the agent again")

@@ -81,7 +81,11 @@ var synthesise = sync.OnceValues(func() (a assembly, err error) {
 	for name, into := range map[string]*template{"muster": &a.plain, "muster-prod": &a.custom} {
 		stack := out.GetStackByName(&name)
 		for _, m := range *stack.Messages() {
-			a.findings = append(a.findings, fmt.Sprint(m.Level, " ", *m.Id, ": ", m.Entry.Data))
+			encoded, err := json.Marshal(m)
+			if err != nil {
+				return a, err
+			}
+			a.findings = append(a.findings, fmt.Sprintf("%s: %s", name, encoded))
 		}
 		data, err := os.ReadFile(*stack.TemplateFullPath())
 		if err != nil {
