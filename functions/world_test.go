@@ -41,6 +41,8 @@ type world struct {
 	// lossy drops every event but the sweep's own, and doubled delivers each twice, in reverse.
 	lossy, doubled bool
 	ringErr        error
+	// rings has the command type and node of each ring.
+	rings []string
 
 	stackID string
 	layers  map[string]string
@@ -72,7 +74,10 @@ func (q *queue) due() (batch []events.Event) {
 	return batch
 }
 
-func (w *world) Ring(_ context.Context, _ protocol.CommandType, doors []ports.Door) []error {
+func (w *world) Ring(_ context.Context, command protocol.CommandType, doors []ports.Door) []error {
+	for _, door := range doors {
+		w.rings = append(w.rings, string(command)+" "+door.NodeID)
+	}
 	return slices.Repeat([]error{w.ringErr}, len(doors))
 }
 
@@ -137,7 +142,7 @@ func (w *world) settle() {
 	advance := lifecycle.Handler{DB: w.db, Queue: &w.toLifecycle, Now: w.clock, Plane: rules.Plane{SweepInterval: sweep.Interval}}
 	for busy := true; busy; {
 		w.must(errors.Join(relay.Handler{Bus: bus}.Handle(w.t.Context(), w.stream.due())...))
-		if err := errors.Join(dispatch.Handler{DB: w.db, Doorbell: w}.Handle(w.t.Context(), w.toDispatch.due())...); !errors.Is(err, w.ringErr) {
+		if err := errors.Join(dispatch.Handler{DB: w.db, Doorbell: w, Fleet: w.api.Fleet}.Handle(w.t.Context(), w.toDispatch.due())...); !errors.Is(err, w.ringErr) {
 			w.must(err)
 		}
 		batch := w.toLifecycle.due()

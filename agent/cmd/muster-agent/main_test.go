@@ -201,3 +201,22 @@ func TestARunThatIsCutOff(t *testing.T) {
 		})
 	}
 }
+
+func TestAHostThatCannotEnrolStaysRegistered(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	h := newHost(t)
+	// Where the SSM agent is installed outside PATH, another's registration stops the enrolment.
+	registration := filepath.Join(h.root, "var/lib/amazon/ssm/registration")
+	h.must(os.MkdirAll(filepath.Dir(registration), 0o755))
+	h.must(os.WriteFile(registration, []byte(`{"ManagedInstanceID": "mi-theirs"}`), 0o600))
+	h.change(func() { h.ssm = &protocol.SSM{Region: "eu-west-1"} })
+	h.expect(1, "registered, but not enrolled with SSM", h.register(token)...)
+	h.change(func() { h.ssm = nil })
+	h.expect(0, "already registered as web1", h.register(token)...)
+}
+
+func TestTheServiceIsForTheRealHostOnly(t *testing.T) {
+	t.Parallel()
+	h := newHost(t)
+	h.expect(1, "cannot go with --root", append(h.register(token), "--service")...)
+}

@@ -28,6 +28,7 @@ type server struct {
 	started  bool
 	unwanted bool
 	log      string
+	ssm      *protocol.SSM
 }
 
 func newServer(t *testing.T) *server {
@@ -74,7 +75,7 @@ func (s *server) answer(path string, signature protocol.Signature, body []byte) 
 		if request.Token != token {
 			return protocol.Error{Code: protocol.CodeBadToken, Message: "the token is used up"}
 		}
-		return protocol.RegisterReply{InstanceID: fmt.Sprint("i", slices.Index(s.keys, key)), StackName: "shop", Hostname: request.Hostname}
+		return protocol.RegisterReply{InstanceID: fmt.Sprint("i", slices.Index(s.keys, key)), StackName: "shop", Hostname: request.Hostname, SSM: s.ssm}
 	case protocol.PathHeartbeat:
 		if signature.Machine != s.machine {
 			return protocol.Error{Code: protocol.CodeCloned}

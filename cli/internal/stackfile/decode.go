@@ -56,7 +56,7 @@ func (d *decoder) settings(e entry) {
 		{"configure-wait", d.seconds(&s.ConfigureWaitSeconds)},
 		{"configure-by", func(e entry) {
 			if s.ConfigureBy = e.value.text; s.ConfigureBy != "doorbell" && s.ConfigureBy != "heartbeat" {
-				d.add(e.line, "settings.configure-by must be doorbell or heartbeat, but it is %s", e.value.describe())
+				d.add(e.line, "configure-by must be doorbell or heartbeat, but it is %s", e.value.describe())
 			}
 		}},
 	})

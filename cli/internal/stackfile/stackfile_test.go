@@ -127,7 +127,7 @@ layers:
       - shop::wbe
     confgure: []
     setup: []
-settings: {heartbeat: 0}
+settings: {heartbeat: 0, configure-by: post}
 json: {mode: 0644}
 instances: {web1: {}}
 `)
@@ -135,7 +135,7 @@ instances: {web1: {}}
 	wants := []string{
 		"2: chef must be 12 or 11.10", `8: the recipe "shop::wbe" is not in the cookbooks; did you mean "shop::web"?`,
 		`9: unknown key "confgure" in the layer web; did you mean "configure"?`, `10: the key "setup" is given twice, first on line 6`,
-		"11: heartbeat must be a time", "12: 0644 could be octal", "13: instances is not supported",
+		"11: heartbeat must be a time", "11: configure-by must be doorbell or heartbeat", "12: 0644 could be octal", "13: instances is not supported",
 	}
 	if len(lines) != len(wants) {
 		t.Fatal(err)
