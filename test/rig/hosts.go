@@ -40,27 +40,24 @@ func (p *Plane) pathWith(dir string) string {
 	return "PATH=" + dir + ":" + path
 }
 
-// runCommand does the SSM agent's part, on the host that enrolled as the node. The output goes to ssm.log.
+// runCommand does the SSM agent's part, on the host that enrolled as the node.
 func (p *Plane) runCommand(in standin.Invocation) {
 	p.spawn(func() error {
 		flag := slices.Index(in.Node.Registrar, "--root")
 		if flag < 0 {
 			return fmt.Errorf("the node %s was not enrolled by a program with --root DIR, but by %q", in.Node.ID, in.Node.Registrar)
 		}
-		log, err := os.OpenFile(filepath.Join(p.work, "ssm.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
-		if err != nil {
-			return err
-		}
-		defer log.Close()
+		root := in.Node.Registrar[flag+1]
 		for _, script := range in.Scripts {
 			cmd := exec.CommandContext(p.ctx, "sh", "-c", script)
-			cmd.Dir, cmd.Stdout, cmd.Stderr = p.work, log, log
-			cmd.Env = []string{
-				p.pathWith(p.documentTools()), "RIG_ROOT=" + in.Node.Registrar[flag+1], "AWS_EC2_METADATA_DISABLED=true",
+			cmd.Dir, cmd.Env = p.work, []string{
+				p.pathWith(p.documentTools()), "RIG_ROOT=" + root, "AWS_EC2_METADATA_DISABLED=true",
 				"SSM_COMMAND_ID=" + in.CommandID, "AWS_SSM_INSTANCE_ID=" + in.Node.ID,
 			}
-			// It fails on a host whose agent is stopped, and the sender never learns of that.
-			fmt.Fprintf(log, "%s %v: error: %v\n", filepath.Base(in.Node.Registrar[flag+1]), in.Parameters, cmd.Run())
+			// Scripts stop agents, and a ring may come before one has started. Either asks for its commands when it starts.
+			if said, err := cmd.CombinedOutput(); err != nil && !strings.Contains(string(said), "no agent is running") {
+				return fmt.Errorf("the document %s failed on %s: %w: %s", in.Document, filepath.Base(root), err, said)
+			}
 		}
 		return nil
 	})
