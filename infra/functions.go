@@ -24,6 +24,8 @@ type function struct {
 	timeout  time.Duration
 	memoryMB int
 	needs    []need
+	// atOnce caps the invocations from a queue, so that a wave leaves the account's concurrency to the api. The least is 2.
+	atOnce int
 	// awsEvents picks events of the account's default bus for the queue, beside those that ports.Routes picks.
 	awsEvents     pattern
 	carriesAgents bool
@@ -40,11 +42,11 @@ func functions() []function {
 			needs: []need{publishEvents},
 		},
 		{
-			name: ports.LifecycleQueue, trigger: fromQueue, timeout: time.Minute, memoryMB: 512,
+			name: ports.LifecycleQueue, trigger: fromQueue, timeout: time.Minute, memoryMB: 512, atOnce: 20,
 			needs: []need{useTable, useBlobs("s3:GetObject", "s3:PutObject"), sendTo(ports.LifecycleQueue)},
 		},
 		{
-			name: ports.DispatchQueue, trigger: fromQueue, timeout: time.Minute, memoryMB: 256,
+			name: ports.DispatchQueue, trigger: fromQueue, timeout: time.Minute, memoryMB: 256, atOnce: 3,
 			needs: []need{useTable, ringHosts, findAndRemoveHosts},
 		},
 		{

@@ -47,6 +47,7 @@ func (i *Installation) addTrigger(scope constructs.Construct, f function) {
 		awslambda.NewCfnEventSourceMapping(scope, jsii.String("Source"), &awslambda.CfnEventSourceMappingProps{
 			FunctionName: lambda.FunctionName(), EventSourceArn: i.queues[f.name].QueueArn(),
 			BatchSize: jsii.Number(10), FunctionResponseTypes: jsii.Strings("ReportBatchItemFailures"),
+			ScalingConfig: &awslambda.CfnEventSourceMapping_ScalingConfigProperty{MaximumConcurrency: jsii.Number(max(f.atOnce, 2))},
 		})
 	case fromStream:
 		outbox := jsii.Sprintf(`{"eventName":["INSERT"],"dynamodb":{"Keys":{%q:{"S":[{"prefix":%q}]}}}}`,

@@ -30,7 +30,14 @@ func (c call) describeInstallation(ctx context.Context, _ operator.Empty) (opera
 	_, err = c.DB.HasBlob(ctx, records.CookbooksKey(records.Digest(nil)))
 	note("blobs", err)
 	note("key", c.tryKey(ctx))
-	note("sweep", c.swept(ctx, stacks))
+	if len(stacks) > 0 {
+		note("sweep", c.swept(ctx, stacks))
+	}
+	release, err := c.DB.CurrentReleaseID(ctx)
+	if err == nil && release == "" {
+		err = errors.New("no agent is published, so `muster token install` cannot work")
+	}
+	note("agent", err)
 	for _, name := range slices.Sorted(maps.Keys(c.Backlogs)) {
 		if waiting, dead, err := c.Backlogs[name].Depth(ctx); err != nil {
 			note("queue "+name, err)

@@ -38,12 +38,15 @@ func TestOnlyTheFailedEntriesOfPutEventsAreSentAgain(t *testing.T) {
 			if failures[name]--; failures[name] >= 0 {
 				result = map[string]string{"ErrorCode": "ThrottlingException", "ErrorMessage": "slow down"}
 			}
+			if name == "malformed" {
+				result = map[string]string{"ErrorCode": "MalformedDetail"}
+			}
 			sent, results = append(sent, name), append(results, result)
 		}
 		_ = json.NewEncoder(w).Encode(map[string]any{"Entries": results})
 	}))
 	b := bus.New(config, "bus")
-	if err := b.Publish(t.Context(), []events.Event{contract.Hint("good"), contract.Hint("once")}); err != nil || !slices.Equal(sent, []string{"good", "once", "once"}) {
+	if err := b.Publish(t.Context(), []events.Event{contract.Hint("malformed"), contract.Hint("good"), contract.Hint("once")}); err != nil || !slices.Equal(sent, []string{"malformed", "good", "once", "once"}) {
 		t.Errorf("sent %v, %v", sent, err)
 	}
 	batch := append(slices.Repeat([]events.Event{contract.Hint("always")}, 10), contract.Hint("last"))

@@ -87,6 +87,8 @@ func (d Doctor) controlPlane(ctx context.Context) {
 		switch {
 		case check.Problem == "":
 			d.Report(Finding{Check: check.Name, Verdict: OK})
+		case check.Name == "agent":
+			d.Report(Finding{check.Name, Warning, check.Problem, "on AWS the first sweep publishes it, so wait a minute or read the sweep's log; give `muster serve` --agents"})
 		case check.Name == "sweep":
 			d.Report(Finding{check.Name, Problem, check.Problem, "check that the sweep's schedule is enabled, then the logs of the sweep and lifecycle functions"})
 		default:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -53,7 +54,12 @@ func (b Bus) put(ctx context.Context, entries []types.PutEventsRequestEntry) err
 		}
 		var failed []types.PutEventsRequestEntry
 		for n, result := range out.Entries { // in the order of the request
-			if result.ErrorCode != nil {
+			switch aws.ToString(result.ErrorCode) {
+			case "":
+			case "MalformedDetail", "InvalidArgument":
+				// The fault is the event's own. No retry would mend it, and each would hold up the stream behind it.
+				slog.ErrorContext(ctx, "the bus refuses an event for good", "type", *entries[n].DetailType, "detail", *entries[n].Detail, "error", aws.ToString(result.ErrorMessage))
+			default:
 				failed, last = append(failed, entries[n]), result
 			}
 		}
