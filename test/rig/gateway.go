@@ -117,6 +117,9 @@ func writeReply(w http.ResponseWriter, reply object) (err error) {
 	if status == 0 || err != nil {
 		return errors.Join(fmt.Errorf("a function's reply is not of format 2.0: %.300s", encode(reply)), err)
 	}
+	if status == http.StatusInternalServerError {
+		return fmt.Errorf("a function replied with status 500, which a client's retry would hide: %.300s", body)
+	}
 	for name, value := range reply.at("headers") {
 		w.Header().Set(name, asText(value))
 	}

@@ -73,9 +73,22 @@ func TestLifecycle(t *testing.T) {
 	harness.Run(t, "../e2e/testdata/lifecycle", func() harness.Plane { return newPlane() })
 }
 
-func TestDoctor(t *testing.T) {
+func TestOperating(t *testing.T) {
 	t.Parallel()
-	testscript.Run(t, only(t, planes(t)(), "testdata/doctor.txtar"))
+	p := planes(t)()
+	params := only(t, p, "testdata/operating.txtar")
+	// enqueue QUEUE BODY takes a part of the queue's logical id.
+	params.Cmds["enqueue"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		for _, queue := range p.stack.all(kindQueue) {
+			if strings.Contains(queue.id, args[0]) {
+				_, err := p.account.call("sqs:SendMessage", object{"QueueUrl": queue.ref, "MessageBody": args[1]})
+				ts.Check(err)
+				return
+			}
+		}
+		ts.Fatalf("no queue is named like %s", args[0])
+	}
+	testscript.Run(t, params)
 }
 
 func TestDeregisteringUndoesEnrolment(t *testing.T) {

@@ -80,7 +80,7 @@ func (s *SSM) accept(id string, in sendCommandInput) (invocations []Invocation, 
 	name := in.DocumentName[strings.LastIndex(in.DocumentName, "/")+1:] // it may be an ARN
 	d, known := s.documents[name]
 	switch {
-	case s.dice.Float64() < s.faults.Throttle:
+	case s.dice.throttle.Float64() < s.faults.Throttle:
 		s.counts.Throttled++
 		return nil, refuse("ThrottlingException", "Rate exceeded")
 	case len(in.InstanceIds) == 0 || len(in.InstanceIds) > 50:
@@ -111,9 +111,9 @@ func (s *SSM) accept(id string, in sendCommandInput) (invocations []Invocation, 
 	for _, node := range in.InstanceIds {
 		invocation := Invocation{id, name, *s.nodes[node], values, d.scripts(values), cmp.Or(in.MaxErrors, "0")}
 		switch {
-		case s.dice.Float64() < s.faults.Drop:
+		case s.dice.drop.Float64() < s.faults.Drop:
 			s.counts.Dropped++
-		case s.dice.Float64() < s.faults.Double:
+		case s.dice.double.Float64() < s.faults.Double:
 			s.counts.Doubled++
 			invocations = append(invocations, invocation, invocation)
 		default:

@@ -19,7 +19,7 @@ type SSM struct {
 	nodes       map[string]*Node
 	activations map[string]*Activation
 	faults      Faults
-	dice        *rand.Rand
+	dice        struct{ throttle, drop, double *rand.Rand }
 	counts      Counts
 }
 
@@ -45,7 +45,9 @@ func NewSSM(run func(Invocation)) *SSM {
 func (s *SSM) SetFaults(f Faults) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.faults, s.dice = f, rand.New(rand.NewPCG(f.Seed, 0))
+	// With dice of its own, each fault strikes at the same turns however the calls are batched.
+	dice := func(n uint64) *rand.Rand { return rand.New(rand.NewPCG(f.Seed, n)) }
+	s.faults, s.dice.throttle, s.dice.drop, s.dice.double = f, dice(1), dice(2), dice(3)
 }
 
 // Counts returns the totals so far.
