@@ -1,7 +1,8 @@
 // Package harness runs testscript files with the real muster and muster-agent, against any control plane.
 //
 // Each script gets a control plane of its own, whose URL is $ENDPOINT, and those files of the folder stack
-// that it does not bring itself. A host's root is the folder of its name. Besides testscript's commands:
+// that it does not bring itself. A host's root is the folder of its name. A script that makes a
+// token for a host that must run commands passes --ssm=$SSM. Besides testscript's commands:
 //
 //	join HOST...             register hosts, start their agents, and wait until they are registered
 //	agent start HOST...      run the agent in the background, with its output in HOST.log

@@ -53,13 +53,14 @@ func (w *world) close(t testscript.T) {
 
 // await gives up at once when the plane has a fault.
 func (w *world) await(check func() error) error {
-	err := await(cmp.Or(w.access.Patience, patience), func() error {
-		if w.plane.Fault() != nil {
-			return nil
+	var fault error
+	err := await(cmp.Or(w.access.Patience, patience), func() (err error) {
+		if fault = w.plane.Fault(); fault == nil {
+			err = check()
 		}
-		return check()
+		return err
 	})
-	return cmp.Or(w.plane.Fault(), err)
+	return cmp.Or(fault, err)
 }
 
 func (w *world) output(name string, args ...string) (string, error) {
