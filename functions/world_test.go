@@ -129,7 +129,7 @@ func (w *world) definition() operator.ApplyStackRequest {
 func (w *world) upload(metadata string) string {
 	dir := w.t.TempDir()
 	w.must(os.CopyFS(dir, fstest.MapFS{"metadata.rb": {Data: []byte(metadata)}, "recipes/web.rb": {}}))
-	archive, err := cookbooks.Pack(dir)
+	archive, err := cookbooks.Pack(context.Background(), cookbooks.Source(dir))
 	w.must(err)
 	w.must(w.db.Blobs.Put(w.t.Context(), records.CookbooksKey(records.Digest(archive)), archive))
 	return records.Digest(archive)

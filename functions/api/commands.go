@@ -78,7 +78,7 @@ func (c call) commandIDsOfDeployment(ctx context.Context, id string, page record
 func describeCommand(i lifecycle.Instance, c lifecycle.Command) operator.Command {
 	described := operator.Command{
 		CommandId: c.ID, InstanceId: i.ID, Hostname: i.Hostname, DeploymentId: c.DeploymentID,
-		Type: string(c.Type), Status: string(c.Status), Cause: c.Cause, CookbooksSha256: c.CookbooksSHA256, Recipes: c.Recipes,
+		Type: string(c.Type), Status: string(c.Status), Cause: c.Cause, CookbooksSha256: c.CookbooksSHA256, Recipes: c.Recipes, WhyRun: c.WhyRun,
 		CreatedAt: operator.Time{Time: c.CreatedAt}, AcknowledgedAt: operator.Time{Time: c.AcknowledgedAt},
 		CompletedAt: operator.Time{Time: c.EndedAt}, DeliveryError: c.DeliveryError, Failure: (*operator.Failure)(c.Failure),
 	}

@@ -32,7 +32,7 @@ func (c call) createDeployment(ctx context.Context, r operator.CreateDeploymentR
 	}
 	d := lifecycle.Deployment{
 		ID: uuid.NewString(), StackID: s.ID, Type: protocol.CommandType(r.Command.Name), Recipes: r.Command.Args["recipes"],
-		Comment: r.Comment, By: c.by, Status: lifecycle.DeploymentRunning, CreatedAt: c.Now(),
+		WhyRun: r.WhyRun, Comment: r.Comment, By: c.by, Status: lifecycle.DeploymentRunning, CreatedAt: c.Now(),
 	}
 	if err := checkDeployment(d, r); err != nil {
 		return result, err
@@ -75,6 +75,9 @@ func checkDeployment(d lifecycle.Deployment, r operator.CreateDeploymentRequest)
 		if name != "recipes" || d.Type != protocol.ExecuteRecipes {
 			p.add("%.40s does not take the argument %.40q", d.Type, name)
 		}
+	}
+	if d.WhyRun && d.Type != protocol.ExecuteRecipes {
+		p.add("only execute_recipes can be a why-run; name the layer's recipes there")
 	}
 	if len(r.Comment) > maxCommentBytes {
 		p.add("the comment has %d bytes; the limit is %d", len(r.Comment), maxCommentBytes)
@@ -166,7 +169,7 @@ func (c call) describeDeployment(ctx context.Context, id string) (operator.Deplo
 	texts, err := c.DB.CustomJSON(ctx, d.JSONSHA256)
 	described := operator.Deployment{
 		DeploymentId: d.ID, StackId: d.StackID, Command: operator.DeploymentCommand{Name: string(d.Type)},
-		Status: string(d.Status), InstanceIds: d.InstanceIDs, Comment: d.Comment, CustomJson: texts[d.ID], IamUserArn: d.By,
+		Status: string(d.Status), InstanceIds: d.InstanceIDs, Comment: d.Comment, CustomJson: texts[d.ID], IamUserArn: d.By, WhyRun: d.WhyRun,
 		CreatedAt: operator.Time{Time: d.CreatedAt}, CompletedAt: operator.Time{Time: d.EndedAt},
 	}
 	if len(d.Recipes) > 0 {

@@ -53,7 +53,7 @@ func (v visit) start(ctx context.Context, r protocol.StartRequest) (protocol.Run
 	if err := v.addPeers(ctx, &run, c, watch); err != nil {
 		return run, err
 	}
-	if err := v.addRecipeInputs(ctx, &run, s, c); err != nil {
+	if err := v.addRecipeInputs(ctx, &run, s, c, watch); err != nil {
 		return run, err
 	}
 	return run, v.DB.Commit(ctx, &tx)
@@ -64,7 +64,7 @@ func (v visit) describeRun(s lifecycle.Stack, c lifecycle.Command) protocol.Run 
 		CommandID: c.ID, Type: c.Type, Cause: c.Cause, SentAt: c.CreatedAt, DeploymentID: c.DeploymentID, By: c.By,
 		TimeoutSeconds: c.TimeoutSeconds, TimeoutSetting: c.TimeoutSetting,
 		Stack: protocol.Stack{ID: s.ID, Name: s.Name, ARN: v.stackARN(s), Region: s.Region, Chef: s.Chef},
-		Self:  v.instance.Row().Peer, Core: coreSteps(s.Settings), Recipes: c.Recipes,
+		Self:  v.instance.Row().Peer, Core: coreSteps(s.Settings), Recipes: c.Recipes, WhyRun: c.WhyRun,
 	}
 	if c.Type == protocol.Setup {
 		run.Self.Status = string(lifecycle.RunningSetup) // as the acknowledgement is about to make it
@@ -100,7 +100,7 @@ func (v visit) addPeers(ctx context.Context, run *protocol.Run, c lifecycle.Comm
 }
 
 // addRecipeInputs adds what only recipes need. An instance without layers has no recipes, and so gets none of it.
-func (v visit) addRecipeInputs(ctx context.Context, run *protocol.Run, s lifecycle.Stack, c lifecycle.Command) (err error) {
+func (v visit) addRecipeInputs(ctx context.Context, run *protocol.Run, s lifecycle.Stack, c lifecycle.Command, watch lifecycle.Watch) (err error) {
 	i := v.instance
 	if len(c.Recipes) == 0 {
 		return nil
@@ -109,6 +109,9 @@ func (v visit) addRecipeInputs(ctx context.Context, run *protocol.Run, s lifecyc
 		return err
 	}
 	if run.Node, err = v.download(ctx, records.NodeKey(i.ID, i.NodeSHA256), i.NodeSHA256); err != nil {
+		return err
+	}
+	if run.Nodes, err = v.download(ctx, records.NodesKey(s.ID, watch.NodesSHA256), watch.NodesSHA256); err != nil {
 		return err
 	}
 	stored, err := v.DB.CustomJSON(ctx, s.JSONSHA256)

@@ -51,6 +51,9 @@ func (h Handler) lookAtStack(ctx context.Context, id string, prompt rules.Prompt
 			return err
 		}
 	}
+	if err := h.shareNodes(ctx, id, &outcome.Watch, view.Rows); err != nil {
+		return err
+	}
 	if err := h.commitLook(ctx, id, outcome); err != nil || !prompt.Sweep {
 		return err
 	}

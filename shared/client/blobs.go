@@ -120,3 +120,15 @@ func (r *LogReader) copyChunk(ctx context.Context, w io.Writer, chunk operator.L
 	r.offset += int64(n)
 	return err
 }
+
+// DescribeReport fetches a command's protocol.Report.
+func (c *Client) DescribeReport(ctx context.Context, commandID string) ([]byte, error) {
+	log, err := call[operator.DescribeCommandLogResult](ctx, c, reads, "DescribeCommandLog", operator.DescribeCommandLogRequest{CommandId: commandID, TailBytes: 1})
+	if err != nil {
+		return nil, err
+	}
+	if log.Report == nil {
+		return nil, fmt.Errorf("the command %s has no report, as when that was too big; see its log", commandID)
+	}
+	return c.Download(ctx, *log.Report)
+}

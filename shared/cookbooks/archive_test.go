@@ -48,7 +48,7 @@ func folder(t *testing.T, files map[string]string) string {
 
 func pack(t *testing.T, dir string) []byte {
 	t.Helper()
-	archive, err := Pack(dir)
+	archive, err := Pack(t.Context(), Source(dir))
 	must(t, err)
 	return archive
 }
@@ -104,7 +104,7 @@ func TestPackRefuses(t *testing.T) {
 		"cannot be a cookbook's name":   {"a/metadata.rb": "name '../a'"},
 		"holds no cookbook":             {"README.md": ""},
 	} {
-		_, err := Pack(folder(t, files))
+		_, err := Pack(t.Context(), Source(folder(t, files)))
 		wantError(t, err, want)
 	}
 }

@@ -1,14 +1,15 @@
-// Package cookbooks packs a folder of Chef cookbooks into the archive that hosts
-// run, and checks such an archive without running any of its code.
+// Package cookbooks packs Chef cookbooks from their sources into the archive that
+// hosts run, and checks such an archive without running any of its code.
 package cookbooks
 
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"compress/gzip"
+	"context"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -19,28 +20,30 @@ import (
 	"muster/shared/protocol"
 )
 
-// Pack archives dir, which is one cookbook or holds a folder for each. The result
-// depends only on names, contents and executable bits. Each cookbook goes under the
-// name in its metadata. A link is stored as what it points to, which must be inside dir.
-func Pack(dir string) (archive []byte, err error) {
-	root, err := filepath.Abs(dir)
-	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading the cookbooks: %w", err)
-	}
-	var out bytes.Buffer
-	zipper := gzip.NewWriter(&out)
-	p := &packer{root: root, shown: dir, out: &out, tar: tar.NewWriter(zipper)}
-	folders, err := p.findCookbooks()
+// Pack archives the cookbooks of the sources, each laid over those before it, file by file.
+// The result depends only on names, contents and executable bits. Each cookbook goes under the
+// name in its metadata. A link is stored as what it points to, which must be inside its source.
+func Pack(ctx context.Context, sources ...Source) (archive []byte, err error) {
+	scratch, err := os.MkdirTemp("", "muster-cookbooks-")
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(folders)) {
-		if err := p.add(folders[name], name); err != nil {
-			return nil, err
+	defer os.RemoveAll(scratch)
+	top := &item{children: map[string]*item{}}
+	for n, source := range sources {
+		t, err := source.open(ctx, filepath.Join(scratch, fmt.Sprint(n)))
+		if err == nil {
+			err = (&walk{tree: t}).cookbooks(top)
 		}
+		if err != nil {
+			return nil, &SourceError{n, err}
+		}
+	}
+	var out bytes.Buffer
+	zipper := gzip.NewWriter(&out)
+	p := &packer{out: &out, tar: tar.NewWriter(zipper)}
+	if err := p.addChildren(top, ""); err != nil {
+		return nil, err
 	}
 	if err := p.tar.Close(); err != nil {
 		return nil, err
@@ -54,149 +57,84 @@ func Pack(dir string) (archive []byte, err error) {
 	return out.Bytes(), nil
 }
 
-type packer struct {
-	root, shown string
-	out         *bytes.Buffer
-	tar         *tar.Writer
-	budget      budget
+// SourceError is a fault of one of Pack's sources.
+type SourceError struct {
+	Index int
+	error
+}
+
+func (e *SourceError) Unwrap() error { return e.error }
+
+// item is a folder, which has children, or a file.
+type item struct {
+	children   map[string]*item
+	path       string
+	shown      string
+	size, mode int64
+}
+
+// walk lays one tree over the items so far.
+type walk struct {
+	*tree
+	budget budget
 	// open holds the folders being walked, so that a link back into one is noticed.
 	open []string
 }
 
-// show spells a path as the user would.
-func (p *packer) show(path string) string {
-	return filepath.Join(p.shown, strings.TrimPrefix(path, p.root))
-}
-
-// findCookbooks maps each cookbook's name to its folder.
-func (p *packer) findCookbooks() (map[string]string, error) {
-	candidates := []string{p.root}
-	if !holdsAny(p.root, "metadata.rb", "metadata.json", "recipes/*.rb") {
-		entries, err := os.ReadDir(p.root)
-		if err != nil {
-			return nil, fmt.Errorf("reading the cookbooks: %w", err)
-		}
-		candidates = nil
-		for _, entry := range entries {
-			folder := filepath.Join(p.root, entry.Name())
-			if !strings.HasPrefix(entry.Name(), ".") && !isLitter(entry.Name()) && isCookbook(folder) {
-				candidates = append(candidates, folder)
-			}
+func (w *walk) cookbooks(top *item) error {
+	folders, err := w.findCookbooks()
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(folders)) {
+		if err := w.add(top, folders[name], name); err != nil {
+			return err
 		}
 	}
-	if len(candidates) == 0 {
-		return nil, fmt.Errorf("%s holds no cookbook; name a folder with a metadata.rb or recipes/, or the folder just above such folders", p.shown)
-	}
-	folders := map[string]string{}
-	for _, folder := range candidates {
-		name, err := p.cookbookName(folder)
-		if err != nil {
-			return nil, err
-		}
-		if other, taken := folders[name]; taken {
-			return nil, fmt.Errorf("%s and %s are both the cookbook %q; remove or rename one", p.show(other), p.show(folder), name)
-		}
-		folders[name] = folder
-	}
-	return folders, nil
+	return nil
 }
 
-// isCookbook does not insist on metadata, because Chef 11 did not.
-func isCookbook(folder string) bool {
-	return holdsAny(folder, "metadata.rb", "metadata.json", "recipes/*.rb", "attributes/*.rb",
-		"libraries/*.rb", "definitions/*.rb", "resources/*.rb", "providers/*.rb", "templates/default", "files/default")
-}
-
-func holdsAny(folder string, patterns ...string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		found, _ := fs.Glob(os.DirFS(folder), pattern)
-		return len(found) > 0
-	})
-}
-
-func (p *packer) cookbookName(folder string) (string, error) {
-	name := filepath.Base(folder)
-	for _, file := range []string{"metadata.rb", "metadata.json"} {
-		path := filepath.Join(folder, file)
-		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() || info.Size() > maxMetadataBytes {
-			continue // add and Read say what is wrong with it
-		}
-		text, err := os.ReadFile(path)
-		if err != nil {
-			return "", err
-		}
-		meta, err := parseMetadata(p.show(path), text)
-		if err != nil {
-			return "", err
-		}
-		if meta.name != "" {
-			name = meta.name
-		}
-		break
-	}
-	if err := checkName(name); err != nil {
-		return "", fmt.Errorf("%s: %w", p.show(folder), err)
-	}
-	return name, nil
-}
-
-func (p *packer) add(path, name string) error {
+func (w *walk) add(parent *item, path, name string) error {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
-		return fmt.Errorf("%s is a link that leads nowhere; mend or remove it", p.show(path))
+		return fmt.Errorf("%s is a link that leads nowhere; mend or remove it", w.show(path))
 	}
-	if inside, err := filepath.Rel(p.root, target); err != nil || !filepath.IsLocal(inside) {
-		return fmt.Errorf("%s is a link to %s, outside the cookbooks' folder; put a copy in its place", p.show(path), target)
+	if inside, err := filepath.Rel(w.root, target); err != nil || !filepath.IsLocal(inside) {
+		return fmt.Errorf("%s is a link to %s, outside the cookbooks' folder; put a copy in its place", w.show(path), target)
 	}
 	info, err := os.Stat(target)
 	if err != nil {
 		return err
 	}
-	if err := checkPath(name); err != nil {
+	if err := cmp.Or(checkPath(name), w.budget.spend(&tar.Header{Name: name})); err != nil {
 		return err
 	}
-	header := &tar.Header{Name: name, Mode: 0o755, ModTime: time.Unix(0, 0)}
-	switch {
+	switch base := filepath.Base(name); {
+	case info.IsDir() && slices.Contains(w.open, target):
+		return fmt.Errorf("%s is a link to a folder that holds it; remove it", w.show(path))
 	case info.IsDir():
-		if slices.Contains(p.open, target) {
-			return fmt.Errorf("%s is a link to a folder that holds it; remove it", p.show(path))
+		if below := parent.children[base]; below == nil || below.children == nil {
+			parent.children[base] = &item{children: map[string]*item{}}
 		}
-		header.Typeflag, header.Name = tar.TypeDir, name+"/"
-		if err := p.writeHeader(header); err != nil {
-			return err
-		}
-		return p.addChildren(target, name)
+		return w.addChildren(parent.children[base], target, name)
 	case info.Mode().IsRegular():
-		header.Typeflag, header.Size = tar.TypeReg, info.Size()
-		if info.Mode()&0o100 == 0 {
-			header.Mode = 0o644
+		file := &item{path: target, shown: w.show(path), size: info.Size(), mode: 0o644}
+		if info.Mode()&0o100 != 0 {
+			file.mode = 0o755
 		}
-		if err := p.writeHeader(header); err != nil {
-			return err
-		}
-		return p.addContent(target)
+		parent.children[base] = file
+		return nil
 	}
-	return fmt.Errorf("%s is not a file, folder or link; remove it", p.show(path))
+	return fmt.Errorf("%s is not a file, folder or link; remove it", w.show(path))
 }
 
-func (p *packer) writeHeader(header *tar.Header) error {
-	if p.out.Len() > protocol.MaxCookbookBytes {
-		return errTooBig
-	}
-	if err := p.budget.spend(header); err != nil {
-		return err
-	}
-	return p.tar.WriteHeader(header)
-}
-
-func (p *packer) addChildren(folder, name string) error {
+func (w *walk) addChildren(into *item, folder, name string) error {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return err
 	}
-	p.open = append(p.open, folder)
-	defer func() { p.open = p.open[:len(p.open)-1] }()
+	w.open = append(w.open, folder)
+	defer func() { w.open = w.open[:len(w.open)-1] }()
 	top := !strings.Contains(name, "/")
 	for _, entry := range entries {
 		// Beside metadata.rb, hidden things belong to tools, and may hold their
@@ -204,15 +142,49 @@ func (p *packer) addChildren(folder, name string) error {
 		if isLitter(entry.Name()) || top && strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		if err := p.add(filepath.Join(folder, entry.Name()), name+"/"+entry.Name()); err != nil {
+		if err := w.add(into, filepath.Join(folder, entry.Name()), name+"/"+entry.Name()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *packer) addContent(path string) error {
-	file, err := os.Open(path)
+type packer struct {
+	out    *bytes.Buffer
+	tar    *tar.Writer
+	budget budget
+}
+
+func (p *packer) addChildren(folder *item, prefix string) error {
+	for _, name := range slices.Sorted(maps.Keys(folder.children)) {
+		child := folder.children[name]
+		header := &tar.Header{Typeflag: tar.TypeReg, Name: prefix + name, Mode: child.mode, Size: child.size, ModTime: time.Unix(0, 0)}
+		if child.children != nil {
+			header.Typeflag, header.Name, header.Mode = tar.TypeDir, header.Name+"/", 0o755
+		}
+		if p.out.Len() > protocol.MaxCookbookBytes {
+			return errTooBig
+		}
+		err := p.budget.spend(header)
+		if err == nil {
+			err = p.tar.WriteHeader(header)
+		}
+		switch {
+		case err != nil:
+		case child.children != nil:
+			err = p.addChildren(child, header.Name)
+		default:
+			err = p.addContent(child)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *packer) addContent(f *item) error {
+	file, err := os.Open(f.path)
 	if err != nil {
 		return err
 	}
@@ -221,17 +193,7 @@ func (p *packer) addContent(path string) error {
 		err = p.tar.Flush()
 	}
 	if err != nil {
-		return fmt.Errorf("packing %s, which may have changed meanwhile: %w", p.show(path), err)
+		return fmt.Errorf("packing %s, which may have changed meanwhile: %w", f.shown, err)
 	}
 	return nil
-}
-
-// isLitter recognises what version control, editors and desktops leave behind.
-func isLitter(name string) bool {
-	switch name {
-	case ".git", ".hg", ".svn", ".bzr", ".DS_Store", "__MACOSX", "Thumbs.db":
-		return true
-	}
-	return strings.HasPrefix(name, "._") || strings.HasPrefix(name, ".#") ||
-		strings.HasPrefix(name, ".") && strings.HasSuffix(name, ".swp")
 }

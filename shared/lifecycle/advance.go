@@ -147,8 +147,9 @@ func verdict(c Command) (CommandStatus, *protocol.Failure) {
 func (a *advance) conclude(c Command, status CommandStatus, failure *protocol.Failure, inVain bool) {
 	awaited := c.ID == a.Instance.Awaits
 	a.close(c, status, failure)
-	if status == Successful && c.Result != nil && c.Result.NodeSHA256 != "" {
+	if status == Successful && c.Result != nil && c.Result.NodeSHA256 != "" && c.Result.NodeSHA256 != a.Instance.NodeSHA256 && !c.WhyRun {
 		a.Instance.NodeSHA256 = c.Result.NodeSHA256
+		a.Events = append(a.Events, Hint(events.Hint{StackID: a.Instance.StackID}, a.now)) // for the peers' searches
 	}
 	again := c.Type == protocol.Setup && awaited || c.Type == protocol.Configure && a.Instance.Status.settled()
 	if inVain && again && c.Reissues < maxReissues {

@@ -18,6 +18,7 @@ type Order struct {
 	DeploymentID string               `json:"deployment_id,omitempty"`
 	// Recipes are those asked for, and from the acknowledgement on, the whole run list.
 	Recipes []string `json:"recipes,omitempty"`
+	WhyRun  bool     `json:"why_run,omitempty"`
 	// Reissues counts the earlier commands that were issued for this order in vain.
 	Reissues int `json:"reissues,omitempty"`
 }

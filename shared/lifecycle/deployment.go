@@ -27,6 +27,7 @@ type Deployment struct {
 	StackID     string               `json:"stack_id"`
 	Type        protocol.CommandType `json:"type"`
 	Recipes     []string             `json:"recipes,omitempty"`
+	WhyRun      bool                 `json:"why_run,omitempty"`
 	InstanceIDs []string             `json:"instance_ids"`
 	Comment     string               `json:"comment,omitempty"`
 	JSONSHA256  string               `json:"json_sha256,omitempty"`
@@ -73,7 +74,7 @@ func (i Instance) Takes(t protocol.CommandType) error {
 // on since the deployment was made, the command is recorded as skipped.
 func Admit(i Instance, d Deployment, now time.Time) Step {
 	s := begin(i, now)
-	o := Order{Type: d.Type, Cause: "an operator asked for it", By: d.By, DeploymentID: d.ID, Recipes: d.Recipes}
+	o := Order{Type: d.Type, Cause: "an operator asked for it", By: d.By, DeploymentID: d.ID, Recipes: d.Recipes, WhyRun: d.WhyRun}
 	switch err := i.Takes(d.Type); {
 	case err != nil:
 		s.end(s.number(o), Skipped, because("%v", err))

@@ -75,6 +75,7 @@ type Row struct {
 	Busy        bool          `json:"busy,omitempty"`
 	RosterTried int64         `json:"roster_tried,omitempty"`
 	SilentSince time.Time     `json:"silent_since,omitzero"`
+	NodeSHA256  string        `json:"node_sha256,omitempty"`
 }
 
 func (r Row) status() Status { return Status(r.Peer.Status) }
@@ -88,6 +89,7 @@ func (i Instance) Row() Row {
 			Architecture: i.Facts.Architecture, CPUs: i.Facts.CPUs, CreatedAt: i.CreatedAt, Arrivals: i.Arrivals,
 		},
 		Since: i.Since, Busy: len(i.Orders)+len(i.Queue) > 0, RosterTried: i.RosterTried, SilentSince: i.SilentSince,
+		NodeSHA256: i.NodeSHA256,
 	}
 }
 

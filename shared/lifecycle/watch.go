@@ -29,6 +29,9 @@ type Watch struct {
 	Size     int       `json:"size"`
 	// LatestSHA256 is the last look's snapshot of a stack past FreshPeersLimit.
 	LatestSHA256 string `json:"latest_sha256,omitempty"`
+	// NodesSHA256 names the saved nodes as peers see them, and NodesOf is a digest of which went into that.
+	NodesSHA256 string `json:"nodes_sha256,omitempty"`
+	NodesOf     string `json:"nodes_of,omitempty"`
 
 	SweptAt time.Time `json:"swept_at,omitzero"`
 	UpSince time.Time `json:"up_since,omitzero"`

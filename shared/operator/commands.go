@@ -18,6 +18,7 @@ type Command struct {
 	Cause           string
 	CookbooksSha256 string   `json:",omitempty"`
 	Recipes         []string `json:",omitempty"`
+	WhyRun          bool     `json:",omitempty"`
 	// Outcome is the agent's word on the run, a protocol.Outcome. It is kept even when it came too late to count.
 	Outcome string `json:",omitempty"`
 	// Failure says why the command failed or was skipped.
@@ -106,6 +107,7 @@ type Deployment struct {
 	CreatedAt   Time
 	CompletedAt Time `json:",omitzero"`
 	Duration    int  `json:",omitempty"` // seconds
+	WhyRun      bool `json:",omitempty"` // Muster's own
 }
 
 // CreateDeploymentRequest runs a command on the named instances, or on the online
@@ -120,6 +122,8 @@ type CreateDeploymentRequest struct {
 	LayerIds    []string `json:",omitempty"`
 	Comment     string   `json:",omitempty"`
 	CustomJson  string   `json:",omitempty"`
+	// WhyRun (Muster's own) has execute_recipes report what would change, and change nothing.
+	WhyRun bool `json:",omitempty"`
 }
 
 // CreateDeploymentResult names the new deployment.

@@ -58,6 +58,10 @@ type Run struct {
 	CustomJSON json.RawMessage `json:"custom_json,omitempty"`
 	// Node is the node that this instance's last successful run saved.
 	Node *Download `json:"node,omitempty"`
+	// Nodes is a gzipped Nodes, once any instance has saved one.
+	Nodes *Download `json:"nodes,omitempty"`
+	// WhyRun asks what would change. Nothing is changed, and no node is saved.
+	WhyRun bool `json:"why_run,omitempty"`
 }
 
 // Stack describes the stack to recipes.

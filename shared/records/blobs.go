@@ -57,10 +57,14 @@ func (db DB) HasBlob(ctx context.Context, key string) (bool, error) {
 
 // EncodeRoster makes the blob that agents download.
 func EncodeRoster(peers []protocol.Peer) []byte {
+	return gzipJSON(protocol.Roster{Format: protocol.Format, Peers: peers})
+}
+
+func gzipJSON(value any) []byte {
 	var blob bytes.Buffer
 	zw := gzip.NewWriter(&blob)
 	// Neither call can fail on these types and this writer.
-	_ = json.NewEncoder(zw).Encode(protocol.Roster{Format: protocol.Format, Peers: peers})
+	_ = json.NewEncoder(zw).Encode(value)
 	_ = zw.Close()
 	return blob.Bytes()
 }

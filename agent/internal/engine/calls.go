@@ -29,6 +29,7 @@ var calls = map[string]handler{
 	"announce": takes((*run).announce),
 	"record":   takes((*run).record),
 	"status":   takes((*run).status),
+	"peers":    takes((*run).peers),
 	"finish":   takes((*run).finish),
 }
 

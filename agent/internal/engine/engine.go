@@ -6,6 +6,7 @@
 package engine
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -40,6 +41,8 @@ type Options struct {
 	RunList []string
 	// SavedNode is Result.Node of the previous run, or nil.
 	SavedNode []byte
+	// PeerNodes, unless nil, returns by hostname the saved attributes that search(:node) adds to each instance.
+	PeerNodes func() (map[string]json.RawMessage, error)
 	// WhyRun reports what would change, and changes nothing.
 	WhyRun bool
 	// Output receives the log as the run goes on, with what recipes print.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -48,6 +49,14 @@ func readNodeInput(o Options) (nodeInput, error) {
 	}
 	input.Saved = saved.Normal
 	return input, nil
+}
+
+// peers is asked for at the first search of nodes. Without a server it is null.
+func (r *run) peers(context.Context, struct{}) (any, error) {
+	if r.options.PeerNodes == nil {
+		return nil, nil
+	}
+	return r.options.PeerNodes()
 }
 
 func checkObject(data []byte) error {

@@ -1,10 +1,7 @@
 package worker
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -14,14 +11,13 @@ import (
 	"muster/shared/protocol"
 )
 
-// maxRosterBytes bounds a roster, packed or not. An instance takes about 400 bytes.
-const maxRosterBytes = 64 << 20
-
 // inputs are a run's blobs.
 type inputs struct {
 	peers     []protocol.Peer
 	cookbooks string
 	node      []byte
+	// nodes stays packed until a recipe searches it.
+	nodes []byte
 }
 
 func (o order) download(ctx context.Context, log io.Writer) (inputs, error) {
@@ -44,9 +40,11 @@ func (o order) download(ctx context.Context, log io.Writer) (inputs, error) {
 
 	in := inputs{peers: o.Run.Peers}
 	if o.Run.Roster != nil {
-		blob, err := read(*o.Run.Roster, maxRosterBytes)
+		blob, err := read(*o.Run.Roster, maxUnzippedBytes)
 		if err == nil {
-			in.peers, err = parseRoster(blob)
+			var roster protocol.Roster
+			err = unzipJSON(blob, &roster, &roster.Format)
+			in.peers = roster.Peers
 		}
 		if err != nil {
 			return in, fmt.Errorf("fetching the stack's roster: %w", err)
@@ -60,21 +58,13 @@ func (o order) download(ctx context.Context, log io.Writer) (inputs, error) {
 			return in, fmt.Errorf("fetching the saved node: %w", err)
 		}
 	}
+	if o.Run.Nodes != nil {
+		if in.nodes, err = read(*o.Run.Nodes, maxUnzippedBytes); err != nil {
+			return in, fmt.Errorf("fetching the peers' saved nodes: %w", err)
+		}
+	}
 	in.cookbooks, err = cookbooks.Sync(o.Root.State("cookbooks"), o.Run.Cookbooks.SHA256, func(file *os.File) error {
 		return link.Fetch(ctx, *o.Run.Cookbooks, protocol.MaxCookbookBytes, file, log)
 	})
 	return in, err
-}
-
-func parseRoster(blob []byte) ([]protocol.Peer, error) {
-	plain, err := gzip.NewReader(bytes.NewReader(blob))
-	if err != nil {
-		return nil, err
-	}
-	var roster protocol.Roster
-	err = json.NewDecoder(io.LimitReader(plain, maxRosterBytes)).Decode(&roster)
-	if roster.Format > protocol.Format {
-		return nil, fmt.Errorf("it has format %d, and this agent reads up to format %d; upgrade the agent", roster.Format, protocol.Format)
-	}
-	return roster.Peers, err
 }

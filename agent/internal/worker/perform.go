@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -41,7 +42,7 @@ func (o order) perform(ctx context.Context, log io.Writer) (engine.Result, error
 	if err := state.Save(o.Root.State(lastRunFile), harmless); err != nil {
 		return engine.Result{}, err
 	}
-	if _, err := core.Converge(ctx, core.Host{Root: o.Root, Agent: o.Agent, Run: o.Run, Log: log}, false); err != nil {
+	if _, err := core.Converge(ctx, core.Host{Root: o.Root, Agent: o.Agent, Run: o.Run, Log: log}, o.Run.WhyRun); err != nil {
 		return engine.Result{}, err
 	}
 	if len(o.Run.Self.LayerIDs)+len(o.Run.Recipes) == 0 { // an unassigned host keeps none
@@ -71,7 +72,12 @@ func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine
 	if err := data.WriteBags(options.DataBagPath); err != nil {
 		return engine.Result{}, err
 	}
-	return engine.Run(ctx, options)
+	options.PeerNodes = func() (map[string]json.RawMessage, error) { return peerNodes(in.nodes, o.Run.Peers, log) }
+	result, err := engine.Run(ctx, options)
+	if !worthSaving(result.Node, in.node) {
+		result.Node = nil
+	}
+	return result, err
 }
 
 func dialect(chef string) (int, error) {
@@ -90,6 +96,7 @@ func (o order) engineOptions(log io.Writer) (options engine.Options, err error) 
 		BackupPath: o.Root.State("backup"),
 		NodeName:   o.Run.Self.Hostname,
 		RunList:    o.Run.Recipes,
+		WhyRun:     o.Run.WhyRun,
 		Output:     log,
 	}
 	if options.Dialect, err = dialect(o.Run.Stack.Chef); err != nil {

@@ -84,7 +84,7 @@ func apply() *cobra.Command {
 
 // plan reads the file before it looks for the server, so that a file can be checked without one.
 func (s *session) plan(ctx context.Context, path string) (stack *stackfile.Stack, planned operator.ApplyStackResult, err error) {
-	if stack, err = stackfile.Load(path); err != nil {
+	if stack, err = stackfile.Load(ctx, path); err != nil {
 		return nil, planned, err
 	}
 	for _, warning := range stack.Warnings {

@@ -10,7 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/cli/internal/progress"
 	"muster/shared/operator"
+	"muster/shared/protocol"
 )
 
 // order is a deployment as the command line gives it.
@@ -19,6 +21,7 @@ type order struct {
 	hosts, layers []string
 	customJSON    string
 	comment       string
+	whyRun        bool
 }
 
 func (s *session) orderFlags(cmd *cobra.Command, o *order) {
@@ -66,6 +69,8 @@ func run() *cobra.Command {
 	}
 	s.orderFlags(cmd, o)
 	cmd.Flags().StringSliceVar(&o.hosts, "host", nil, "run on these `hosts`")
+	cmd.Flags().BoolVarP(&o.whyRun, "why-run", "W", false, "show what would change on each host, with diffs, and change nothing; it implies --wait")
+	cmd.PreRun = func(*cobra.Command, []string) { s.wait = s.wait || o.whyRun }
 	s.completeFlag(cmd, "host", s.hostNames)
 	return s.inStack(cmd, func(ctx context.Context, args []string) error {
 		recipes := strings.Fields(strings.ReplaceAll(strings.Join(args, " "), ",", " "))
@@ -87,7 +92,7 @@ func (s *session) deploymentRequest(ctx context.Context, o *order) (request oper
 	chosen, layersErr := s.findLayers(ctx, o.layers)
 	return operator.CreateDeploymentRequest{
 		StackId: s.stack.StackId, Command: o.command, InstanceIds: each(hosts, instanceID), LayerIds: each(chosen, layerID),
-		Comment: o.comment, CustomJson: custom,
+		Comment: o.comment, CustomJson: custom, WhyRun: o.whyRun,
 	}, errors.Join(jsonErr, hostsErr, layersErr)
 }
 
@@ -117,6 +122,8 @@ func customJSON(text string) (string, error) {
 type deployed struct {
 	operator.Deployment
 	Commands []operator.Command
+	// Changes are by hostname.
+	Changes map[string][]protocol.ChangedResource
 }
 
 func (s *session) deploy(ctx context.Context, o *order) error {
@@ -136,11 +143,24 @@ func (s *session) deploy(ctx context.Context, o *order) error {
 		return nil
 	}
 	watcher := s.watcher()
-	var result deployed
+	result := deployed{Changes: map[string][]protocol.ChangedResource{}}
 	err = s.waiting(ctx, func(ctx context.Context) (err error) {
 		result.Deployment, result.Commands, err = watcher.Deployment(ctx, created.DeploymentId)
 		return err
 	})
+	for _, c := range result.Commands {
+		if err != nil {
+			break
+		}
+		switch changes, err := watcher.Changes(ctx, c); {
+		case err != nil:
+			s.errs.Line("%s: its changes cannot be listed: %s", c.Hostname, err)
+		case len(changes) > 0:
+			if result.Changes[c.Hostname] = changes; !s.json {
+				progress.ShowChanges(s.out, c, changes)
+			}
+		}
+	}
 	var failed []string
 	for _, c := range result.Commands {
 		if c.Status == "failed" || c.Status == "skipped" {

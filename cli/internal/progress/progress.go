@@ -74,6 +74,8 @@ func Detail(c operator.Command) string {
 	case c.Failure != nil:
 		first, _, _ := strings.Cut(strings.TrimSpace(c.Failure.Message), "\n")
 		return first
+	case c.Status == "successful" && c.WhyRun:
+		return fmt.Sprintf("%d of %d resources would change", c.ChangedResources, c.TotalResources)
 	case c.Status == "successful" && c.TotalResources > 0:
 		return fmt.Sprintf("%d of %d resources changed", c.ChangedResources, c.TotalResources)
 	case c.DeliveryError != "" && Result(c) == "waiting":

@@ -25,7 +25,7 @@ func load(t *testing.T, text string) (*Stack, error) {
 			t.Fatal(err)
 		}
 	}
-	return Load("muster.yaml")
+	return Load(t.Context(), "muster.yaml")
 }
 
 const plain = `stack: shop
@@ -165,9 +165,9 @@ func TestRefusals(t *testing.T) {
 		"stack: s\njson: {a: !Ref b}":          ":2: the tag !Ref is not supported",
 		"stack: s\nlayers: {web 1: {}}":        ":2: \"web 1\" cannot be a layer's short name",
 		"stack: s\nlayers: {a: {setup: b}}":    ":2: the recipe \"b\" needs cookbooks",
-		"stack: s\ncookbooks: books.tgz":       "archive are not supported",
-		"stack: s\ncookbooks: git@h:a/b":       "URL are not supported",
-		"stack: s\ncookbooks: nowhere":         ":2: the cookbooks' folder nowhere does not exist",
+		"stack: s\ncookbooks: books.tgz":       ":2: books.tgz is not a zip or tar archive",
+		"stack: s\ncookbooks: {git: a}":        ":2: cookbooks must be text",
+		"stack: s\ncookbooks: nowhere":         ":2: there is no folder or archive nowhere",
 		"stack: s\n# caf\xe9":                  ":2: this line is not UTF-8",
 		"{\"stack\": \"s\",\n\"stack\": 1}":    ":2: the key \"stack\" is given twice",
 		laughs:                                 "expand to over the limit",
@@ -179,7 +179,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestTheExampleIsValid(t *testing.T) {
-	stack, err := Load("../../../examples/muster.yaml")
+	stack, err := Load(t.Context(), "../../../examples/muster.yaml")
 	if err != nil || len(stack.Request.Layers) != 2 || len(stack.Warnings) > 0 {
 		t.Fatalf("got %+v, %v", stack, err)
 	}

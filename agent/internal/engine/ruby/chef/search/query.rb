@@ -5,6 +5,11 @@ class Chef
     # Searches what the run was given, without a server. Results come in a stable order, since recipes
     # pick a leader with `first`.
     class Query
+      # The attributes that each peer saved, or nil where there is no server.
+      def self.peers
+        defined?(@peers) ? @peers : @peers = Muster::Host.call('peers')
+      end
+
       # Returns the rows, their offset and their number, as Chef's server did.
       def search(index, query = nil, options = {}, &block)
         raise ArgumentError, 'search takes an index and a query, and supports no options' unless options == {}
@@ -31,7 +36,19 @@ class Chef
             host['role'] << layer
           end
         end
-        hosts.sort_by(&:first).map { |hostname, fields| Chef::Node.new(hostname).tap { |node| node.default.update(fields) } }
+        hosts.sort_by(&:first).map { |hostname, fields| node_of(hostname, fields) }
+      end
+
+      # What a peer saved cannot replace what the server says of it.
+      def node_of(hostname, fields)
+        node = Chef::Node.new(hostname)
+        if (saved = Query.peers)
+          fields = fields.merge('name' => hostname, 'ipaddress' => fields['private_ip'], 'roles' => fields['role'], 'layers' => fields['role'],
+                                'chef_environment' => '_default')
+          node.normal.update((saved[hostname] || {}).reject { |key, _| fields.key?(key) })
+        end
+        node.default.update(fields)
+        node
       end
     end
   end

@@ -1,0 +1,58 @@
+package stackfile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"path/filepath"
+
+	"muster/shared/client"
+	"muster/shared/cookbooks"
+)
+
+// loadCookbooks returns the faults that lie in the cookbooks' own files.
+func (d *decoder) loadCookbooks(ctx context.Context, stack *Stack) error {
+	if d.cookbooks == nil {
+		for _, recipe := range d.recipes {
+			d.add(recipe.line, "the recipe %q needs cookbooks; add a line such as `cookbooks: ./cookbooks`", recipe.text)
+		}
+		return nil
+	}
+	given := []entry{*d.cookbooks}
+	if items := d.cookbooks.value.items; len(items) > 0 {
+		given = nil
+		for _, item := range items {
+			given = append(given, entry{"an item of cookbooks", item.line, item})
+		}
+	}
+	sources := make([]cookbooks.Source, len(given))
+	for n, e := range given {
+		text := d.text(e)
+		if text == "" {
+			return nil
+		}
+		sources[n] = cookbooks.Source(text).From(filepath.Dir(d.file))
+	}
+	archive, err := cookbooks.Pack(ctx, sources...)
+	var index *cookbooks.Index
+	if err == nil {
+		index, err = cookbooks.Read(bytes.NewReader(archive))
+	}
+	if fault, ok := errors.AsType[*cookbooks.SourceError](err); ok {
+		d.add(given[fault.Index].line, "%v", err)
+		return nil
+	} else if err != nil {
+		d.add(d.cookbooks.line, "%v", err)
+		return nil
+	}
+	stack.Archive, stack.Request.CookbooksSha256 = archive, client.Digest(archive)
+	for _, recipe := range d.recipes {
+		if err := index.CheckRecipe(recipe.text); err != nil {
+			d.add(recipe.line, "%v", err)
+		}
+	}
+	for _, place := range index.Unchecked() {
+		stack.Warnings = append(stack.Warnings, place+": this dependency is computed or conditional, so it is not checked before a run")
+	}
+	return index.CheckDependencies()
+}

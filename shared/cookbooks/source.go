@@ -1,0 +1,121 @@
+package cookbooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"muster/shared/protocol"
+)
+
+// Source is where cookbooks come from: a folder, an archive's path or HTTPS URL, or a git URL with an optional #revision.
+type Source string
+
+const fetchTimeout = 15 * time.Minute
+
+var (
+	remote      = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*://|[\w.-]+@[\w.-]+:)`)
+	archiveName = regexp.MustCompile(`(?i)\.(zip|tar|tgz|tbz2?|tar\.gz|tar\.bz2)$`)
+	// private matches the parts of a URL that may be credentials.
+	private = regexp.MustCompile(`(://)[^/\s]*@|\?[^#\s'"]*`)
+)
+
+// From takes a relative path from dir.
+func (s Source) From(dir string) Source {
+	if remote.MatchString(string(s)) || filepath.IsAbs(string(s)) {
+		return s
+	}
+	return Source(filepath.Join(dir, string(s)))
+}
+
+// String is safe to show.
+func (s Source) String() string {
+	if remote.MatchString(string(s)) {
+		return withoutCredentials(string(s))
+	}
+	return string(s)
+}
+
+func withoutCredentials(text string) string { return private.ReplaceAllString(text, "$1") }
+
+// open returns the source as a folder, which it makes at scratch if it is none yet.
+func (s Source) open(ctx context.Context, scratch string) (*tree, error) {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	location, _, _ := strings.Cut(s.String(), "#")
+	t := &tree{root: scratch, shown: s.String(), name: strings.TrimSuffix(archiveName.ReplaceAllString(path.Base(location), ""), ".git")}
+	var err error
+	switch info, statErr := os.Stat(string(s)); {
+	case strings.HasPrefix(location, "http") && remote.MatchString(location) && archiveName.MatchString(location):
+		if err = s.download(ctx, scratch+".archive"); err == nil {
+			err = Unpack(scratch+".archive", s.String(), scratch)
+		}
+	case strings.HasPrefix(location, "s3://"):
+		err = fmt.Errorf("%s cannot be read from here; use a URL from `aws s3 presign`, or download it first", s)
+	case remote.MatchString(location):
+		err = s.clone(ctx, scratch)
+	case errors.Is(statErr, fs.ErrNotExist):
+		err = fmt.Errorf("there is no folder or archive %s; a path in a stack file is relative to that file", s)
+	case statErr != nil:
+		err = statErr
+	case info.IsDir():
+		t.name = ""
+		t.root, err = filepath.Abs(string(s))
+	default:
+		err = Unpack(string(s), s.String(), scratch)
+	}
+	if err == nil {
+		t.root, err = filepath.EvalSymlinks(t.root)
+	}
+	return t, err
+}
+
+func (s Source) download(ctx context.Context, to string) error {
+	err := func() error {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, string(s), nil)
+		if err != nil {
+			return err
+		}
+		// Hosts will run this as root, so it must not be open to change on the way.
+		if err := protocol.CheckTransport(request.URL); err != nil {
+			return errors.New("plain HTTP works only on loopback; use https")
+		}
+		client := http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			if len(via) > 10 || protocol.CheckTransport(next.URL) != nil {
+				return errors.New("it is redirected too often, or to plain HTTP")
+			}
+			return nil
+		}}
+		response, err := client.Do(request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return fmt.Errorf("the server answered %s", response.Status)
+		}
+		file, err := os.Create(to)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(file, &capped{response.Body, protocol.MaxCookbookBytes, errTooBig})
+		return errors.Join(err, file.Close())
+	}()
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err // the URL may hold credentials
+	}
+	if err != nil {
+		return fmt.Errorf("downloading %s: %w", s, err)
+	}
+	return nil
+}

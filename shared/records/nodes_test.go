@@ -1,0 +1,41 @@
+package records
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"muster/shared/local"
+)
+
+func TestPeersSeeNoSecretAndNoHostStopsTheRest(t *testing.T) {
+	blobs, err := local.OpenBlobs(t.TempDir(), []byte("key"), time.Now)
+	if err != nil {
+		t.Fatal(err)
+	}
+	db, digests := DB{Blobs: blobs}, map[string]string{"missing": Digest(nil)}
+	for id, node := range map[string]string{
+		"good":    `{"normal":{"db":[{"port":12345678901234567890,"Root_Password":"a","ssl_key":"b","keyboard":"us"}]}}`,
+		"garbage": `[`,
+		"big":     `{"normal":{"a":"` + strings.Repeat("a", 600<<10) + `"}}`,
+		"deep":    `{"normal":{"a":` + strings.Repeat("[", 40) + strings.Repeat("]", 40) + `}}`,
+	} {
+		digests[id] = Digest([]byte(node))
+		if err := blobs.Put(t.Context(), NodeKey(id, digests[id]), []byte(node)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	sha, err := db.ShareNodes(t.Context(), "s", "", digests)
+	if again, againErr := db.ShareNodes(t.Context(), "s", sha, digests); err != nil || againErr != nil || again != sha {
+		t.Fatalf("shared as %s (%v), then as %s (%v)", sha, err, again, againErr)
+	}
+	shared, _ := db.nodes(t.Context(), "s", sha)
+	for id, want := range map[string]string{
+		"good": `{"db":[{"keyboard":"us","port":12345678901234567890}]}`, "garbage": "they cannot be read", "missing": "they cannot be read",
+		"big": "they are over the limit of 512 KiB", "deep": "they are nested over 32 deep",
+	} {
+		if got := string(shared.Nodes[id].Normal) + shared.Nodes[id].Withheld; got != want {
+			t.Errorf("%s: got %.100q, want %q", id, got, want)
+		}
+	}
+}
