@@ -1,0 +1,35 @@
+# frozen_string_literal: true
+
+class Chef
+  class Resource
+    # A clone of a git repository.
+    class Git < Resource
+      provided_by :git
+      actions :sync, :checkout, :export
+      default_action :sync
+
+      property :destination, String, name_property: true
+      property :repository, String
+      property :revision, String, default: 'HEAD', doc: 'a branch, a tag, a ref or a whole commit id'
+      property :remote, String, default: 'origin'
+      property :additional_remotes, Hash, default: {}
+      property :checkout_branch, String, default: 'deploy'
+      property :enable_checkout, BOOLEAN, default: true
+      property :enable_submodules, BOOLEAN, default: false
+      property :depth, Integer
+      property :ssh_wrapper, String
+      property :user, [String, Integer]
+      property :group, [String, Integer]
+      property :environment, Hash
+      property :timeout, Numeric, doc: 'seconds, for each git command'
+      alias repo repository
+      alias branch revision
+      alias reference revision
+      alias env environment
+
+      def provider_properties(action)
+        super.update(environment: Muster::Commands.environment(environment))
+      end
+    end
+  end
+end

@@ -1,0 +1,58 @@
+# frozen_string_literal: true
+
+module Muster
+  # How the deploy provider runs an application's callbacks and commands.
+  module DeployCallbacks
+    include Chef::Mixin::FromFile
+
+    # The code is a block, the name of a file in the release, or nil for deploy/STEP.rb if there is one.
+    def callback(step, code = nil)
+      return recipe_eval(&code) if code.is_a?(Proc)
+
+      file = File.expand_path(code || "deploy/#{step}.rb", release_path)
+      raise Chef::Exceptions::FileNotFound, "the release has no #{code}, which #{step} names" if code && !File.file?(file)
+
+      run_callback_from_file(file)
+    end
+
+    def run_callback_from_file(file)
+      return unless File.file?(file)
+
+      converge_by("run the callback #{file}") { Dir.chdir(release_path) { recipe_eval { from_file(file) } } }
+    end
+
+    # Evaluates a block as a recipe of its own, and converges its resources at once.
+    def recipe_eval(&block)
+      outer = run_context
+      self.run_context = outer.create_child
+      instance_eval(&block)
+      Chef::Runner.new(run_context).converge
+    ensure
+      self.run_context = outer
+    end
+
+    def run(command, options = {})
+      run_command(run_options({ command: command, cwd: release_path }.merge(options)))
+    end
+
+    def run_options(options = {})
+      { user: new_resource.user, group: new_resource.group, environment: new_resource.environment }.merge(options)
+    end
+
+    # Output always goes to the log, so the options that steer it have nothing to do.
+    def run_command(options)
+      settings = options.reject { |name, _| %i[command log_level log_tag live_stream].include?(name) }
+      part(Chef::Resource::Execute, options.fetch(:command), settings).run_action(:run)
+    end
+
+    private
+
+    # A resource that does part of the deploy, and is in no collection.
+    def part(type, name, settings)
+      resource = type.new(name, run_context)
+      resource.sensitive(new_resource.sensitive)
+      settings.each { |property, value| resource.public_send(property, value) unless value.nil? }
+      resource
+    end
+  end
+end

@@ -1,0 +1,108 @@
+# frozen_string_literal: true
+
+require 'fileutils'
+
+module Muster
+  # The folders and links that the deploy provider keeps under deploy_to.
+  module DeployLayout
+    attr_reader :previous_release_path
+
+    def release_path
+      @release_path ||= "#{new_resource.deploy_to}/releases/#{release_slug}"
+    end
+
+    def shared_path
+      new_resource.shared_path
+    end
+
+    # The time in UTC, or the next second that no release has taken.
+    def release_slug
+      time = Time.now.utc
+      time += 1 while File.exist?("#{new_resource.deploy_to}/releases/#{time.strftime('%Y%m%d%H%M%S')}")
+      time.strftime('%Y%m%d%H%M%S')
+    end
+
+    # The oldest comes first.
+    def all_releases
+      release_folders
+    end
+
+    def deployed?(release)
+      all_releases.include?(release)
+    end
+
+    def current_release?(release)
+      File.identical?(new_resource.current_path, release)
+    end
+
+    def release_created(_release); end
+
+    def release_deleted(_release); end
+
+    def verify_directories_exist
+      FileUtils.mkdir_p([shared_path, "#{new_resource.deploy_to}/releases"])
+      enforce_ownership
+    end
+
+    def enforce_ownership
+      owner, group = [new_resource.user, new_resource.group].map { |account| account.to_s.match?(/\A\d+\z/) ? account.to_i : account }
+      FileUtils.chown_R(owner, group, File.realpath(new_resource.deploy_to)) if owner || group
+    end
+
+    def copy_cached_repo
+      FileUtils.rm_r(release_path) if File.exist?(release_path)
+      run_command(command: ['cp', '-RPp', "#{new_resource.destination}/.", release_path])
+    end
+
+    def run_symlinks_before_migrate
+      link_shared(new_resource.symlink_before_migrate)
+    end
+
+    def purge_tempfiles_from_current_release
+      new_resource.purge_before_symlink.each { |name| FileUtils.rm_rf("#{release_path}/#{name}") }
+    end
+
+    def create_dirs_before_symlink
+      new_resource.create_dirs_before_symlink.each { |name| FileUtils.mkdir_p("#{release_path}/#{name}") }
+    end
+
+    def link_tempfiles_to_current_release
+      create_dirs_before_symlink
+      link_shared(new_resource.symlinks)
+      run_symlinks_before_migrate
+      enforce_ownership
+    end
+
+    def link_current_release_to_production
+      settings = { to: release_path, owner: new_resource.user, group: new_resource.group }
+      part(Chef::Resource::Link, new_resource.current_path, settings).run_action(:create)
+    end
+
+    private
+
+    def release_folders
+      folder = "#{new_resource.deploy_to}/releases"
+      File.directory?(folder) ? Dir.entries(folder).grep(/\A[^.]/).sort.map { |name| "#{folder}/#{name}" } : []
+    end
+
+    def live_release
+      all_releases.find { |release| current_release?(release) }
+    end
+
+    def delete_release(release)
+      converge_by("delete the release #{release}") do
+        FileUtils.rm_r(release)
+        release_deleted(release)
+      end
+    end
+
+    def link_shared(links)
+      links.each do |shared, name|
+        link = "#{release_path}/#{name}"
+        FileUtils.mkdir_p(File.dirname(link))
+        File.unlink(link) if File.symlink?(link) # or the new link would land in the folder that this one points at
+        FileUtils.ln_sf("#{shared_path}/#{shared}", link)
+      end
+    end
+  end
+end
