@@ -6,6 +6,9 @@ module Muster
     DIFFERENCES = {
       # name                            11.10      12
       version:                         %w[11.10.4 12.22.6],
+      chef_gem_compile_time:           [false,     true],  # the property; in 11.10 a chef_gem always acts when declared
+      cron_quotes_variables:           [false,     true],  # MAILTO="a"
+      resources_named_for_platform:    [false,     true],  # package[a] prints as apt_package[a]
       execute_guards_inherit:          [false,     true],  # a string guard gets its execute's cwd, environment and user
       file_verify:                     [false,     true],
       nil_counts_as_unset:             [false,     true],  # for default_unless and its kin

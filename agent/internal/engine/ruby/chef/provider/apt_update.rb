@@ -1,0 +1,26 @@
+# frozen_string_literal: true
+
+class Chef
+  class Provider
+    # Runs apt-get update, and keeps the time of that where Ubuntu's own updater does.
+    class AptUpdate < Provider
+      include Muster::Composition
+
+      STAMP = '/var/lib/apt/periodic/update-success-stamp'
+
+      def action_periodic
+        action_update unless ::File.exist?(STAMP) && Time.now - ::File.mtime(STAMP) < new_resource.frequency
+      end
+
+      def action_update
+        return unless node['platform_family'] == 'debian'
+
+        execute_part('apt-get', '-q', 'update')
+        return if whyrun_mode?
+
+        FileUtils.mkdir_p(::File.dirname(STAMP))
+        FileUtils.touch(STAMP)
+      end
+    end
+  end
+end

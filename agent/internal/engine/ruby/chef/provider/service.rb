@@ -1,0 +1,46 @@
+# frozen_string_literal: true
+
+class Chef
+  class Provider
+    # The base of service providers that are written in Ruby. A subclass sets current_resource with running and
+    # enabled, and defines start_service and its kin.
+    class Service < Provider
+      # Names for the provider in Go, which uses the host's own init system, and warns if that is not the one named.
+      { Simple: 'none', Systemd: 'systemd', Upstart: 'Upstart', Init: 'init scripts', Debian: 'init scripts', Redhat: 'init scripts',
+        Insserv: 'init scripts', Invokercd: 'init scripts' }.each do |name, init|
+        choice = const_set(name, Class.new(HostService) { self.go_name = HostService.go_name })
+        choice.define_singleton_method(:init) { init }
+      end
+
+      def whyrun_supported?
+        true
+      end
+
+      { enable: [:enabled, true], disable: [:enabled, false], start: [:running, true], stop: [:running, false] }.each do |verb, (state, goal)|
+        define_method("action_#{verb}") do
+          change(verb) if current_resource.send(state) ? !goal : goal
+          load_new_resource_state
+          new_resource.send(state, goal)
+        end
+      end
+
+      def action_restart
+        change(:restart)
+      end
+
+      def action_reload
+        change(:reload) if current_resource.running
+      end
+
+      def load_new_resource_state
+        %i[enabled running].each { |state| new_resource.send(state, current_resource.send(state)) if new_resource.send(state).nil? }
+      end
+
+      private
+
+      def change(verb)
+        converge_by("#{verb} #{new_resource.service_name}") { send("#{verb}_service") }
+      end
+    end
+  end
+end

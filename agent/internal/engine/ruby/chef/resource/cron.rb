@@ -1,0 +1,39 @@
+# frozen_string_literal: true
+
+class Chef
+  class Resource
+    # A named entry in a user's crontab.
+    class Cron < Resource
+      LIMITS = { minute: 59, hour: 23, day: 31, month: 12, weekday: 7 }.freeze
+      WEEKDAYS = %i[sunday monday tuesday wednesday thursday friday saturday].freeze
+
+      provided_by :cron
+      actions :create, :delete
+      default_action :create
+
+      LIMITS.each do |field, limit|
+        property field, String, default: '*', coerce: (proc do |given|
+          text = ((field == :weekday && WEEKDAYS.index(given)) || given).to_s
+          raise RangeError, "the #{field} must be at most #{limit}, not #{text}" if text.match?(/\A\d+\z/) && text.to_i > limit
+
+          text
+        end)
+      end
+      property :time, Symbol, equal_to: %i[reboot yearly annually monthly weekly daily midnight hourly], doc: 'instead of the five fields'
+      property :command, String
+      property :user, String, default: 'root'
+      property :mailto, String
+      property :path, String
+      property :home, String
+      property :shell, String
+      property :environment, Hash, default: {}
+
+      def provider_properties(action)
+        values = super
+        quote = Muster::Dialect[:cron_quotes_variables] ? '"' : ''
+        own = %i[mailto path shell home].select { |key| values.key?(key) }.map { |key| "#{key.upcase}=#{quote}#{values.delete(key)}#{quote}" }
+        values.update(name: name, environment: own + environment.map { |key, value| "#{key}=#{value}" })
+      end
+    end
+  end
+end

@@ -1,0 +1,36 @@
+# frozen_string_literal: true
+
+class Chef
+  class Resource
+    # A service of the host's init system.
+    class Service < Resource
+      include Muster::Supports
+
+      provided_by :host_service
+      actions :enable, :disable, :start, :stop, :restart, :reload, :mask, :unmask
+      features :status, :restart, :reload
+
+      property :service_name, String, name_property: true
+      property :pattern, String, doc: "finds it among the processes, if it has no status; the service's name unless set"
+      %i[start stop status restart reload].each { |verb| property :"#{verb}_command", [String, false] }
+      property :init_command, String, doc: 'the init script, if it is not in /etc/init.d'
+      property :priority, [Integer, String, Hash], doc: "has no effect, and says so: the script's header sets the order"
+      property :timeout, Numeric, doc: 'seconds; an hour unless set'
+      property :running, BOOLEAN, ruby_only: true, doc: "for a cookbook's own provider"
+      property :enabled, BOOLEAN, ruby_only: true, doc: "for a cookbook's own provider"
+
+      def initialize(name, run_context = nil)
+        super
+        @service_name = @name
+      end
+
+      def provider_properties(action)
+        values = super.select { |_, value| value }
+        if values.delete(:priority) && action == :enable
+          Chef::Log.warn("#{display_name}: priority has no effect, since init systems now order services by their dependencies")
+        end
+        values.update(supports: supported, family: node['platform_family'], init: provider.respond_to?(:init) ? provider.init : nil)
+      end
+    end
+  end
+end

@@ -1,0 +1,37 @@
+# frozen_string_literal: true
+
+class Chef
+  class Resource
+    # A local account.
+    class User < Resource
+      include Muster::Supports
+
+      provided_by :user
+      actions :create, :remove, :modify, :manage, :lock, :unlock
+      default_action :create
+      features :manage_home, :non_unique
+
+      property :username, String, name_property: true
+      property :comment, String
+      property :uid, [String, Integer]
+      property :gid, [String, Integer], doc: 'the primary group, by name or number'
+      property :home, String
+      property :shell, String
+      property :password, String, doc: 'a hash, as in /etc/shadow; never shown'
+      property :system, BOOLEAN, default: false
+      property :manage_home, BOOLEAN, default: false
+      property :non_unique, BOOLEAN, default: false
+      property :force, BOOLEAN, default: false, doc: 'remove the account even if it is in use'
+      alias group gid
+
+      def initialize(name, run_context = nil)
+        super
+        @resource_name = :linux_user if instance_of?(User) && Muster::Dialect[:resources_named_for_platform]
+      end
+
+      def provider_properties(action)
+        super.update(supported) { |_, direct, as_feature| direct || as_feature }
+      end
+    end
+  end
+end
