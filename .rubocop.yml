@@ -3,7 +3,7 @@ AllCops:
   TargetRubyVersion: 2.4
   NewCops: disable
   SuggestExtensions: false
-  Include: ['agent/internal/engine/ruby/**/*.rb']
+  Include: ['agent/internal/engine/ruby/**/*.rb', 'cli/**/*.rb']
   Exclude: ['.tools/**/*', 'examples/**/*', 'test/**/*', '**/testdata/**/*', '**/node_modules/**/*']
 
 Layout/LineLength:

@@ -5,7 +5,7 @@ TESTFLAGS ?= ./...
 # One setting for all targets lets them share compiled packages. -race needs CGO_ENABLED=1.
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test synth lint clean
+.PHONY: build demo test test-rubies reference synth lint clean
 
 # Without cgo both programs are static, and run on any Linux.
 build:
@@ -17,10 +17,21 @@ demo: build
 test:
 	MUSTER_RUBY="$$(tools/need ruby)" && JSII_NODE="$$(tools/need node)" && export MUSTER_RUBY JSII_NODE && go test $(TESTFLAGS)
 
+# make test runs every conformance case on this machine's Ruby. This runs a sample on the oldest and the newest.
+test-rubies:
+	for tool in ruby-oldest ruby-newest; do \
+		ruby="$$(tools/need $$tool)" && MUSTER_RUBY="$$ruby" go test ./test/conformance ./test/reference \
+			-run 'Generated|Cases/.*/(attr|custom|deploy|dsl|library|lwrp|run|template)-' || exit; \
+	done
+
 # Builds all that cdk deploy would upload, into cdk.out/, and fails on a finding of cdk-nag. It needs no account or network.
 synth:
 	cdk="$$(tools/need cdk)" && AWS_EC2_METADATA_DISABLED=true CDK_DISABLE_CLI_TELEMETRY=true \
 		"$$cdk" synth --quiet --no-notices --no-lookups $(if $(VERSION),--context version=$(VERSION)) $(SYNTHFLAGS)
+
+# Writes docs/resources.md, and the vocabulary of `muster cookbooks check`.
+reference:
+	$(MAKE) test TESTFLAGS='./test/reference -update'
 
 lint:
 	go vet ./...

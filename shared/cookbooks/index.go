@@ -42,19 +42,37 @@ func (x *Index) names() []string { return slices.Sorted(maps.Keys(x.Cookbooks)) 
 // maxProblems keeps a refusal readable, and its cost bounded.
 const maxProblems = 100
 
-// CheckDependencies reports every dependency that is missing or has the wrong version, one per line.
-func (x *Index) CheckDependencies() error {
-	var problems []error
+// Unmet is a dependency that is missing or has the wrong version.
+type Unmet struct {
+	Dependency
+	Message string
+}
+
+// Unmet lists such dependencies, as far as maxProblems.
+func (x *Index) Unmet() []Unmet {
+	var all []Unmet
 	names := x.names()
 	for _, name := range names {
 		for _, dep := range x.Cookbooks[name].Depends {
-			if len(problems) == maxProblems {
-				return errors.Join(append(problems, errors.New("and perhaps more"))...)
+			if len(all) == maxProblems {
+				return all
 			}
 			if err := x.checkDependency(dep, names); err != nil {
-				problems = append(problems, fmt.Errorf("%s:%d: the cookbook %q depends on %w", dep.File, dep.Line, name, err))
+				all = append(all, Unmet{dep, fmt.Sprintf("the cookbook %q depends on %v", name, err)})
 			}
 		}
+	}
+	return all
+}
+
+// CheckDependencies reports Unmet, one per line.
+func (x *Index) CheckDependencies() error {
+	var problems []error
+	for _, unmet := range x.Unmet() {
+		problems = append(problems, fmt.Errorf("%s:%d: %s", unmet.File, unmet.Line, unmet.Message))
+	}
+	if len(problems) == maxProblems {
+		problems = append(problems, errors.New("and perhaps more"))
 	}
 	return errors.Join(problems...)
 }

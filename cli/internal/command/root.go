@@ -40,7 +40,7 @@ func New(version string) *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Stacks:", []*cobra.Command{plan(), apply(), stacks(), layers(), token()}},
+		{"Stacks:", []*cobra.Command{plan(), apply(), stacks(), layers(), cookbooksCommand(), token()}},
 		{"Hosts:", []*cobra.Command{instances(), assign(), unassign(), deregister()}},
 		{"Runs:", []*cobra.Command{setup(), configure(), run(), history(), commands(), logs()}},
 		{"The installation:", []*cobra.Command{doctorCommand(), deadLetters()}},

@@ -67,7 +67,7 @@ func (d *decoder) customJSON(e entry) string {
 		inner := &problems{}
 		n = parseJSON(n.text, inner)
 		for _, found := range inner.list {
-			d.add(e.line, "%s of this JSON", found.text)
+			d.add(e.line, "%s of this JSON", found.Text)
 		}
 	}
 	if n.kind != mapping && n.kind != null {

@@ -55,27 +55,28 @@ func (n *node) describe() string {
 // problems gathers a file's faults, so that all are reported at once.
 type problems struct {
 	file string
-	list []problem
+	list []Fault
 }
 
-type problem struct {
-	line int
-	text string
+// Fault is one thing that is wrong with a stack file.
+type Fault struct {
+	Line int
+	Text string
 }
 
 func (p *problems) add(line int, format string, args ...any) {
 	const most = 100
 	// An anchor's fault is met again at each of its aliases.
-	if found := (problem{line, fmt.Sprintf(format, args...)}); len(p.list) < most && !slices.Contains(p.list, found) {
+	if found := (Fault{line, fmt.Sprintf(format, args...)}); len(p.list) < most && !slices.Contains(p.list, found) {
 		p.list = append(p.list, found)
 	}
 }
 
 func (p *problems) err() error {
-	slices.SortStableFunc(p.list, func(a, b problem) int { return cmp.Compare(a.line, b.line) })
+	slices.SortStableFunc(p.list, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
 	var errs []error
 	for _, found := range p.list {
-		errs = append(errs, fmt.Errorf("%s:%d: %s", p.file, found.line, found.text))
+		errs = append(errs, fmt.Errorf("%s:%d: %s", p.file, found.Line, found.Text))
 	}
 	return errors.Join(errs...)
 }

@@ -22,6 +22,8 @@ type Stack struct {
 	Archive []byte
 	// Warnings name what could not be checked.
 	Warnings []string
+	// Faults are those of Load's error that lie in the file itself.
+	Faults []Fault
 }
 
 // Load reads the file at path. Its error has one line for each fault, as file:line: text.
@@ -39,7 +41,9 @@ func Load(ctx context.Context, path string) (*Stack, error) {
 	d.decode(root)
 	stack := &Stack{Request: d.request}
 	dependencies := d.loadCookbooks(ctx, stack)
-	return stack, errors.Join(d.err(), dependencies)
+	err = errors.Join(d.err(), dependencies)
+	stack.Faults = d.list
+	return stack, err
 }
 
 func readFile(path string) ([]byte, error) {

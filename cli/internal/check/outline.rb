@@ -1,0 +1,139 @@
+# frozen_string_literal: true
+
+# Reads file names, one JSON string a line, and prints an outline of each. It parses, and runs none of it.
+
+require 'json'
+require 'ripper'
+
+# A parser that keeps its first complaint.
+class Parser < Ripper::SexpBuilderPP
+  attr_reader :fault
+
+  def on_parse_error(message)
+    @fault ||= { line: lineno, text: message }
+    nil
+  end
+  alias compile_error on_parse_error
+end
+
+# The calls, definitions and patches of one file, as outline.go reads them.
+class Outline
+  BRANCHES = %i[if if_mod unless unless_mod elsif ifop case when rescue rescue_mod binary].freeze
+  PATCHING = %w[class_eval module_eval class_exec include prepend send define_method].freeze
+
+  def initialize(tree)
+    @defs = []
+    @patches = []
+    @calls = []
+    walk(tree, @calls, [], false)
+  end
+
+  def to_h
+    { calls: @calls, defs: @defs, patches: @patches }
+  end
+
+  private
+
+  def walk(node, into, scope, conditional)
+    return unless node.is_a?(Array)
+
+    case node[0]
+    when :class, :module then return open_class(node, into, scope, conditional)
+    when :def then @defs << node[1][1]
+    when :alias then @defs << literal(node[1])
+    end
+    return if take_call(node, into, scope, conditional)
+
+    note_patch(node, conditional)
+    node.each { |child| walk(child, into, scope, conditional || BRANCHES.include?(node[0])) }
+  end
+
+  def open_class(node, into, scope, conditional)
+    scope += constant(node[1])
+    statements = node.last[1]
+    if statements.any? { |statement| statement[0] == :def || %w[include prepend].include?(parts(statement).first&.at(1)) }
+      @patches << { name: scope.join('::'), line: line_of(node[1]), conditional: conditional }
+    end
+    walk(statements, into, scope, conditional)
+  end
+
+  def note_patch(node, conditional)
+    return unless %i[call command_call].include?(node[0]) && node[3].is_a?(Array) && PATCHING.include?(node[3][1])
+
+    @patches << { name: constant(node[1]).join('::'), line: line_of(node[3]), conditional: conditional }
+  end
+
+  def take_call(node, into, scope, conditional)
+    name, arguments, block = parts(node)
+    return false unless name
+
+    call = { name: name[1], line: name[2][0], conditional: conditional, block: !block.nil?, inside: [] }
+    into << call.merge(arguments: list(arguments).map { |argument| literals(argument) })
+    walk(arguments, into, scope, conditional)
+    walk(block, call[:inside], scope, conditional)
+    true
+  end
+
+  # The name, arguments and block of a call that has no receiver.
+  def parts(node)
+    case node[0]
+    when :command, :fcall then [node[1], node[2]]
+    when :method_add_arg then node[1][0] == :fcall ? [node[1][1], node[2]] : []
+    when :method_add_block then parts(node[1]).values_at(0, 1) << node[2]
+    else []
+    end
+  end
+
+  def list(arguments)
+    arguments = arguments[1] while arguments && %i[arg_paren args_add_block].include?(arguments[0])
+    arguments.nil? || arguments[0].is_a?(Symbol) ? [arguments].compact : arguments
+  end
+
+  # The words of an argument that is a plain string or symbol, or a list of them.
+  def literals(node)
+    (node.is_a?(Array) && node[0] == :array ? node[1] || [] : [node]).map { |item| literal(item) }.compact
+  end
+
+  def literal(node)
+    return unless node.is_a?(Array)
+
+    case node[0]
+    when :string_literal, :symbol_literal, :symbol, :string_content then literal(node[1]) if node.size == 2
+    when :@tstring_content, :@ident, :@const, :@kw then node[1]
+    end
+  end
+
+  def constant(node)
+    case node[0]
+    when :@const then [node[1]]
+    when :const_ref, :var_ref, :top_const_ref, :const_path_ref then node.drop(1).flat_map { |part| constant(part) }
+    else []
+    end
+  end
+
+  def line_of(node)
+    node.flatten.find { |part| part.is_a?(Integer) }
+  end
+end
+
+# A template's code, on the lines where it stands. The text between is left out, and comments too.
+def template_source(text)
+  text.split(/(<%(?!%).*?%>)/m).map do |piece|
+    kind, code = piece.match(/\A<%(?!%)(=+|#|-?)(.*?)[-=]?%>\z/m)&.captures
+    next "\n" * piece.count("\n") if code.nil? || kind == '#'
+
+    code = code.sub(/\s#[^'"\n{]*\z/, '') # a comment would swallow the next tag of its line
+    kind.start_with?('=') ? "(#{code});" : "#{code};"
+  end.join
+end
+
+def outline(path)
+  text = File.binread(path).force_encoding(Encoding::UTF_8).scrub.sub(/\A\uFEFF/, '').gsub("\r\n", "\n")
+  parser = Parser.new(path.end_with?('.erb') ? template_source(text) : text)
+  tree = parser.parse
+  return { fault: parser.fault || { line: parser.lineno || 1, text: 'this is not valid Ruby' } } if parser.fault || parser.error?
+
+  path.end_with?('.erb') ? {} : Outline.new(tree).to_h
+end
+
+$stdin.each_line { |line| puts JSON.generate(outline(JSON.parse("[#{line}]").first), max_nesting: false) }

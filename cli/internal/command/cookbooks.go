@@ -1,0 +1,89 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"muster/cli/internal/check"
+	"muster/cli/internal/stackfile"
+	"muster/cli/internal/terminal"
+	"muster/shared/cookbooks"
+)
+
+func cookbooksCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "cookbooks COMMAND", Short: "Check cookbooks before any host runs them", RunE: needSubcommand}
+	cmd.AddCommand(cookbooksCheck())
+	return cmd
+}
+
+func cookbooksCheck() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{
+		Use: "check [SOURCE...]", Short: "List what would stop cookbooks from running, without running them",
+		Long: "List missing dependencies and recipes, syntax errors, and unsupported resources and patches.\n" +
+			"Without a source it checks the stack file's cookbooks. It needs Ruby, and no server.",
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
+	}
+	path := fileFlag(cmd)
+	chef := cmd.Flags().String("chef", "12", "the `dialect` of the sources: 11.10 or 12")
+	return s.offline(cmd, func(ctx context.Context, sources []string) (err error) {
+		var archive []byte
+		var findings []check.Finding
+		switch flags := cmd.Flags(); {
+		case *chef != "12" && *chef != "11.10":
+			return misuse(cmd, "--chef must be 11.10 or 12")
+		case len(sources) > 0 && flags.Changed("file"), len(sources) == 0 && flags.Changed("chef"):
+			return misuse(cmd, "give sources and --chef, or a stack file")
+		case len(sources) > 0:
+			archive, err = cookbooks.Pack(ctx, each(sources, func(text string) cookbooks.Source { return cookbooks.Source(text) })...)
+		default:
+			archive, *chef, findings, err = cookbooksOfStack(ctx, *path)
+		}
+		if err != nil {
+			return err
+		}
+		more, err := check.Archive(ctx, archive, *chef)
+		if err != nil {
+			return err
+		}
+		return s.showFindings(append(findings, more...))
+	})
+}
+
+// cookbooksOfStack also returns the stack file's own faults, such as a layer's recipe that is missing.
+func cookbooksOfStack(ctx context.Context, path string) (archive []byte, chef string, findings []check.Finding, err error) {
+	stack, err := stackfile.Load(ctx, path)
+	if stack == nil || stack.Archive == nil {
+		return nil, "", nil, errors.Join(err, fmt.Errorf("%s gave no cookbooks to check", path))
+	}
+	for _, fault := range stack.Faults {
+		findings = append(findings, check.Finding{File: path, Line: fault.Line, Message: fault.Text})
+	}
+	return stack.Archive, stack.Request.ConfigurationManager.Version, findings, nil
+}
+
+func (s *session) showFindings(findings []check.Finding) error {
+	faults := 0
+	for _, f := range findings {
+		level := terminal.Styled{Colour: terminal.Yellow, Text: "warning"}
+		if !f.Warning {
+			level, faults = terminal.Styled{Colour: terminal.Red, Text: "error"}, faults+1
+		}
+		if !s.json {
+			s.out.Line("%s:%d: %s: %s", f.File, f.Line, level, f.Message)
+		}
+	}
+	summary := count(faults, "error") + " and " + count(len(findings)-faults, "warning")
+	if s.json {
+		_ = s.out.JSON(append([]check.Finding{}, findings...)) // the session reports a failed write
+	}
+	if faults > 0 {
+		return errors.New("found " + summary)
+	}
+	s.say.Line("Found %s.", strings.ReplaceAll(" "+summary, " 0 ", " no ")[1:])
+	return nil
+}

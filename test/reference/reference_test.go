@@ -1,0 +1,129 @@
+// Package reference makes docs/resources.md, and the vocabulary of `muster cookbooks check`, from the engine's
+// own declarations. Its test fails when they are stale, and `make reference` writes them anew.
+package reference
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+var update = flag.Bool("update", false, "write the files")
+
+type resource struct {
+	Actions, Default, Properties []string
+	Docs                         map[string]string
+	Parent                       string
+}
+
+type declarations struct {
+	Resources       map[string]resource
+	Methods, Native []string
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func declared(t *testing.T, agent, dialect string) (d declarations) {
+	dir := t.TempDir()
+	books, err := filepath.Abs("testdata")
+	must(t, err)
+	must(t, os.WriteFile(dir+"/solo.rb", fmt.Appendf(nil, "cookbook_path %q\nfile_cache_path %q\n", books, dir), 0o644))
+	must(t, os.WriteFile(dir+"/node.json", fmt.Appendf(nil, `{"run_list": ["reference"], "to": %q}`, dir+"/out"), 0o644))
+	cmd := exec.Command(agent, "solo", "-c", dir+"/solo.rb", "-j", dir+"/node.json")
+	cmd.Env = append(os.Environ(), "CHEF_DIALECT="+dialect)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	data, err := os.ReadFile(dir + "/out")
+	must(t, err)
+	must(t, json.Unmarshal(data, &d))
+	return d
+}
+
+func TestTheGeneratedFilesAreCurrent(t *testing.T) {
+	agent := filepath.Join(t.TempDir(), "muster-agent")
+	if out, err := exec.Command("go", "build", "-o", agent, "muster/agent/cmd/muster-agent").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	for _, input := range []string{"../../agent", "testdata"} { // so that go test notices a change there
+		must(t, filepath.Walk(input, func(_ string, _ fs.FileInfo, err error) error { return err }))
+	}
+	eleven, twelve := declared(t, agent, "11"), declared(t, agent, "12")
+	for path, want := range map[string]string{
+		"../../docs/resources.md":                  table(eleven, twelve),
+		"../../cli/internal/check/vocabulary.json": "{\n" + vocabulary("11.10", eleven) + ",\n" + vocabulary("12", twelve) + "\n}\n",
+	} {
+		if *update {
+			must(t, os.WriteFile(path, []byte(want), 0o644))
+		}
+		got, err := os.ReadFile(path)
+		if diff := cmp.Diff(string(got), want); err != nil || diff != "" {
+			t.Errorf("%s is stale (%v); run `make reference`:\n%s", path, err, diff)
+		}
+	}
+}
+
+// vocabulary has a line for each resource, so that a change shows as one.
+func vocabulary(chef string, d declarations) string {
+	text := func(value any) string {
+		data, _ := json.Marshal(value) // these are strings
+		return string(data)
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(d.Resources)) {
+		r := d.Resources[name]
+		lines = append(lines, fmt.Sprintf(`  %q: {"Actions": %s, "Properties": %s}`, name, text(r.Actions), text(r.Properties)))
+	}
+	return fmt.Sprintf("%q: {\"Resources\": {\n%s},\n  \"Methods\": %s,\n  \"Native\": %s}", chef, strings.Join(lines, ",\n"), text(d.Methods), text(d.Native))
+}
+
+func table(eleven, twelve declarations) string {
+	var page strings.Builder
+	page.WriteString(`# Resources
+
+` + "`make reference`" + ` writes this table from the engine. [Cookbooks](cookbooks.md) has what all resources share, and the
+departures from Chef. The default action is in bold, and ¹² marks what only the dialect 12 has.
+
+| Resource | Actions | Properties |
+|---|---|---|
+`)
+	mark := func(inEleven bool) string { return map[bool]string{false: "¹²"}[inEleven] }
+	for _, name := range slices.Sorted(maps.Keys(twelve.Resources)) {
+		r := twelve.Resources[name]
+		old, both := eleven.Resources[name]
+		var actions, properties []string
+		for _, action := range slices.DeleteFunc(slices.Clone(r.Actions), func(a string) bool { return a == "nothing" }) {
+			if slices.Contains(r.Default, action) {
+				actions = slices.Insert(actions, 0, "**"+action+"**")
+			} else {
+				actions = append(actions, action+mark(!both || slices.Contains(old.Actions, action)))
+			}
+		}
+		if r.Parent != "" {
+			properties = append(properties, "those of `"+r.Parent+"`")
+		}
+		for _, property := range slices.Sorted(maps.Keys(r.Docs)) {
+			if _, inherited := twelve.Resources[r.Parent].Docs[property]; !inherited {
+				_, known := old.Docs[property]
+				properties = append(properties, strings.TrimSuffix(property+mark(!both || known)+" ("+strings.ReplaceAll(r.Docs[property], "|", `\|`)+")", " ()"))
+			}
+		}
+		fmt.Fprintf(&page, "| `%s`%s | %s | %s |\n", name, mark(both), strings.Join(actions, ", "), strings.Join(properties, ", "))
+	}
+	return page.String()
+}
