@@ -20,17 +20,18 @@ type handler func(r *run, ctx context.Context, arguments json.RawMessage) (any, 
 
 // calls is all that Ruby can ask of Go, through Muster::Host.call.
 var calls = map[string]handler{
-	"features": takes(func(*run, context.Context, struct{}) (any, error) { return rubyFeatures() }),
-	"source":   takes(func(_ *run, _ context.Context, feature string) (any, error) { return rubySource(feature) }),
-	"fact":     takes(func(_ *run, _ context.Context, name string) (any, error) { return facts.Lazy(name), nil }),
-	"start":    takes((*run).start),
-	"state":    takes((*run).state),
-	"converge": takes((*run).converge),
-	"announce": takes((*run).announce),
-	"record":   takes((*run).record),
-	"status":   takes((*run).status),
-	"peers":    takes((*run).peers),
-	"finish":   takes((*run).finish),
+	"features":     takes(func(*run, context.Context, struct{}) (any, error) { return rubyFeatures() }),
+	"source":       takes(func(_ *run, _ context.Context, feature string) (any, error) { return rubySource(feature) }),
+	"fact":         takes(func(_ *run, ctx context.Context, name string) (any, error) { return facts.Lazy(ctx, name) }),
+	"start":        takes((*run).start),
+	"state":        takes((*run).state),
+	"converge":     takes((*run).converge),
+	"announce":     takes((*run).announce),
+	"record":       takes((*run).record),
+	"status":       takes((*run).status),
+	"peers":        takes((*run).peers),
+	"git_revision": takes((*run).gitRevision),
+	"finish":       takes((*run).finish),
 }
 
 // takes decodes a call's arguments, and refuses any that the method would ignore.
@@ -119,11 +120,14 @@ type action struct {
 	protocol.ChangedResource
 	Provider   string          `json:"provider"`
 	Sensitive  bool            `json:"sensitive"`
+	Rehearsal  bool            `json:"rehearsal"` // only say whether anything would change
 	Properties json.RawMessage `json:"properties"`
 }
 
 // converge takes one action of a built-in resource, and tells whether it changed anything.
 func (r *run) converge(ctx context.Context, a action) (any, error) {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
 	started, change := time.Now(), a.ChangedResource
 	steps, err := provider.Plan(ctx, a.Provider, a.Properties, provider.Request{
 		Action: a.Action, Sensitive: a.Sensitive, WhyRun: r.settings.WhyRun,
@@ -131,6 +135,9 @@ func (r *run) converge(ctx context.Context, a action) (any, error) {
 	})
 	if err != nil || len(steps) == 0 {
 		return false, err
+	}
+	if a.Rehearsal {
+		return true, nil
 	}
 	r.log.heading(change)
 	for _, step := range steps {
@@ -141,18 +148,28 @@ func (r *run) converge(ctx context.Context, a action) (any, error) {
 			}
 		}
 		change.Changes = append(change.Changes, step.Says)
-		change.Diff += step.Diff
+		if r.diffBytes += len(step.Diff); r.diffBytes <= maxReportedDiffs {
+			change.Diff += step.Diff
+		}
 	}
 	change.Seconds = time.Since(started).Seconds()
+	r.log.took(change)
 	r.report.Changed = append(r.report.Changed, change)
 	return true, nil
 }
 
+// gitRevision tells deploy_revision which commit a git resource means.
+func (r *run) gitRevision(ctx context.Context, properties json.RawMessage) (any, error) {
+	commit, err := provider.GitRevision(ctx, properties, provider.Request{Parent: r.parent})
+	if err != nil && r.settings.WhyRun { // earlier resources may have been about to provide git, the user or a key
+		return "(a commit that cannot be looked up yet)", nil
+	}
+	return commit, err
+}
+
 // announce logs the newest of the changes that a provider written in Ruby is making.
 func (r *run) announce(_ context.Context, change protocol.ChangedResource) (any, error) {
-	if len(change.Changes) <= 1 {
-		r.log.heading(change)
-	}
+	r.log.resume(change)
 	if len(change.Changes) > 0 {
 		r.log.step(provider.Step{Says: change.Changes[len(change.Changes)-1]}, r.settings.WhyRun)
 	}
@@ -161,6 +178,7 @@ func (r *run) announce(_ context.Context, change protocol.ChangedResource) (any,
 
 // record reports an action that a provider written in Ruby has completed.
 func (r *run) record(_ context.Context, change protocol.ChangedResource) (any, error) {
+	r.log.took(change)
 	r.report.Changed = append(r.report.Changed, change)
 	return nil, nil
 }

@@ -85,6 +85,13 @@ module Muster
         constant(File.dirname(feature)).const_get(camelize(File.basename(feature)), false)
       end
 
+      # Some of Chef's files have a constant here, but no file.
+      def chef_feature(feature)
+        !constant(feature).nil?
+      rescue NameError
+        raise LoadError, "Muster does not provide #{feature}"
+      end
+
       def offer(folder)
         @children.fetch(folder, []).each do |feature|
           constant(folder).autoload(camelize(File.basename(feature)), PREFIX + feature) unless feature == 'muster'
@@ -117,10 +124,10 @@ module Muster
     private
 
     def require(feature)
-      name = File.path(feature).chomp('.rb')
+      name = File.path(feature).chomp('.rb').sub(/\Arest-?client\z/, 'rest_client')
       return Loader.load(name[Loader::PREFIX.size..-1]) if name.start_with?(Loader::PREFIX)
       return !Loader.constant(name).nil? if Loader.embedded?(name)
-      raise LoadError, "Muster does not provide #{name}" if name.start_with?('chef/')
+      return Loader.chef_feature(name) if name.start_with?('chef/')
 
       # RubyGems 2.6 takes any `gem` that it finds for its own.
       Require.send(:remove_method, :gem) if name == 'rubygems' && Require.private_method_defined?(:gem)

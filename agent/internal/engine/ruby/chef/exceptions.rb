@@ -4,11 +4,19 @@ class Chef
   # The errors that cookbooks raise and rescue by name.
   class Exceptions
     {
-      RuntimeError => %i[Application AttributeNotFound ConfigurationError CookbookNotFound Exec FileNotFound
-                         InvalidDataBagPath InvalidSearchQuery ResourceNotFound RoleNotFound UnsupportedAction],
-      ArgumentError => %i[InvalidResourceSpecification ProviderNotFound RecipeNotFound ValidationFailed],
+      RuntimeError => %i[Application AttributeNotFound CommandTimeout ConfigurationError CookbookNotFound Cron CurrentValueDoesNotExist
+                         EnclosingDirectoryDoesNotExist Env Exec FileNotFound Group InsufficientPermissions InvalidDataBagPath
+                         InvalidSearchQuery Link Mount Override Package ResourceNotFound RoleNotFound Script Service
+                         UnresolvableGitReference UnsupportedAction UnsupportedPlatform User],
+      ArgumentError => %i[GroupIDNotFound InvalidCookbookVersion InvalidDataBagItemID InvalidDataBagName InvalidRemoteFileURI
+                          InvalidResourceSpecification InvalidVersionConstraint ProviderNotFound RecipeNotFound UserIDNotFound
+                          ValidationFailed],
       NoMethodError => %i[ImmutableAttributeModification],
       NameError => %i[NoSuchResourceType]
     }.each { |parent, names| names.each { |name| const_set(name, Class.new(parent)) } }
+
+    module JSON
+      class ParseError < RuntimeError; end
+    end
   end
 end

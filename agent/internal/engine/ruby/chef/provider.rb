@@ -4,28 +4,43 @@ class Chef
   # The base of providers. One written in Ruby defines action_NAME, and makes its changes in converge_by.
   class Provider
     include Chef::DSL::Recipe
+    extend Muster::ProviderActions
 
     # The base of the providers that live in Go, to which it hands each action.
     class Native < Provider
       class << self
         attr_accessor :go_name
 
-        def method_added(name)
-          refuse("redefine #{name} in") unless equal?(Native)
+        def inherited(subclass)
           super
-        end
-
-        %i[include prepend].each { |name| define_method(name) { |*| refuse("#{name} a module in") } }
-
-        private
-
-        def refuse(deed)
-          raise Chef::Exceptions::UnsupportedAction, "a cookbook cannot #{deed} #{self}: Muster's provider is not written in Ruby"
+          subclass.go_name = go_name
         end
       end
+      extend Muster::PatchWatch
 
+      # A cookbook's subclass may define an action, and reach Go's with super.
       def run_action(action)
+        self.class.check_subclass(action)
+        return super if self.class.method_defined?("action_#{action}")
+
+        load_current_resource
+        converge_in_go(action)
+      end
+
+      def method_missing(word, *)
+        word.to_s.start_with?('action_') ? converge_in_go(word.to_s.sub('action_', '').to_sym) : super
+      end
+
+      def respond_to_missing?(word, include_private)
+        word.to_s.start_with?('action_') || super
+      end
+
+      private
+
+      def converge_in_go(action)
+        @reported = true
         request = reported_action(action).update(provider: self.class.go_name, sensitive: new_resource.sensitive,
+                                                 rehearsal: Muster::Commands.rehearsing?,
                                                  properties: new_resource.provider_properties(action))
         changed = Muster::Commands.call('converge', request)
         new_resource.updated_by_last_action(true) if changed || new_resource.updated_by_every_action?
@@ -43,12 +58,17 @@ class Chef
       raise Chef::Exceptions::ProviderNotFound, "there is no provider #{word}"
     end
 
+    def self.provides(word, filters = {}, &test)
+      Muster::Provision.providers[word.to_sym] = self if Muster::Provision.here?(filters, &test)
+    end
+
     attr_accessor :new_resource, :current_resource, :run_context, :action
 
     def initialize(new_resource, run_context)
       @new_resource = new_resource
       @run_context = run_context
       @changes = []
+      @reported = false
     end
 
     def node
@@ -63,7 +83,19 @@ class Chef
       new_resource.recipe_name
     end
 
+    def resource_collection
+      run_context.resource_collection
+    end
+
     def load_current_resource; end
+
+    def define_resource_requirements; end
+
+    def requirements
+      @requirements ||= Muster::Requirements.new
+    end
+
+    def action_nothing; end
 
     def whyrun_supported?
       false
@@ -80,15 +112,19 @@ class Chef
         converge_by("take the action #{action}, whose provider cannot say what it would change")
       else
         load_current_resource
-        send("action_#{action}")
+        define_resource_requirements
+        requirements.check(action)
+        take_action(action)
       end
       new_resource.updated_by_last_action(true) unless @changes.empty?
-      Muster::Host.call('record', reported_action(action).update(seconds: Time.now - started)) if new_resource.updated_by_last_action?
+      return if @reported || Muster::Commands.rehearsing? || !new_resource.updated_by_last_action?
+
+      Muster::Host.call('record', reported_action(action).update(seconds: Time.now - started))
     end
 
     def converge_by(description)
       @changes << Array(description).join('; ')
-      Muster::Commands.call('announce', reported_action(action))
+      Muster::Commands.call('announce', reported_action(action)) unless Muster::Commands.rehearsing?
       yield unless whyrun_mode?
     end
 
@@ -97,6 +133,24 @@ class Chef
     end
 
     private
+
+    def take_action(action)
+      return send("action_#{action}") if respond_to?("action_#{action}", true)
+
+      raise Chef::Exceptions::UnsupportedAction, "#{inspect} has no action #{action}"
+    end
+
+    # Converges the resources that the block declares, at once.
+    def recipe_eval(&block)
+      outer = run_context
+      converge_by('evaluate a block of resources') do
+        @run_context = outer.create_child
+        instance_eval(&block)
+        Chef::Runner.new(run_context).converge
+      end
+    ensure
+      @run_context = outer
+    end
 
     # The action, as protocol.ChangedResource has it.
     def reported_action(action)

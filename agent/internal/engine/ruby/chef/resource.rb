@@ -4,7 +4,11 @@ class Chef
   # What all resources share. In this class and its subclasses File is the resource, and ::File is Ruby's.
   class Resource
     extend Muster::ResourceType
+    extend Muster::CustomResource
     include Muster::Converging
+    include Muster::ResourceState
+    include Chef::Mixin::ParamsValidate
+    include Chef::Mixin::ShellOut
     include Chef::DSL::PlatformIntrospection
     include Chef::DSL::DataQuery
 
@@ -15,10 +19,11 @@ class Chef
     property :retry_delay, Numeric, default: 2, ruby_only: true
     property :sensitive, BOOLEAN, default: false, ruby_only: true
     property :provider, [Class, String, Symbol], ruby_only: true
+    property :guard_interpreter, Symbol, default: :default, ruby_only: true, doc: 'the script resource that runs string guards'
     alias epic_fail ignore_failure
 
-    attr_reader :run_context, :declared_at, :allowed_actions, :resource_name
-    attr_accessor :cookbook_name, :recipe_name, :params
+    attr_reader :declared_at, :resource_name
+    attr_accessor :run_context, :allowed_actions, :cookbook_name, :recipe_name, :params, :declared_type
 
     def initialize(name, run_context = nil)
       @name = name.is_a?(Array) ? name.join(', ') : name.to_s
@@ -29,7 +34,7 @@ class Chef
       @guards = { only_if: [], not_if: [] }
       @declared_at = Muster::Source.caller_place
       @updated = @updated_by_last_action = false
-      @enclosing_provider = nil
+      @enclosing_provider = @declared_type = nil
     end
 
     # Takes on its recipe's names, and the properties of an earlier resource of the same type and name.
@@ -37,9 +42,12 @@ class Chef
       @cookbook_name = recipe.cookbook_name
       @recipe_name = recipe.recipe_name
       recipe.is_a?(Chef::Provider) ? @enclosing_provider = recipe : @params = recipe.params
-      earlier = run_context.resource_collection.latest(to_s)
-      self.class.properties.each_value { |property| property.copy(earlier, self) } if earlier
+      earlier = run_context.resource_collection.latest(declared_key)
+      clone_from(earlier) if earlier.instance_of?(self.class)
     end
+
+    # Called once the recipe's block has been evaluated.
+    def after_created; end
 
     def evaluate(&block)
       instance_eval(&block)
@@ -59,10 +67,6 @@ class Chef
       value ? @action = Array(value).flatten.map { |action| validate_action(action) } : @action
     end
     alias action= action
-
-    def lazy(&block)
-      Chef::DelayedEvaluator.new(&block)
-    end
 
     %i[only_if not_if].each do |kind|
       define_method(kind) do |command = nil, settings = {}, &block|
@@ -95,6 +99,11 @@ class Chef
       "#{resource_name}[#{name}]"
     end
 
+    # The name as the recipe wrote it: package[a] may print as apt_package[a].
+    def declared_key
+      declared_type ? "#{declared_type}[#{name}]" : to_s
+    end
+
     # The name for logs and reports.
     def display_name
       to_s
@@ -112,13 +121,13 @@ class Chef
     end
 
     def respond_to_missing?(word, _include_private)
-      !@enclosing_provider.nil? && @enclosing_provider.class.method_defined?(word)
+      !@enclosing_provider.nil? && @enclosing_provider.singleton_class.method_defined?(word)
     end
 
     private
 
     def validate_action(action)
-      return action.to_sym if action.to_sym == :nothing || allowed_actions.include?(action.to_sym)
+      return action.to_sym if action.to_sym == :nothing || allowed_actions.flatten.include?(action.to_sym)
 
       raise Chef::Exceptions::ValidationFailed, "#{resource_name} has no action #{action}; it has #{allowed_actions.join(', ')}"
     end

@@ -17,16 +17,28 @@ class Chef
     end
 
     # A resource that is declared while another converges goes straight after that one.
-    def insert(resource)
+    def insert(resource, _options = nil)
       @all_resources.insert(@insert_at || -1, resource)
       @insert_at &&= @insert_at + 1
-      @by_name[resource.to_s] = resource
+      @by_name[resource.to_s] = @by_name[resource.declared_key] = resource
       self
     end
     alias << insert
 
     def each(&block)
       @all_resources.each(&block)
+    end
+
+    def [](index)
+      @all_resources[index]
+    end
+
+    def keys
+      @by_name.keys
+    end
+
+    def empty?
+      @all_resources.empty?
     end
 
     # Also yields the resources that the block inserts.

@@ -3,12 +3,13 @@
 class Chef
   # What recipes share: the node, the cookbooks, and a collection of resources with their notifications.
   class RunContext
-    attr_reader :node, :cookbook_collection, :resource_collection, :compiler
-    attr_accessor :runner
+    attr_reader :node, :cookbook_collection, :compiler, :parent_run_context
+    attr_accessor :runner, :resource_collection
 
     # A parent makes this the context of a provider's inline resources.
     def initialize(node, cookbooks, parent = nil)
       @node = node
+      @parent_run_context = parent
       @cookbook_collection = cookbooks
       outer = parent.resource_collection if parent && Muster::Dialect[:inline_resources_see_outer_ones]
       @resource_collection = Chef::ResourceCollection.new(outer)
@@ -39,15 +40,31 @@ class Chef
 
     # Notifications go by the sender's name, so that resources of one name share them, as in Chef.
     def add_notification(sender, notification)
-      (@notifications[sender.to_s] ||= []) << notification
+      (@notifications[sender.is_a?(Chef::Resource) ? sender.declared_key : sender] ||= []) << notification
     end
 
     def notifications_from(sender)
-      @notifications.fetch(sender.to_s, [])
+      @notifications.values_at(*[sender.declared_key] | [sender.to_s]).compact.flatten
+    end
+
+    def has_template_in_cookbook?(cookbook, source) # rubocop:disable Naming/PredicateName
+      source?(cookbook, 'templates', source)
+    end
+
+    def has_cookbook_file_in_cookbook?(cookbook, source) # rubocop:disable Naming/PredicateName
+      source?(cookbook, 'files', source)
     end
 
     def inspect
       'the run context'
+    end
+
+    private
+
+    def source?(cookbook, segment, source)
+      !cookbook_collection.fetch(cookbook, source).source_for(node, segment, source).nil?
+    rescue Chef::Exceptions::FileNotFound
+      false
     end
   end
 end

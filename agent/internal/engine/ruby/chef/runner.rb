@@ -25,12 +25,13 @@ class Chef
     end
 
     def run_action(resource, action)
+      before = notifications(resource, :before)
+      before.each { |notification| deliver(notification) } if !before.empty? && resource.would_update?(action)
       resource.run_action(action)
       return unless resource.updated_by_last_action?
 
-      immediate, delayed = resource.run_context.notifications_from(resource).partition { |sent| sent.timing == :immediate }
-      immediate.each { |notification| deliver(notification) }
-      delayed.each { |notification| (notification.target.run_context.runner || self).delay(notification) }
+      notifications(resource, :immediate).each { |notification| deliver(notification) }
+      notifications(resource, :delayed).each { |notification| (notification.target.run_context.runner || self).delay(notification) }
     end
 
     protected
@@ -41,6 +42,10 @@ class Chef
     end
 
     private
+
+    def notifications(sender, timing)
+      sender.run_context.notifications_from(sender).select { |notification| notification.timing == timing }
+    end
 
     def deliver(notification)
       run_action(notification.target, notification.action)

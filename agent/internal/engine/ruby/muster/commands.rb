@@ -5,11 +5,24 @@ module Muster
   module Commands
     @first_umask = File.umask
     @state = nil
+    @rehearsing = false
 
     class << self
       def call(name, arguments)
         share_state
         Host.call(name, arguments)
+      end
+
+      def rehearsing?
+        @rehearsing
+      end
+
+      def rehearse
+        before = [Chef::Config[:why_run], @rehearsing]
+        Chef::Config[:why_run] = @rehearsing = true
+        yield
+      ensure
+        Chef::Config[:why_run], @rehearsing = before
       end
 
       def succeeds?(command, settings = {})

@@ -78,7 +78,7 @@ module Muster
     end
 
     def load_libraries(cookbook)
-      cookbook.ruby_files('libraries').each { |path| Kernel.require(path) }
+      cookbook.ruby_files('libraries', nested: Dialect[:nested_libraries]).each { |path| Kernel.require(path) }
     end
 
     def load_attributes(cookbook)

@@ -11,7 +11,7 @@ module Muster
       with_retries { provider_for_action(action).run_action(action) if action != :nothing && guards_allow? }
     rescue Exception => e
       Failure.blame(e, self)
-      raise unless ignore_failure
+      raise if !ignore_failure || e.is_a?(SystemExit)
 
       Chef::Log.error("#{Failure.new(e)}; going on, because of ignore_failure")
     end
@@ -35,14 +35,32 @@ module Muster
     end
 
     def provider_for_action(action)
-      chosen = provider || self.class.provided_by || resource_name
-      chosen = Chef::Provider.named(chosen) unless chosen.is_a?(Class)
-      chosen.new(self, run_context).tap { |instance| instance.action = action }
+      provider_class.new(self, run_context).tap { |instance| instance.action = action }
+    end
+
+    def provider_class
+      chosen = provider || Provision.provider_for(self) || (self.class.custom_provider if self.class.custom?) ||
+               self.class.provided_by || resource_name
+      chosen.is_a?(Class) ? chosen : Chef::Provider.named(chosen)
+    end
+
+    # Whether the action would change anything, by a why-run that is neither logged nor reported.
+    def would_update?(action)
+      before = updated
+      Commands.rehearse { run_action(action) }
+      updated_by_last_action?
+    ensure
+      self.updated = before
     end
 
     # How a command in a guard runs, unless the guard says otherwise.
     def guard_settings
       {}
+    end
+
+    # What a guard_interpreter takes over from its resource.
+    def interpreter_settings
+      is_a?(Chef::Resource::Execute) ? { cwd: cwd, environment: environment, user: user, group: group, umask: umask } : {}
     end
 
     # The properties as a provider in Go takes them, with lazy values worked out.

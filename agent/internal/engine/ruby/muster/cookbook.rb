@@ -28,9 +28,10 @@ module Muster
     end
 
     # The Ruby files of a folder such as libraries, in order of name.
-    def ruby_files(segment)
+    def ruby_files(segment, nested: false)
       folders = @folders.map { |folder| "#{folder}/#{segment}" }.select { |folder| File.directory?(folder) }
       names = folders.flat_map { |folder| Dir.entries(folder).grep(/\A[^.].*\.rb\z/) }
+      names += folders.flat_map { |folder| Dir.chdir(folder) { Dir.glob('*/**/*.rb') } } if nested
       names.uniq.sort.map { |entry| find("#{segment}/#{entry}") }.compact
     end
 

@@ -10,6 +10,12 @@ module Muster
       cron_quotes_variables:           [false,     true],  # MAILTO="a"
       resources_named_for_platform:    [false,     true],  # package[a] prints as apt_package[a]
       execute_guards_inherit:          [false,     true],  # a string guard gets its execute's cwd, environment and user
+      before_notifications:            [false,     true],
+      custom_resources:                [false,     true],  # actions in a resource's own class
+      file_edit_saves_unchanged:       [true,      false], # even if insert_line_if_no_match found its line
+      nested_libraries:                [false,     true],  # libraries/a/b.rb
+      lwrp_without_default_action:     [[],        [:nothing]],
+      shell_out_locale:                %w[C C.UTF-8],
       file_verify:                     [false,     true],
       nil_counts_as_unset:             [false,     true],  # for default_unless and its kin
       platform_version_constraints:    [false,     true],  # '>= 14.0' in value_for_platform

@@ -4,6 +4,8 @@ module Muster
   # An only_if or a not_if: a block, or a command that is judged by its exit status.
   class Guard
     SETTINGS = %i[cwd environment user group umask timeout].freeze
+    INTERPRETERS = { bash: %w[bash -c], csh: %w[csh -c], ksh: %w[ksh -c], sh: %w[sh -c], perl: %w[perl -e], python: %w[python -c],
+                     ruby: %w[ruby -e] }.freeze
 
     attr_reader :kind, :command, :block
 
@@ -27,11 +29,21 @@ module Muster
 
     def holds?(resource)
       return block.call ? true : false if block
+      return Commands.succeeds?(command, resource.guard_settings.merge(@settings)) if resource.guard_interpreter == :default
 
-      Commands.succeeds?(command, resource.guard_settings.merge(@settings))
+      Commands.succeeds?(interpreted(resource.guard_interpreter), resource.interpreter_settings.merge(@settings))
     rescue Mixlib::ShellOut::CommandTimeout
       Chef::Log.warn("The #{kind} command of #{resource.display_name} timed out, which counts as false")
       false
+    end
+
+    def interpreted(word)
+      return command if word == :execute
+
+      words = INTERPRETERS.fetch(word) do
+        raise ArgumentError, "the guard_interpreter #{word} is not supported: use #{INTERPRETERS.keys.join(', ')} or execute"
+      end
+      [*words, command]
     end
   end
 end

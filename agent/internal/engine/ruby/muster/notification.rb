@@ -3,7 +3,8 @@
 module Muster
   # One resource's request that another act. The target may be a name, since it may be declared later.
   class Notification
-    TIMINGS = { delayed: :delayed, immediate: :immediate, immediately: :immediate }.freeze
+    TIMINGS = { delayed: :delayed, immediate: :immediate, immediately: :immediate }
+              .merge(Dialect[:before_notifications] ? { before: :before } : {}).freeze
 
     attr_reader :action, :timing
 
@@ -13,7 +14,7 @@ module Muster
       @target = target
       @place = Source.caller_place
       @timing = TIMINGS.fetch(timing.to_sym) do
-        raise ArgumentError, "the timing #{timing.inspect} is not supported: use :delayed or :immediately"
+        raise ArgumentError, "the timing #{timing.inspect} is not supported: use #{TIMINGS.keys.map(&:inspect).join(', ')}"
       end
     end
 

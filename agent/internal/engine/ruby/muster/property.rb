@@ -11,7 +11,7 @@ module Muster
 
     def initialize(name, types, options)
       @name = name.to_sym
-      @types = [types, options[:kind_of]].flatten.compact
+      @types = [types, options[:kind_of], options[:is]].flatten(1).compact
       @options = options
       @variable = :"@#{name}"
     end
@@ -22,7 +22,17 @@ module Muster
 
     def get(resource)
       value = set?(resource) ? resource.instance_variable_get(@variable) : default_for(resource)
-      value.is_a?(Chef::DelayedEvaluator) ? accept(resource, value.call) : value
+      value.is_a?(Chef::DelayedEvaluator) ? accept(resource, value.arity > 0 ? value.call(resource) : value.call) : value
+    end
+
+    def state?
+      options[:desired_state] != false && !options[:identity] && !options[:name_property] && !options[:name_attribute]
+    end
+
+    # The value, or else the default, if the rules allow it.
+    def check(resource, value)
+      refuse(resource, 'is required') if value.nil? && options[:required]
+      value.nil? ? options[:default] : accept(resource, value)
     end
 
     def set(resource, value)
@@ -41,16 +51,20 @@ module Muster
       default = options[:default]
       refuse(resource, 'is required') if default.nil? && options[:required]
       case default
-      when Proc then resource.instance_exec(resource, &default)
+      when Proc then default.lambda? ? default : coerce(resource, resource.instance_exec(resource, &default))
       when Hash, Array then resource.instance_variable_set(@variable, default.dup) # so that it can be added to
-      else default
+      else coerce(resource, default)
       end
+    end
+
+    def coerce(resource, value)
+      options[:coerce] && !value.nil? ? resource.instance_exec(value, &options[:coerce]) : value
     end
 
     def accept(resource, value)
       return if value.nil?
 
-      value = resource.instance_exec(value, &options[:coerce]) if options[:coerce]
+      value = coerce(resource, value)
       complaint = check_type(value) || check_choice(value) || check_rules(value)
       complaint ? refuse(resource, complaint) : value
     end

@@ -26,9 +26,31 @@ module Muster
     end
     alias resource_name= resource_name
 
-    def provides(word)
-      ResourceType.provided[word.to_sym] = self
+    def provides(word, filters = {}, &test)
+      ResourceType.provided[word.to_sym] = self if Provision.here?(filters, &test)
     end
+
+    def use_automatic_resource_name
+      resource_name(resource_name)
+    end
+
+    def lazy(&block)
+      Chef::DelayedEvaluator.new(&block)
+    end
+
+    # The properties that describe the thing, as opposed to finding it or saying how to act.
+    def state_properties(*names)
+      @state_names = names.flatten.map(&:to_sym) unless names.empty?
+      return properties.values_at(*@state_names).compact if instance_variable_defined?(:@state_names)
+
+      properties.values.reject { |property| Chef::Resource.properties.key?(property.name) }.select(&:state?)
+    end
+    alias state_attrs state_properties
+
+    def identity_properties(*names)
+      properties.values_at(*names.map(&:to_sym)).compact.each { |property| property.options[:identity] = true }
+    end
+    alias identity_attr identity_properties
 
     def properties
       @properties ||= inherited_value(:properties, {}).dup
@@ -46,8 +68,10 @@ module Muster
     def actions(*names)
       @allowed_actions = allowed_actions | names.flatten.map(&:to_sym)
     end
+    alias allowed_actions= actions
 
-    def allowed_actions
+    def allowed_actions(*names)
+      actions(names) unless names.empty?
       @allowed_actions ||= inherited_value(:allowed_actions, [:nothing])
     end
 
@@ -58,6 +82,7 @@ module Muster
       end
       @default_action ||= inherited_value(:default_action, [:nothing])
     end
+    alias default_action= default_action
 
     # Names the provider, in Go or in Ruby, where it is not the one with the resource's own name.
     def provided_by(word = nil)

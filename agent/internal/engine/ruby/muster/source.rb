@@ -7,9 +7,11 @@ module Muster
       # The folders that hold cookbooks, each ending in a slash.
       attr_writer :roots
 
+      # Code and templates that were saved on Windows read as clean ones do.
       def read(path)
         text = File.binread(path).force_encoding(Encoding::UTF_8)
-        text.start_with?("\uFEFF") ? text.byteslice(3..-1) : text
+        text = text.byteslice(3..-1) if text.start_with?("\uFEFF")
+        text.b.gsub("\r\n", "\n").force_encoding(Encoding::UTF_8)
       end
 
       # The parser's own message would quote the text, which may hold secrets.

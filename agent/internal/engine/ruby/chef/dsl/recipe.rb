@@ -6,10 +6,9 @@ class Chef
     module Recipe
       include Chef::DSL::PlatformIntrospection
       include Chef::DSL::DataQuery
-
-      def include_recipe(*names)
-        run_context.include_recipe(names.flatten.map { |name| name.to_s.sub(/\A(?=::)/, cookbook_name.to_s) })
-      end
+      include Chef::DSL::IncludeRecipe
+      include Chef::DSL::DeclareResource
+      include Chef::Mixin::ShellOut
 
       def resources(*references)
         run_context.resource_collection.find(*references)
@@ -18,9 +17,7 @@ class Chef
       def method_missing(word, *arguments, &block)
         definition = run_context.definitions[word]
         return definition.expand(self, arguments.first, &block) if definition
-
-        type = Muster::ResourceType.find(word)
-        return declare_from_type(type, arguments.first, &block) if type
+        return declare_resource(word, arguments.first, &block) if Muster::ResourceType.find(word)
 
         raise Chef::Exceptions::NoSuchResourceType,
               "#{word} is not a resource that Muster supports, nor a definition, method or variable of these cookbooks"
@@ -28,18 +25,6 @@ class Chef
 
       def respond_to_missing?(word, _include_private)
         run_context.definitions.key?(word) || !Muster::ResourceType.find(word).nil?
-      end
-
-      private
-
-      def declare_from_type(type, name, &block)
-        raise ArgumentError, "#{type.resource_name} needs a name" if name.nil?
-
-        resource = type.new(name, run_context)
-        resource.declared_in(self)
-        resource.evaluate(&block) if block
-        run_context.resource_collection.insert(resource)
-        resource
       end
     end
   end

@@ -6,6 +6,11 @@ class Chef
     class LWRPBase < Resource
       extend Chef::Mixin::FromFile
 
+      def initialize(name, run_context = nil)
+        super
+        @action = Muster::Dialect[:lwrp_without_default_action] if @action == [:nothing]
+      end
+
       class << self
         def build_from_file(word, path)
           type = Class.new(self)
@@ -20,9 +25,8 @@ class Chef
           property(name, nil, options)
         end
 
-        def action(name)
-          raise Chef::Exceptions::UnsupportedAction,
-                "Chef 12's custom resources are not supported: move the action #{name} to a file in providers/"
+        def run_context
+          Chef.run_context
         end
 
         def node

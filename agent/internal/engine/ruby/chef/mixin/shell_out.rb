@@ -1,0 +1,36 @@
+# frozen_string_literal: true
+
+class Chef
+  module Mixin
+    # Runs a command at once. The forms with ! raise if it fails.
+    module ShellOut
+      # The locale is fixed, because cookbooks parse the output.
+      def shell_out(*words)
+        options = words.last.is_a?(Hash) ? words.pop.dup : {}
+        given = options.delete(:env) || options[:environment] || {}
+        options[:environment] = { 'LC_ALL' => Muster::Dialect[:shell_out_locale] }.merge(given)
+        Mixlib::ShellOut.new(*words, options).run_command
+      end
+
+      def shell_out!(*words)
+        shell_out(*words).tap(&:error!)
+      end
+
+      def shell_out_with_systems_locale(*words)
+        Mixlib::ShellOut.new(*words).run_command
+      end
+
+      def shell_out_with_systems_locale!(*words)
+        shell_out_with_systems_locale(*words).tap(&:error!)
+      end
+
+      def shell_out_compact(*words)
+        shell_out(*words.flatten.compact)
+      end
+
+      def shell_out_compact!(*words)
+        shell_out_compact(*words).tap(&:error!)
+      end
+    end
+  end
+end

@@ -1,0 +1,89 @@
+# frozen_string_literal: true
+
+module Muster
+  # The class methods with which a resource holds its own actions, as in Chef 12.
+  module CustomResource
+    # What those actions can do beyond a provider's: compare the resource with the host.
+    module Action
+      def whyrun_supported?
+        true
+      end
+
+      def load_current_resource
+        @current_resource = new_resource.current_value
+      end
+
+      def converge_if_changed(*names, &block)
+        names = new_resource.class.state_properties.map(&:name) if names.empty?
+        names = names.select { |name| new_resource.property_is_set?(name) }
+        names = names.reject { |name| new_resource.send(name) == current_resource.send(name) } if current_resource
+        return false if current_resource && names.empty?
+
+        converge_by(["#{current_resource ? 'update' : 'create'} it", *names.map { |name| describe_change(name) }], &block)
+        true
+      end
+
+      private
+
+      def describe_change(name)
+        return "set #{name}" if new_resource.sensitive || new_resource.class.properties[name.to_sym].options[:sensitive]
+
+        "set #{name}#{" from #{current_resource.send(name).inspect}" if current_resource} to #{new_resource.send(name).inspect}"
+      end
+
+      # A bare property that the recipe did not set has the host's value, if that is known.
+      def holder_of(name)
+        unset = current_resource && new_resource.class.properties.key?(name) && !new_resource.property_is_set?(name)
+        unset ? current_resource : new_resource
+      end
+    end
+
+    def action(name, &body)
+      default_action(name) if default_action == [:nothing]
+      actions(name)
+      action_class.action(name, &body)
+    end
+
+    def action_class(&body)
+      unless Dialect[:custom_resources]
+        raise Chef::Exceptions::UnsupportedAction, "custom resources came with Chef 12: use that dialect, or put the actions in providers/"
+      end
+
+      @action_class ||= Class.new(superclass.custom? ? superclass.action_class : Chef::Provider::LWRPBase) do
+        include Action
+        use_inline_resources
+      end
+      @action_class.class_eval(&body) if body
+      @action_class
+    end
+    alias declare_action_class action_class
+
+    def custom?
+      instance_variable_defined?(:@action_class) || (superclass.is_a?(CustomResource) && superclass.custom?)
+    end
+
+    def load_current_value(&body)
+      define_method(:load_current_value!) { |desired| instance_exec(desired, &body) }
+    end
+
+    # The action class, once it can call the resource's properties and methods by their bare names.
+    def custom_provider
+      @custom_provider ||= action_class.tap do |provider|
+        names = (public_instance_methods - Chef::Resource.public_instance_methods) | properties.keys | %i[name property_is_set?]
+        names.each { |name| lend(provider, name) unless provider.method_defined?(name) }
+      end
+    end
+
+    private
+
+    # With a property called user, `user` reads it and `user 'x'` still declares a resource.
+    def lend(provider, name)
+      property = properties.key?(name)
+      provider.send(:define_method, name) do |*arguments, &block|
+        next method_missing(name, *arguments, &block) if property && !arguments.empty? && respond_to_missing?(name, false)
+
+        (arguments.empty? ? holder_of(name) : new_resource).public_send(name, *arguments, &block)
+      end
+    end
+  end
+end

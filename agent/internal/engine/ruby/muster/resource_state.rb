@@ -1,0 +1,47 @@
+# frozen_string_literal: true
+
+module Muster
+  # A resource's properties as a whole: which are set, what the host has now, and what a namesake passes on.
+  module ResourceState
+    NOT_CLONED = %i[@name @run_context @resource_name @declared_type @allowed_actions @action @guards @declared_at @updated
+                    @updated_by_last_action @enclosing_provider @cookbook_name @recipe_name @params].freeze
+
+    def property_is_set?(name)
+      self.class.properties.fetch(name.to_sym) { raise ArgumentError, "#{resource_name} has no property #{name}" }.set?(self)
+    end
+
+    def reset_property(name)
+      remove_instance_variable("@#{name}") if property_is_set?(name)
+    end
+
+    # A twin that load_current_value has filled in, or nil if there is no such thing on the host.
+    def current_value
+      return unless respond_to?(:load_current_value!)
+
+      twin = self.class.new(name, run_context)
+      (self.class.properties.values - self.class.state_properties).each { |property| property.copy(self, twin) }
+      twin.load_current_value!(self)
+      twin
+    rescue Chef::Exceptions::CurrentValueDoesNotExist
+      nil
+    end
+
+    def current_value_does_not_exist!
+      raise Chef::Exceptions::CurrentValueDoesNotExist
+    end
+
+    def to_hash
+      self.class.properties.each_value.select { |property| property.set?(self) }
+          .map { |property| [property.name, property.get(self)] }.to_h.update(name: name)
+    end
+
+    private
+
+    def clone_from(earlier)
+      (earlier.instance_variables - NOT_CLONED).each do |variable|
+        value = earlier.instance_variable_get(variable)
+        instance_variable_set(variable, value.instance_of?(Array) ? value.dup : value)
+      end
+    end
+  end
+end
