@@ -45,6 +45,13 @@ module Muster
       raise Chef::Exceptions::FileNotFound, "the cookbook #{name} has no #{segment}/default/#{Array(sources).last}"
     end
 
+    # The layers of the variant of a folder that suits the node best. The first wins.
+    def folders_for(node, segment, source)
+      layers = variants(node).map { |variant| @folders.map { |folder| File.join(folder, segment, variant, source) } }
+      found = layers.map { |paths| paths.select { |path| File.directory?(path) } }.find(&:any?)
+      found || raise(Chef::Exceptions::FileNotFound, "the cookbook #{name} has no folder #{segment}/default/#{source}")
+    end
+
     private
 
     def variants(node)
