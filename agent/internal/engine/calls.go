@@ -22,7 +22,7 @@ type handler func(r *run, ctx context.Context, arguments json.RawMessage) (any, 
 var calls = map[string]handler{
 	"features":     takes(func(*run, context.Context, struct{}) (any, error) { return rubyFeatures() }),
 	"source":       takes(func(_ *run, _ context.Context, feature string) (any, error) { return rubySource(feature) }),
-	"fact":         takes(func(_ *run, ctx context.Context, name string) (any, error) { return facts.Lazy(ctx, name) }),
+	"fact":         takes((*run).fact),
 	"start":        takes((*run).start),
 	"state":        takes((*run).state),
 	"converge":     takes((*run).converge),
@@ -94,9 +94,16 @@ func (r *run) start(context.Context, struct{}) (any, error) {
 		"attributes": r.input,
 		"run_list":   o.RunList,
 		"facts":      cheap,
-		"lazy_facts": facts.LazyNames(),
+		"lazy_facts": append(facts.LazyNames(), "languages"),
 		"providers":  provider.Names(),
 	}, nil
+}
+
+func (r *run) fact(ctx context.Context, name string) (any, error) {
+	if name == "languages" {
+		return facts.Languages(ctx, r.options.Ruby)
+	}
+	return facts.Lazy(ctx, name)
 }
 
 // settings are the parts of Chef::Config that providers obey.

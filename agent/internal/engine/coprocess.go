@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -38,7 +39,7 @@ type reply struct {
 
 // converse starts Ruby and answers it until it exits, then says how it ended. The context that answer
 // gets ends when Ruby does.
-func converse(ctx context.Context, ruby string, output *os.File, answer func(context.Context, request) reply) (*os.ProcessState, error) {
+func converse(ctx context.Context, o Options, output *os.File, answer func(context.Context, request) reply) (*os.ProcessState, error) {
 	rubyReads, replies, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -50,7 +51,7 @@ func converse(ctx context.Context, ruby string, output *os.File, answer func(con
 	}
 	defer requests.Close()
 
-	cmd := exec.CommandContext(ctx, ruby, "--disable-gems", "-EUTF-8", "-e", bootstrap)
+	cmd := exec.CommandContext(ctx, o.Ruby, "--disable-gems", "-EUTF-8", "-e", bootstrap)
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = output, output, []*os.File{rubyReads, rubyWrites}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = process.Grace
@@ -68,7 +69,7 @@ func converse(ctx context.Context, ruby string, output *os.File, answer func(con
 		_ = replies.SetDeadline(time.Now())
 	}()
 
-	err = serve(alive, requests, replies, answer)
+	err = serve(alive, requests, replies, o.limits.request, answer)
 	if err != nil {
 		_ = cmd.Process.Kill()
 	}
@@ -86,17 +87,22 @@ func diedEarly(state *os.ProcessState) error {
 }
 
 // serve fails only for a request that makes no sense. A closed pipe means that Ruby is ending.
-func serve(ctx context.Context, requests, replies *os.File, answer func(context.Context, request) reply) error {
+func serve(ctx context.Context, requests, replies *os.File, limit int, answer func(context.Context, request) reply) error {
 	boot, err := rubySource("boot")
 	if err != nil {
 		return err
 	}
 	_, _ = fmt.Fprintf(replies, "%d\n%s", len(boot), boot)
-	decoder, encoder := json.NewDecoder(requests), json.NewEncoder(replies)
+	allowance := &io.LimitedReader{R: requests}
+	decoder, encoder := json.NewDecoder(allowance), json.NewEncoder(replies)
 	encoder.SetEscapeHTML(false)
 	for open := true; open; {
 		var next request
+		allowance.N = int64(limit)
 		err := decoder.Decode(&next)
+		if err != nil && allowance.N == 0 {
+			return fmt.Errorf("a resource holds more than %s: copy large content with cookbook_file or remote_file", size(limit))
+		}
 		if syntax := new(json.SyntaxError); errors.As(err, &syntax) {
 			return fmt.Errorf("a recipe wrote to descriptor 4, which the engine needs: %w", err)
 		}

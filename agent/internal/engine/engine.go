@@ -47,6 +47,8 @@ type Options struct {
 	WhyRun bool
 	// Output receives the log as the run goes on, with what recipes print.
 	Output io.Writer
+
+	limits limits
 }
 
 // Result is what a run leaves behind.

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -20,17 +21,29 @@ type runLog struct {
 	mu      sync.Mutex
 	to      io.Writer
 	midLine bool
+	// room is how many more bytes the log takes. It is negative once the log has been cut.
+	room int
+	// current is the last heading.
+	current string
 }
 
 // Write never fails: losing the log must not leave a host half converged.
 func (l *runLog) Write(data []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(data) > 0 {
-		l.midLine = data[len(data)-1] != '\n'
-		_, _ = l.to.Write(data)
-	}
+	l.write(data)
 	return len(data), nil
+}
+
+func (l *runLog) write(data []byte) {
+	if len(data) == 0 || l.room < 0 {
+		return
+	}
+	if l.room -= len(data); l.room < 0 {
+		data = []byte("\nThe log is full. The run goes on, and only its end will be logged.\n")
+	}
+	l.midLine = data[len(data)-1] != '\n'
+	_, _ = l.to.Write(data)
 }
 
 // print starts on a fresh line, after all that Ruby has printed so far.
@@ -43,11 +56,29 @@ func (l *runLog) print(text string) {
 	if l.midLine {
 		text, l.midLine = "\n"+text, false
 	}
-	_, _ = io.WriteString(l.to, text)
+	l.write([]byte(text))
 }
 
 func (l *runLog) heading(change protocol.ChangedResource) {
-	l.print(fmt.Sprintf("* %s %s\n", change.Resource, change.Action))
+	l.current = headingOf(change)
+	l.print(l.current)
+}
+
+// resume repeats the heading if other resources have acted within this one's action.
+func (l *runLog) resume(change protocol.ChangedResource) {
+	if l.current != headingOf(change) {
+		l.heading(change)
+	}
+}
+
+func headingOf(change protocol.ChangedResource) string {
+	return fmt.Sprintf("* %s %s\n", change.Resource, change.Action)
+}
+
+func (l *runLog) took(change protocol.ChangedResource) {
+	l.resume(change)
+	l.print(fmt.Sprintf("  took %.3f s\n", change.Seconds))
+	l.current = ""
 }
 
 func (l *runLog) step(step provider.Step, whyRun bool) {
@@ -64,6 +95,7 @@ func (l *runLog) step(step provider.Step, whyRun bool) {
 }
 
 func (l *runLog) summary(report protocol.Report, whyRun bool, took time.Duration) {
+	l.room = math.MaxInt // Ruby and the commands have ended
 	verdict, verb := "Run complete", "changed something"
 	if whyRun {
 		verdict, verb = "Why-run complete", "would change something"

@@ -22,6 +22,8 @@ type run struct {
 	parent   process.Parent
 	settings settings
 	report   protocol.Report
+	// diffBytes counts the diffs of all changes so far.
+	diffBytes int
 	// outcome is nil until Ruby has finished in good order.
 	outcome *outcome
 }
@@ -32,7 +34,8 @@ func Run(ctx context.Context, o Options) (Result, error) {
 		o.Output = io.Discard
 	}
 	started := time.Now()
-	r := &run{options: o, log: &runLog{to: o.Output}, report: protocol.Report{Format: reportFormat}}
+	o.limits = o.limits.orDefaults()
+	r := &run{options: o, log: &runLog{to: o.Output, room: 2 * o.limits.output}, report: protocol.Report{Format: reportFormat}}
 	node, err := r.execute(ctx)
 	if err != nil {
 		r.report.Failure = &protocol.Failure{Message: err.Error()}
@@ -52,10 +55,14 @@ func (r *run) execute(ctx context.Context) (node []byte, err error) {
 	if r.input, err = readNodeInput(r.options); err != nil {
 		return nil, err
 	}
-	if r.log.ruby, err = process.NewPipe(r.log); err != nil {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if r.log.ruby, err = process.NewPipe(&floodGate{to: r.log, limit: r.options.limits.output, stop: stop}); err != nil {
 		return nil, err
 	}
-	ending, err := converse(ctx, r.options.Ruby, r.log.ruby.Child, r.answer)
+	answer, release := r.watched(stop)
+	defer release()
+	ending, err := converse(ctx, r.options, r.log.ruby.Child, answer)
 	r.log.ruby.Close()
 	switch {
 	case ctx.Err() != nil && (r.outcome == nil || r.outcome.Failure != nil):

@@ -1,16 +1,21 @@
 // Package facts describes the host, under the names that Ohai gave to cookbooks.
 //
-// Everything comes from local files and system calls. Nothing here sends a packet.
+// Everything comes from local files and system calls. Only the facts ec2 and cloud send packets, and only on EC2.
 package facts
 
 import (
+	"context"
+	"io/fs"
 	"maps"
 	"os"
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"muster/agent/internal/ec2"
 )
 
 // Summary is what the control plane records about a host.
@@ -59,10 +64,11 @@ func Cheap() map[string]any {
 		"platform_family":  platform.family,
 		"platform_version": platform.version,
 		"lsb":              platform.lsb,
+		"ohai_time":        float64(time.Now().UnixMicro()) / 1e6,
 		"root_group":       "root",
 		"kernel": map[string]string{
 			"name": kernel.name, "release": kernel.release, "version": kernel.version,
-			"machine": kernel.machine, "os": "GNU/Linux",
+			"machine": kernel.machine, "processor": kernel.machine, "os": "GNU/Linux",
 		},
 	}
 	if _, domain, ok := strings.Cut(fqdn, "."); ok {
@@ -73,23 +79,41 @@ func Cheap() map[string]any {
 
 // costly holds the facts that are gathered only when a cookbook reads them.
 var costly = map[string]func() any{
-	"cpu":        cpuFact,
-	"memory":     memoryFact,
-	"etc":        etcFact,
-	"network":    func() any { return readNetwork().fact },
-	"ipaddress":  func() any { return readNetwork().addressOrLoopback() },
-	"macaddress": func() any { return readNetwork().mac },
+	"filesystem":     func() any { return filesystemFact(readText("/proc/self/mounts")) },
+	"uptime":         func() any { return describeUptime(uptimeSeconds()) },
+	"uptime_seconds": func() any { return uptimeSeconds() },
+	"init_package":   func() any { return initPackage() },
+	"current_user":   func() any { return currentUser() },
+	"virtualization": func() any { return virtualizationFact(os.DirFS("/")) },
+	"cpu":            cpuFact,
+	"memory":         memoryFact,
+	"etc":            etcFact,
+	"network":        func() any { return readNetwork().fact },
+	"ipaddress":      func() any { return readNetwork().addressOrLoopback() },
+	"macaddress":     func() any { return readNetwork().mac },
 }
 
-// LazyNames lists the facts that Lazy gathers.
-func LazyNames() []string { return slices.Sorted(maps.Keys(costly)) }
+// remote holds the facts that only an EC2 instance has.
+var remote = map[string]func(context.Context, fs.FS) (map[string]any, error){"ec2": ec2Fact, "cloud": cloudFact}
+
+// LazyNames lists the facts that Lazy gathers on this host.
+func LazyNames() []string {
+	names := slices.Sorted(maps.Keys(costly))
+	if ec2.Hosts(os.DirFS("/")) && !ec2.MetadataDisabled() {
+		names = append(names, slices.Sorted(maps.Keys(remote))...)
+	}
+	return names
+}
 
 // Lazy gathers one of the facts of LazyNames. It returns nil for any other name.
-func Lazy(name string) any {
+func Lazy(ctx context.Context, name string) (any, error) {
 	if gather, ok := costly[name]; ok {
-		return gather()
+		return gather(), nil
 	}
-	return nil
+	if gather, ok := remote[name]; ok {
+		return gather(ctx, os.DirFS("/"))
+	}
+	return nil, nil
 }
 
 type kernelNames struct{ name, node, release, version, machine string }

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"strconv"
@@ -22,32 +23,38 @@ func memoryFact() any {
 	figures := readMemory()
 	kB := func(name string) string { return fmt.Sprintf("%dkB", figures[name]) }
 	return map[string]any{
-		"total": kB("MemTotal"), "free": kB("MemFree"), "buffers": kB("Buffers"), "cached": kB("Cached"),
+		"total": kB("MemTotal"), "free": kB("MemFree"), "available": kB("MemAvailable"), "active": kB("Active"),
+		"inactive": kB("Inactive"), "dirty": kB("Dirty"), "slab": kB("Slab"), "buffers": kB("Buffers"), "cached": kB("Cached"),
 		"swap": map[string]string{"total": kB("SwapTotal"), "free": kB("SwapFree"), "cached": kB("SwapCached")},
 	}
 }
 
 var cpuFields = map[string]string{
 	"vendor_id": "vendor_id", "model name": "model_name", "cpu MHz": "mhz", "cache size": "cache_size",
-	"physical id": "physical_id", "core id": "core_id", "cpu cores": "cores",
+	"physical id": "physical_id", "core id": "core_id", "cpu cores": "cores", "cpu family": "family", "model": "model", "stepping": "stepping",
 }
 
 func cpuFact() any {
 	fact := map[string]any{"total": runtime.NumCPU()}
-	sockets, current := map[string]bool{}, map[string]string{}
+	sockets, cores, current := map[string]bool{}, map[[2]any]bool{}, map[string]any{}
 	for line := range strings.Lines(readText("/proc/cpuinfo")) {
 		key, value, _ := strings.Cut(line, ":")
 		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
 		if key == "processor" {
-			current = map[string]string{}
+			current = map[string]any{}
 			fact[value] = current
 		} else if name, ok := cpuFields[key]; ok {
 			current[name] = value
 		}
-		if key == "physical id" {
+		switch key {
+		case "physical id":
 			sockets[value] = true
+		case "core id":
+			cores[[2]any{current["physical_id"], value}] = true
+		case "flags", "Features":
+			current["flags"] = strings.Fields(value)
 		}
 	}
-	fact["real"] = max(1, len(sockets))
+	fact["real"], fact["cores"] = max(1, len(sockets)), cmp.Or(len(cores), runtime.NumCPU())
 	return fact
 }

@@ -30,11 +30,18 @@ func readNetwork() network {
 		if mac != "" {
 			addresses[mac] = map[string]string{"family": "lladdr"}
 		}
+		encapsulation := "Ethernet"
+		if link.Flags&net.FlagLoopback != 0 {
+			encapsulation = "Loopback"
+		}
 		state := "down"
 		if link.Flags&net.FlagUp != 0 {
 			state = "up"
 		}
-		interfaces[link.Name] = map[string]any{"mtu": strconv.Itoa(link.MTU), "state": state, "addresses": addresses}
+		interfaces[link.Name] = map[string]any{
+			"mtu": strconv.Itoa(link.MTU), "state": state, "addresses": addresses,
+			"flags": strings.Split(strings.ToUpper(link.Flags.String()), "|"), "encapsulation": encapsulation,
+		}
 		if first != "" && state == "up" && (n.address == "" || link.Name == preferred) {
 			n.address, n.mac = first, mac
 		}
@@ -52,7 +59,12 @@ func describeAddresses(link net.Interface) (described map[string]any, first stri
 			continue
 		}
 		bits, _ := subnet.Mask.Size()
-		entry := map[string]string{"family": "inet6", "prefixlen": strconv.Itoa(bits)}
+		entry := map[string]string{"family": "inet6", "prefixlen": strconv.Itoa(bits), "scope": "Global"}
+		if subnet.IP.IsLoopback() {
+			entry["scope"] = "Node"
+		} else if subnet.IP.IsLinkLocalUnicast() {
+			entry["scope"] = "Link"
+		}
 		if subnet.IP.To4() != nil {
 			entry["family"], entry["netmask"] = "inet", net.IP(subnet.Mask).String()
 			if first == "" && subnet.IP.IsGlobalUnicast() {

@@ -25,6 +25,9 @@ func readPlatform(root fs.FS) platform {
 	release, lsb := readAssignments(root, "etc/os-release"), readAssignments(root, "etc/lsb-release")
 	id := cmp.Or(release["ID"], strings.ToLower(lsb["DISTRIB_ID"]), "linux")
 	p := platform{name: cmp.Or(ohaiNames[id], id), version: cmp.Or(release["VERSION_ID"], lsb["DISTRIB_RELEASE"])}
+	if exact := pointRelease(root, p.name); exact != "" && strings.HasPrefix(exact, p.version+".") {
+		p.version = exact
+	}
 	p.family = families[p.name]
 	for like := range strings.FieldsSeq(release["ID_LIKE"]) {
 		p.family = cmp.Or(p.family, families[like])
@@ -38,6 +41,21 @@ func readPlatform(root fs.FS) platform {
 		"description": cmp.Or(lsb["DISTRIB_DESCRIPTION"], release["PRETTY_NAME"]),
 	}
 	return p
+}
+
+// pointRelease is the version as Ohai gave it, such as 12.5 or 7.9.2009, where os-release has only the major one.
+func pointRelease(root fs.FS, name string) string {
+	path := "etc/redhat-release"
+	if name == "debian" {
+		path = "etc/debian_version"
+	}
+	data, _ := fs.ReadFile(root, path)
+	for word := range strings.FieldsSeq(string(data)) {
+		if strings.Trim(word, "0123456789.") == "" {
+			return word
+		}
+	}
+	return ""
 }
 
 // readAssignments reads lines of KEY=value. A missing file has none.

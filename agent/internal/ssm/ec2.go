@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"strings"
@@ -14,21 +13,13 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
-	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 
+	"muster/agent/internal/ec2"
 	"muster/agent/internal/state"
 	"muster/shared/protocol"
 )
 
-// onEC2 goes by the firmware alone, so that no other host ever calls the metadata address.
-// Nitro names its vendor, and Xen marks its BIOS.
-func onEC2(root state.Root) bool {
-	dmi := func(name string) string {
-		data, _ := os.ReadFile(root.Path("sys/class/dmi/id/" + name)) // a machine without DMI is not on EC2
-		return strings.TrimSpace(string(data))
-	}
-	return dmi("sys_vendor") == "Amazon EC2" || dmi("sys_vendor") == "Xen" && strings.HasSuffix(dmi("bios_version"), ".amazon")
-}
+func onEC2(root state.Root) bool { return ec2.Hosts(os.DirFS(root.Path("/"))) }
 
 // prove signs a request to STS with the credentials that every EC2 instance has, with or without a role.
 func prove(ctx context.Context, at protocol.SSM, instanceID string) (protocol.EC2Proof, error) {
@@ -51,26 +42,18 @@ func prove(ctx context.Context, at protocol.SSM, instanceID string) (protocol.EC
 }
 
 func identityCredentials(ctx context.Context, region string) (none aws.Credentials, err error) {
-	if strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
+	if ec2.MetadataDisabled() {
 		return none, errors.New("it is on EC2, and AWS_EC2_METADATA_DISABLED keeps it from proving which instance it is; unset that")
 	}
-	service := imds.New(imds.Options{EnableFallback: aws.FalseTernary}) // IMDSv2 only
-	read := func(path string) ([]byte, error) {
-		reply, err := service.GetMetadata(ctx, &imds.GetMetadataInput{Path: path})
-		if err != nil {
-			return nil, fmt.Errorf("reading %s from EC2's metadata service: %w", path, err)
-		}
-		defer reply.Content.Close()
-		return io.ReadAll(reply.Content)
-	}
-	here, err := read("placement/region")
+	service := ec2.NewMetadata()
+	here, err := service.Read(ctx, "placement/region")
 	if err != nil {
 		return none, err
 	}
 	if string(here) != region {
 		return none, fmt.Errorf("it is in %.40s, and Muster's Run Command reaches only EC2 instances in %s; use a token made without --ssm", here, region)
 	}
-	data, err := read("identity-credentials/ec2/security-credentials/ec2-instance")
+	data, err := service.Read(ctx, "identity-credentials/ec2/security-credentials/ec2-instance")
 	if err != nil {
 		return none, err
 	}

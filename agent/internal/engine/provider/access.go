@@ -142,7 +142,7 @@ func follow(path string) (string, fs.FileInfo, error) {
 }
 
 func needParent(r Request, path string) error {
-	if info, err := os.Stat(filepath.Dir(path)); r.WhyRun || err == nil && info.IsDir() {
+	if info, err := os.Stat(filepath.Dir(path)); r.WhyRun || r.parentIsPlanned || err == nil && info.IsDir() {
 		return nil
 	} else if errors.Is(err, fs.ErrPermission) {
 		return err

@@ -28,6 +28,9 @@ type Request struct {
 	BackupPath string
 	// Output takes what commands print.
 	Output io.Writer
+
+	// parentIsPlanned is set if an earlier step of the same plan makes the folder.
+	parentIsPlanned bool
 }
 
 // Step is one change to the host.
@@ -51,7 +54,7 @@ var planners = map[string]func() planner{}
 func Names() []string { return slices.Sorted(maps.Keys(planners)) }
 
 // Plan returns the steps that the named provider would take. A property that it lacks is an error, so
-// that none is ever accepted and ignored.
+// that none is ever accepted and ignored. End the context once the steps are done with: that frees downloads.
 func Plan(ctx context.Context, name string, properties json.RawMessage, r Request) ([]Step, error) {
 	create, ok := planners[name]
 	if !ok {

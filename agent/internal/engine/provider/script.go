@@ -11,7 +11,7 @@ import (
 
 func init() { planners["script"] = func() planner { return &script{} } }
 
-// script also serves bash.
+// script also serves bash, perl and the other interpreters.
 type script struct {
 	Code        process.Bytes `json:"code"`
 	Interpreter string        `json:"interpreter"`
