@@ -5,7 +5,7 @@ TESTFLAGS ?= ./...
 # One setting for all targets lets them share compiled packages. -race needs CGO_ENABLED=1.
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test test-rubies reference synth lint clean
+.PHONY: build demo test test-rubies reference synth bench bench-engine lint clean
 
 # Without cgo both programs are static, and run on any Linux.
 build:
@@ -32,6 +32,13 @@ synth:
 # Writes docs/resources.md, and the vocabulary of `muster cookbooks check`.
 reference:
 	$(MAKE) test TESTFLAGS='./test/reference -update'
+
+bench: bench-engine
+
+# Needs root and Puppet. See docs/performance.md.
+bench-engine: build
+	go build -o bin/bench-engine ./tools/bench/engine
+	ruby="$$(tools/need ruby)" && AWS_EC2_METADATA_DISABLED=true tools/throwaway --show . bin/bench-engine -ruby "$$ruby" $(BENCHFLAGS)
 
 lint:
 	go vet ./...

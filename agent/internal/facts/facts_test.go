@@ -43,3 +43,32 @@ func TestHostIsFilledIn(t *testing.T) {
 		t.Errorf("got %+v", h)
 	}
 }
+
+func TestVersionHasItsPointRelease(t *testing.T) {
+	for _, c := range []struct{ release, path, text, want string }{
+		{"ID=debian\nVERSION_ID=12", "etc/debian_version", "12.5\n", "12.5"},
+		{"ID=ubuntu\nVERSION_ID=22.04", "etc/debian_version", "bookworm/sid\n", "22.04"},
+		{"ID=centos\nVERSION_ID=7", "etc/redhat-release", "CentOS Linux release 7.9.2009 (Core)\n", "7.9.2009"},
+	} {
+		root := fstest.MapFS{"etc/os-release": {Data: []byte(c.release)}, c.path: {Data: []byte(c.text)}}
+		if got := readPlatform(root).version; got != c.want {
+			t.Errorf("%q gives %s, want %s", c.release, got, c.want)
+		}
+	}
+}
+
+func TestUptime(t *testing.T) {
+	for seconds, want := range map[int]string{5: "05 seconds", 3605: "01 hours 00 minutes 05 seconds", 86400: "1 day 00 hours 00 minutes 00 seconds"} {
+		if got := describeUptime(seconds); got != want {
+			t.Errorf("%d gives %q, want %q", seconds, got, want)
+		}
+	}
+}
+
+func TestFilesystemsGoByDevice(t *testing.T) {
+	fact := filesystemFact("/dev/vda1 / ext4 rw,noatime 0 0\n/dev/vda1 /bound ext4 rw 0 0\nnas:/a /my\\040files nfs4 ro 0 0\n")
+	disk, share := fact["/dev/vda1"].(map[string]any), fact["nas:/a"].(map[string]any)
+	if disk["mount"] != "/" || disk["kb_size"] == nil || share["mount"] != "/my files" || share["fs_type"] != "nfs4" {
+		t.Errorf("got %v", fact)
+	}
+}

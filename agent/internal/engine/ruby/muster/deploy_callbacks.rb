@@ -42,7 +42,10 @@ module Muster
     # Output always goes to the log, so the options that steer it have nothing to do.
     def run_command(options)
       settings = options.reject { |name, _| %i[command log_level log_tag live_stream].include?(name) }
-      part(Chef::Resource::Execute, options.fetch(:command), settings).run_action(:run)
+      command = options.fetch(:command)
+      execute = part(Chef::Resource::Execute, Array(command).join(' '), settings)
+      execute.command(command) if command.is_a?(Array)
+      execute.run_action(:run)
     end
 
     private

@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// shell runs a script in out/, where `commit REPO TEXT` commits TEXT as the file version.
+func (f *fixture) shell(script string) string {
+	f.Helper()
+	cmd := exec.Command("sh", "-ec", `commit() { git init -qb main $1; echo $2 >$1/version; git -C $1 add -A; git -C $1 commit -qm $2; }; `+script)
+	cmd.Dir = f.path("out")
+	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL=/dev/null", "GIT_AUTHOR_NAME=t", "GIT_AUTHOR_EMAIL=t@example.test",
+		"GIT_COMMITTER_NAME=t", "GIT_COMMITTER_EMAIL=t@example.test")
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		f.Fatalf("%s: %v\n%s", script, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func TestGitTakesTagsDepthSubmodulesAndAnSSHWrapper(t *testing.T) {
+	f := newFixture(t, `git 'OUT/clone' do
+		repository 'ssh://git.invalidOUT/repo'; revision node[:revision]; depth 1; enable_submodules true; ssh_wrapper 'OUT/ssh'
+		environment 'GIT_ALLOW_PROTOCOL' => 'file:ssh'; additional_remotes 'other' => 'OUT/lib'
+	end`)
+	f.write("out/ssh", "#!/bin/sh\nfor last; do :; done\nexec sh -c \"$last\"\n")
+	f.shell(`chmod +x ssh; commit lib library; commit repo one; git -C repo -c protocol.file.allow=always submodule -q add "$PWD/lib"
+		commit repo two; git -C repo tag -am v v2; commit repo three`)
+	for _, c := range [][2]string{{"v2", "two"}, {"main", "three"}} {
+		f.JSON = []byte(`{"revision": "` + c[0] + `"}`)
+		f.succeed()
+		f.wantFile("out/clone/version", c[1]+"\n")
+		f.wantFile("out/clone/lib/version", "library\n")
+		if changed := f.succeed().Report.Changed; len(changed) != 0 {
+			t.Errorf("the second run changed %v", changed)
+		}
+	}
+	if got := f.shell("git -C clone rev-parse --is-shallow-repository; git -C clone remote"); got != "true\norigin\nother" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestPatchesOfTheDeployProviderTakeEffect(t *testing.T) {
+	f := newFixture(t, `deploy 'OUT/app' do
+		provider Chef::Provider::Deploy.const_get('Timestamped')
+		repository 'OUT/repo'; keep_releases 2; environment 'staging'; migrate true; migration_command 'echo $RAILS_ENV >migrated'
+		before_migrate { link_tempfiles_to_current_release; file("#{release_path}/hook") { content release_path[/releases/] } }
+	end`)
+	f.write("cookbooks/t/libraries/patch.rb", `class Chef::Provider::Deploy
+		def migrate
+			run_command(run_options(command: "#{@new_resource.migration_command}-by-patch", cwd: release_path, log_level: :info))
+		end
+	end`)
+	f.shell("commit repo one")
+	for range 3 {
+		f.succeed()
+	}
+	f.wantFile("out/app/current/migrated-by-patch", "staging\n")
+	f.wantFile("out/app/current/hook", "releases")
+	if got := f.shell("ls app/releases | wc -l"); got != "2" {
+		t.Errorf("%s releases were kept", got)
+	}
+}
+
+func TestUnfinishedRevisionIsDeployedAgain(t *testing.T) {
+	f := newFixture(t, "deploy_revision('OUT/app') { repository 'OUT/repo'; restart_command 'cp OUT/ready OUT/restarted' }")
+	f.shell("commit repo one")
+	f.WhyRun = true
+	if f.succeed(); f.shell("ls") != "repo" {
+		t.Error("the why-run made something")
+	}
+	f.WhyRun = false
+	if _, err := f.run(); err == nil {
+		t.Fatal("the restart did not fail")
+	}
+	f.write("out/ready", "yes")
+	f.succeed()
+	f.wantFile("out/restarted", "yes")
+}
