@@ -111,11 +111,11 @@ func TestCases(t *testing.T) {
 	}
 }
 
-var addsAccounts = regexp.MustCompile(`\b(useradd|groupadd)\b`)
+var administers = regexp.MustCompile(`\b(useradd|groupadd|getent|crontab|dpkg-query)\b|/etc/init\.d`)
 
 func (r rig) check(t *testing.T, dialect string, files map[string]string) {
-	if os.Geteuid() != 0 && addsAccounts.MatchString(files["before.sh"]) {
-		cannotRun(t, "this case adds a user, which needs real root")
+	if os.Geteuid() != 0 && administers.MatchString(files["before.sh"]+files["probe.sh"]) {
+		cannotRun(t, "this case changes accounts, packages, crontabs or services, which needs real root")
 	}
 	for program := range strings.FieldsSeq(files["needs"]) {
 		if exec.Command(throwaway, "sh", "-c", `command -v "$0"`, program).Run() != nil {

@@ -92,7 +92,8 @@ func runOnce(out io.Writer, number int, j job) error {
 	fmt.Fprintf(out, "== run %d: exit %s\n", number, status)
 	updated, err := os.ReadFile("updated")
 	for line := range strings.Lines(string(updated)) {
-		fmt.Fprint(out, "updated ", line)
+		// The results were recorded without Chef 12's names for a platform's own type.
+		fmt.Fprint(out, "updated ", strings.NewReplacer("apt_package[", "package[", "linux_user[", "user[").Replace(line))
 	}
 	return err
 }

@@ -67,7 +67,8 @@ class Chef
         data = key_data(key)
         data = dearmor(data) if data.include?('-----BEGIN PGP PUBLIC KEY BLOCK-----')
         # The first byte of an OpenPGP public key packet, in its old and new forms.
-        raise Chef::Exceptions::Package, 'the key is not an OpenPGP public key' unless [0x98, 0x99, 0x9a, 0xc6].include?(data.getbyte(0))
+        valid = [0x98, 0x99, 0x9a, 0xc6].include?(data.getbyte(0))
+        raise Chef::Exceptions::Package, 'the key is not an OpenPGP public key' unless valid
 
         converge_part(Chef::Resource::File, key_file(key), :create, content: data, mode: '0644')
       end

@@ -5,6 +5,8 @@ class Chef
     # The base of package providers that are written in Ruby. A subclass sets current_resource with its version,
     # and defines candidate_version, install_package and remove_package.
     class Package < Provider
+      extend Muster::PatchWatch::Base
+
       # Names for the provider in Go, each with its package manager.
       %w[apt dpkg yum dnf rpm].each do |name|
         choice = const_set(name.capitalize, Class.new(HostPackage) { self.go_name = HostPackage.go_name })

@@ -5,10 +5,12 @@ class Chef
     # The base of service providers that are written in Ruby. A subclass sets current_resource with running and
     # enabled, and defines start_service and its kin.
     class Service < Provider
+      extend Muster::PatchWatch::Base
+
       # Names for the provider in Go, which uses the host's own init system, and warns if that is not the one named.
       { Simple: 'none', Systemd: 'systemd', Upstart: 'Upstart', Init: 'init scripts', Debian: 'init scripts', Redhat: 'init scripts',
         Insserv: 'init scripts', Invokercd: 'init scripts' }.each do |name, init|
-        choice = const_set(name, Class.new(HostService) { self.go_name = HostService.go_name })
+        choice = const_set(name, Class.new(init == 'init scripts' && name != :Init ? self::Init : HostService))
         choice.define_singleton_method(:init) { init }
       end
 
@@ -16,7 +18,8 @@ class Chef
         true
       end
 
-      { enable: [:enabled, true], disable: [:enabled, false], start: [:running, true], stop: [:running, false] }.each do |verb, (state, goal)|
+      goals = { enable: [:enabled, true], disable: [:enabled, false], start: [:running, true], stop: [:running, false] }
+      goals.each do |verb, (state, goal)|
         define_method("action_#{verb}") do
           change(verb) if current_resource.send(state) ? !goal : goal
           load_new_resource_state

@@ -39,7 +39,8 @@ class Chef
         common = { mode: new_resource.mode, sensitive: [new_resource.sensitive, new_resource.password, new_resource.proxy_password].any? }
         return converge_part(Chef::Resource::File, path, :create, common.update(content: content)) unless new_resource.source
 
-        converge_part(Chef::Resource::Template, path, :create, common.update(source: new_resource.source, variables: { config: new_resource }))
+        common.update(source: new_resource.source, variables: { config: new_resource })
+        converge_part(Chef::Resource::Template, path, :create, common)
       end
 
       def content

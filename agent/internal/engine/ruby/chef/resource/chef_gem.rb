@@ -7,7 +7,7 @@ class Chef
       properties.delete(:gem_binary)
       undef_method(:gem_binary, :gem_binary=)
 
-      property :compile_time, BOOLEAN, doc: 'act as soon as it is declared, unless false; Chef 12' if Muster::Dialect[:chef_gem_compile_time]
+      property :compile_time, BOOLEAN, doc: 'act when declared, unless false; Chef 12' if Muster::Dialect[:chef_gem_compile_time]
 
       def after_created
         return if respond_to?(:compile_time) && compile_time == false

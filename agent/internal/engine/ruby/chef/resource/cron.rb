@@ -31,7 +31,7 @@ class Chef
       def provider_properties(action)
         values = super
         quote = Muster::Dialect[:cron_quotes_variables] ? '"' : ''
-        own = %i[mailto path shell home].select { |key| values.key?(key) }.map { |key| "#{key.upcase}=#{quote}#{values.delete(key)}#{quote}" }
+        own = (%i[mailto path shell home] & values.keys).map { |key| "#{key.upcase}=#{quote}#{values.delete(key)}#{quote}" }
         values.update(name: name, environment: own + environment.map { |key, value| "#{key}=#{value}" })
       end
     end

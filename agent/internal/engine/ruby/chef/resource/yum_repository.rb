@@ -21,7 +21,7 @@ class Chef
       TEXTS.each { |name| property name, [String, Integer] }
       property :options, Hash, default: {}, doc: 'more settings, by their names in the file'
       property :mode, [String, Integer], default: '0644'
-      property :source, String, doc: "a template to use instead, which gets the resource as @config"
+      property :source, String, doc: 'a template to use instead, which gets the resource as @config'
       property :clean_metadata, BOOLEAN, default: true
       property :clean_headers, BOOLEAN, default: false
       property :make_cache, BOOLEAN, default: true
