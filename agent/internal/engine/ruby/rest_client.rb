@@ -83,22 +83,41 @@ module RestClient
       http.use_ssl = @uri.scheme == 'https'
       http.read_timeout = @options[:timeout]
       response = nil
-      http.request(request, @options[:payload]) { |answer| response = Response.new(answer, @options[:raw_response]) }
+      message = request
+      RestClient.before_execution_procs.each { |hook| hook.call(message, @options) }
+      http.request(message, @options[:payload]) { |answer| response = Response.new(answer, @options[:raw_response]) }
       response
+    end
+
+    # Set here, so that a hook can sign it.
+    def host
+      @uri.port == @uri.default_port ? @uri.host : "#{@uri.host}:#{@uri.port}"
     end
 
     def request
       headers = @options[:headers].map { |name, value| [name.is_a?(Symbol) ? name.to_s.tr('_', '-') : name, value.to_s] }.to_h
       Net::HTTPGenericRequest.new(@verb, !@options[:payload].nil?, @verb != 'HEAD', @uri.request_uri,
-                                  { 'Accept-Encoding' => 'identity' }.merge(headers))
+                                  { 'Accept-Encoding' => 'identity', 'Host' => host }.merge(headers))
     end
   end
 
   class << self
     attr_accessor :proxy
 
+    def before_execution_procs
+      @before_execution_procs ||= []
+    end
+
+    def add_before_execution_proc(&hook)
+      before_execution_procs << hook
+    end
+
+    def reset_before_execution_procs
+      before_execution_procs.clear
+    end
+
     def proxy_arguments
-      return [:ENV] if proxy.to_s.empty?
+      return [:ENV] unless proxy.to_s.start_with?('http')
 
       uri = URI.parse(proxy)
       [uri.hostname, uri.port, uri.user, uri.password]

@@ -13,6 +13,10 @@ class Chef
       self['id']
     end
 
+    def to_s
+      "data_bag_item[#{id}]"
+    end
+
     def raw_data
       self
     end

@@ -4,7 +4,7 @@ class Chef
   # What recipes share: the node, the cookbooks, and a collection of resources with their notifications.
   class RunContext
     attr_reader :node, :cookbook_collection, :compiler, :parent_run_context
-    attr_accessor :runner, :resource_collection
+    attr_accessor :runner, :resource_collection, :reboot_command
 
     # A parent makes this the context of a provider's inline resources.
     def initialize(node, cookbooks, parent = nil)

@@ -16,7 +16,7 @@ module Muster
       end
     end
 
-    # What the caller's block is evaluated in. Any method that it calls sets a parameter.
+    # What the caller's block is evaluated in. Any method that it calls sets a parameter, to [] if given nothing.
     class Call
       attr_reader :params, :node
 
@@ -26,7 +26,7 @@ module Muster
       end
 
       def method_missing(name, *values)
-        @params[name] = values.size > 1 ? values : values.first
+        @params[name] = values.size == 1 ? values.first : values
       end
 
       def respond_to_missing?(*)

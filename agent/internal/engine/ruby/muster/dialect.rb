@@ -16,6 +16,7 @@ module Muster
       nested_libraries:                [false,     true],  # libraries/a/b.rb
       lwrp_without_default_action:     [[],        [:nothing]],
       shell_out_locale:                %w[C C.UTF-8],
+      http_message_in_query:           [true,      false], # for a GET, with the name as the default
       file_verify:                     [false,     true],
       nil_counts_as_unset:             [false,     true],  # for default_unless and its kin
       platform_version_constraints:    [false,     true],  # '>= 14.0' in value_for_platform

@@ -7,6 +7,28 @@ module Muster
     ENTRY_POINTS = /\A(action_\w+|run_action|load_current_resource)\z/.freeze
     # Patches that ask for what the provider does anyway. AWS's keeps gem_package away from Chef's own Ruby.
     NEEDLESS = %i[is_omnibus? whyrun_supported?].freeze
+    REASON = "Muster's provider is not written in Ruby"
+
+    # For a base class in Ruby, such as Package, from which Chef's providers inherit and Muster's do not.
+    module Base
+      def method_added(name)
+        super
+        PatchWatch.patched(self, name) if superclass == Chef::Provider
+      end
+    end
+
+    # Replacing an action is an error. Any other method patches Chef's insides, which are not here to go wrong.
+    def self.patched(provider, name)
+      file, line = provider.instance_method(name).source_location
+      return if file.to_s.start_with?(Loader::PREFIX) || NEEDLESS.include?(name)
+
+      refuse("redefine #{name} in", provider) if ENTRY_POINTS.match?(name)
+      Chef::Log.warn("#{Source.relative(file.to_s)}:#{line}: the patch of #{provider}##{name} has no effect: #{REASON}")
+    end
+
+    def self.refuse(deed, provider)
+      raise Chef::Exceptions::UnsupportedAction, "a cookbook cannot #{deed} #{provider}: #{REASON}"
+    end
 
     def inherited(subclass)
       super
@@ -16,15 +38,13 @@ module Muster
 
     def method_added(name)
       super
-      file, = instance_method(name).source_location
-      return if from_cookbook? || file.to_s.start_with?(Loader::PREFIX) || NEEDLESS.include?(name)
-
-      refuse("redefine #{name} in")
+      PatchWatch.patched(self, name) unless from_cookbook?
     end
 
     %i[include prepend].each do |name|
       define_method(name) do |*mixins|
-        refuse("#{name} a module in") unless from_cookbook? || caller_locations(1, 1).first.path.start_with?(Loader::PREFIX)
+        own = from_cookbook? || caller_locations(1, 1).first.path.start_with?(Loader::PREFIX)
+        PatchWatch.refuse("#{name} a module in", self) unless own
         super(*mixins)
       end
     end
@@ -45,12 +65,6 @@ module Muster
 
     def from_cookbook?
       instance_variable_defined?(:@from_cookbook) && @from_cookbook
-    end
-
-    private
-
-    def refuse(deed)
-      raise Chef::Exceptions::UnsupportedAction, "a cookbook cannot #{deed} #{self}: Muster's provider is not written in Ruby"
     end
   end
 end

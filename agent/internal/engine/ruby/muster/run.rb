@@ -60,6 +60,7 @@ module Muster
       @status.run_context = Chef.run_context = context
       context.compiler.compile(recipes)
       Chef::Runner.new(context).converge
+      Mixlib::ShellOut.new(context.reboot_command).run_command.error! if context.reboot_command
     end
 
     def run_handlers

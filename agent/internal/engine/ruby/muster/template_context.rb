@@ -3,6 +3,8 @@
 module Muster
   # What a template is evaluated in: its variables as instance variables, node, and render.
   class TemplateContext
+    include Erubis::RubyEvaluator
+
     # The resource finds partials and supplies helpers.
     def initialize(resource, variables)
       @muster_resource = resource

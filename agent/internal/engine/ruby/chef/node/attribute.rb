@@ -46,6 +46,16 @@ class Chef
       def key?(key)
         @lazy_facts.include?(key.to_s) || @levels.each_value.any? { |values| values.key?(key) }
       end
+      alias attribute? key?
+      alias has_key? key?
+
+      def method_missing(word, *arguments)
+        arguments.empty? && key?(word) ? self[word] : super
+      end
+
+      def respond_to_missing?(word, _include_private)
+        key?(word)
+      end
 
       def keys
         @levels.values.flat_map(&:keys) | @lazy_facts

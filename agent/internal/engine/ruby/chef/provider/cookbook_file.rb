@@ -1,0 +1,8 @@
+# frozen_string_literal: true
+
+class Chef
+  class Provider
+    # The resource supplies the content, so this is the provider of file under another name.
+    class CookbookFile < Chef::Provider::File; end
+  end
+end
