@@ -22,7 +22,12 @@ var rubySources embed.FS
 
 // bootstrap reads boot.rb from descriptor 3. That file fetches the others as they are needed, so
 // nothing is unpacked to disk.
-const bootstrap = `MUSTER_INPUT = IO.new(3, 'rb'); eval(MUSTER_INPUT.read(MUSTER_INPUT.gets.to_i), TOPLEVEL_BINDING.dup, '<muster>/boot.rb')`
+const bootstrap = `ENV.delete_if { |name, _| %w[RUBY_GC_HEAP_INIT_SLOTS RUBY_GC_HEAP_0_INIT_SLOTS].include?(name) }
+MUSTER_INPUT = IO.new(3, 'rb'); eval(MUSTER_INPUT.read(MUSTER_INPUT.gets.to_i), TOPLEVEL_BINDING.dup, '<muster>/boot.rb')`
+
+// roomyHeap spares a small run most of its garbage collections, for 3 MiB. Ruby 3.3 renamed the variable.
+// The bootstrap removes both, so that commands do not inherit them.
+var roomyHeap = []string{"RUBY_GC_HEAP_INIT_SLOTS=80000", "RUBY_GC_HEAP_0_INIT_SLOTS=80000"}
 
 // request is one line of JSON from Ruby, on descriptor 4. Each gets one reply, on descriptor 3.
 type request struct {
@@ -53,6 +58,7 @@ func converse(ctx context.Context, o Options, output *os.File, answer func(conte
 
 	cmd := exec.CommandContext(ctx, o.Ruby, "--disable-gems", "-EUTF-8", "-e", bootstrap)
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = output, output, []*os.File{rubyReads, rubyWrites}
+	cmd.Env = append(os.Environ(), roomyHeap...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = process.Grace
 	if err := errors.Join(cmd.Start(), rubyReads.Close(), rubyWrites.Close()); err != nil {

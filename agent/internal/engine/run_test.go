@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -151,6 +152,9 @@ func TestLogKeepsTheOrderOfEvents(t *testing.T) {
 execute('e') { command 'echo from the command >&2' }
 ruby_block('b') { block { Chef::Log.warn 'from the block' } }`)
 	f.succeed()
+	untimed := regexp.MustCompile(`  took .*\n`).ReplaceAllString(f.log.String(), "")
+	f.log.Reset()
+	f.log.WriteString(untimed)
 	f.wantLog("compiling\n* execute[e] run\n  - run echo from the command >&2\nfrom the command\n" +
 		"* ruby_block[b] run\n  - run the block\nWARN: from the block\nRun complete")
 }

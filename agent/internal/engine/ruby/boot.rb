@@ -61,18 +61,22 @@ module Muster
     PREFIX = '<muster>/'
     SPELLINGS = { 'dsl' => 'DSL', 'lwrp' => 'LWRP', 'json' => 'JSON', 'shellout' => 'ShellOut' }.freeze
 
+    @camelized = {}
     @files = Host.call('features')
     @children = Hash.new { |children, folder| children[folder] = [] }
     @files.each do |feature|
       until feature == '.'
-        @children[File.dirname(feature)] |= [feature]
-        feature = File.dirname(feature)
+        folder = File.dirname(feature)
+        break if @children[folder].include?(feature)
+
+        @children[folder] << feature
+        feature = folder
       end
     end
 
     class << self
       def camelize(name)
-        name.to_s.split(/[_-]/).map { |word| SPELLINGS[word] || word.capitalize }.join
+        @camelized[name] ||= name.to_s.split(/[_-]/).map { |word| SPELLINGS[word] || word.capitalize }.join.freeze
       end
 
       def embedded?(feature)
@@ -93,8 +97,11 @@ module Muster
       end
 
       def offer(folder)
-        @children.fetch(folder, []).each do |feature|
-          constant(folder).autoload(camelize(File.basename(feature)), PREFIX + feature) unless feature == 'muster'
+        return unless @children.key?(folder)
+
+        owner = constant(folder)
+        @children[folder].each do |feature|
+          owner.autoload(camelize(File.basename(feature)), PREFIX + feature) unless feature == 'muster'
         end
       end
 

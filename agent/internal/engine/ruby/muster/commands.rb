@@ -3,13 +3,16 @@
 module Muster
   # Has Go act in this process's stead, with whatever recipes have done to ENV, the folder and the umask.
   module Commands
+    # Reading ENV would be much of the cost of these providers' actions.
+    START_NO_COMMANDS = %w[file directory link].freeze
+
     @first_umask = File.umask
     @state = nil
     @rehearsing = false
 
     class << self
       def call(name, arguments)
-        share_state
+        share_state(@state && START_NO_COMMANDS.include?(arguments[:provider]) ? @state[:parent][:env] : ENV.to_hash)
         Host.call(name, arguments)
       end
 
@@ -36,9 +39,9 @@ module Muster
 
       private
 
-      def share_state
+      def share_state(env)
         state = {
-          parent: { env: ENV.to_hash, dir: folder, umask: File.umask, first_umask: @first_umask },
+          parent: { env: env, dir: folder, umask: File.umask, first_umask: @first_umask },
           settings: { why_run: Chef::Config[:why_run] ? true : false, file_backup_path: Chef::Config[:file_backup_path] }
         }
         Host.call('state', @state = state) unless state == @state
