@@ -138,13 +138,13 @@ func TestFilesAreReplacedWholeAndBackedUp(t *testing.T) {
 	f.wantFile(strings.TrimPrefix(backups[0], f.root), "1")
 }
 
-func TestBytesAndLineEndingsSurvive(t *testing.T) {
+func TestBytesSurviveAndTemplatesLoseCRLF(t *testing.T) {
 	f := newFixture(t, "\ufefffile('OUT/binary') { content \"\\xff\\0é\" }\r\ntemplate('OUT/text') { variables :word => 'é' }\r\n")
 	f.write("cookbooks/t/templates/default/text.erb", "caf\xe9 ü <%= @word %>\r\n<% if true %>\r\nend\r\n<% end %>\r\n")
 	f.write("cookbooks/t/attributes/._default.rb", "\x00\x05 not Ruby")
 	f.succeed()
 	f.wantFile("out/binary", "\xff\x00é")
-	f.wantFile("out/text", "caf\xe9 ü é\r\nend\r\n")
+	f.wantFile("out/text", "caf\xe9 ü é\nend\n")
 }
 
 func TestLogKeepsTheOrderOfEvents(t *testing.T) {

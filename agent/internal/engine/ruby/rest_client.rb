@@ -20,7 +20,7 @@ module RestClient
     end
   end
 
-  class ExceptionWithResponse < Exception; end
+  class ExceptionWithResponse < RestClient::Exception; end
   class RequestFailed < ExceptionWithResponse; end
 
   ERRORS = { 301 => :MovedPermanently, 302 => :Found, 304 => :NotModified, 307 => :TemporaryRedirect, 400 => :BadRequest,

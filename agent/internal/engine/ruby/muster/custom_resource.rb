@@ -46,7 +46,7 @@ module Muster
 
     def action_class(&body)
       unless Dialect[:custom_resources]
-        raise Chef::Exceptions::UnsupportedAction, "custom resources came with Chef 12: use that dialect, or put the actions in providers/"
+        raise Chef::Exceptions::UnsupportedAction, 'custom resources came with Chef 12: use that dialect, or put the actions in providers/'
       end
 
       @action_class ||= Class.new(superclass.custom? ? superclass.action_class : Chef::Provider::LWRPBase) do

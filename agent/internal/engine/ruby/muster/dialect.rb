@@ -12,6 +12,7 @@ module Muster
       execute_guards_inherit:          [false,     true],  # a string guard gets its execute's cwd, environment and user
       before_notifications:            [false,     true],
       custom_resources:                [false,     true],  # actions in a resource's own class
+      directory_skips_unknown_owner:   [true,      false], # or group; Muster warns
       file_edit_saves_unchanged:       [true,      false], # even if insert_line_if_no_match found its line
       nested_libraries:                [false,     true],  # libraries/a/b.rb
       lwrp_without_default_action:     [[],        [:nothing]],

@@ -22,7 +22,9 @@ module Muster
 
     def get(resource)
       value = set?(resource) ? resource.instance_variable_get(@variable) : default_for(resource)
-      value.is_a?(Chef::DelayedEvaluator) ? accept(resource, value.arity > 0 ? value.call(resource) : value.call) : value
+      return value unless value.is_a?(Chef::DelayedEvaluator)
+
+      accept(resource, value.arity > 0 ? value.call(resource) : value.call)
     end
 
     def state?

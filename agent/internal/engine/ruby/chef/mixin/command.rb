@@ -4,7 +4,7 @@ class Chef
   module Mixin
     # The ways of running a command that came before shell_out.
     module Command
-      extend self
+      extend self # rubocop:disable Style/ModuleFunction
 
       def run_command(options)
         return false if options[:creates] && File.exist?(options[:creates])

@@ -4,7 +4,7 @@ class Chef
   module Mixin
     # Between the name of a class and its word in recipes.
     module ConvertToClassName
-      extend self
+      extend self # rubocop:disable Style/ModuleFunction
 
       def convert_to_class_name(word)
         word.to_s.split(/[^A-Za-z0-9]+/).map(&:capitalize).join
