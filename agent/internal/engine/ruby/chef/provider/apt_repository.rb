@@ -54,7 +54,8 @@ class Chef
         settings = [*("arch=#{new_resource.arch}" if new_resource.arch), *('trusted=yes' if new_resource.trusted)]
         uri = ppa ? "http://ppa.launchpad.net/#{ppa.join('/')}/ubuntu" : new_resource.uri
         components = ppa && Array(new_resource.components).empty? ? 'main' : new_resource.components
-        words = [*("[#{settings.join(' ')}]" unless settings.empty?), uri.gsub(' ', '%20'), *(new_resource.distribution || nil), *components]
+        words = [*("[#{settings.join(' ')}]" unless settings.empty?), uri.gsub(' ', '%20'), *(new_resource.distribution || nil),
+                 *components]
         ['deb', *('deb-src' if new_resource.deb_src)].map { |type| "#{type} #{words.join(' ').strip}\n" }.join
       end
 

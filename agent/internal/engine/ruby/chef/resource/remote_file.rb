@@ -25,7 +25,7 @@ class Chef
       end
 
       def provider_properties(action)
-        raise Chef::Exceptions::UnsupportedAction, 'remote_file can verify with a command, but not a block' if verifications.any?(Proc)
+        raise Chef::Exceptions::UnsupportedAction, 'remote_file can verify with a command, but not a block' if verifications.grep(Proc).any?
 
         super.update(Muster::Web.properties(headers)).update(verify: verifications, cache_path: Chef::Config[:file_cache_path])
       end

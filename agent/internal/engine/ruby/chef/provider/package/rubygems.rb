@@ -24,8 +24,14 @@ class Chef
 
         # The gems of the Ruby that runs the recipes.
         class CurrentGemEnvironment < GemEnvironment
+          # Gems go where this Ruby looks, whatever gemhome a gemrc names. Left alone, RubyGems 2 exits 0 after an error.
+          PROGRAM = <<~RUBY
+            Gem.define_singleton_method(:use_paths) { |*| }
+            begin; Gem::GemRunner.new.run(ARGV); rescue Gem::SystemExitException => e; exit e.exit_code; end
+          RUBY
+
           def command
-            [RbConfig.ruby, '-rrubygems/gem_runner', '-e', 'Gem::GemRunner.new.run(ARGV)', '--']
+            [RbConfig.ruby, '-rrubygems/gem_runner', '-e', PROGRAM, '--']
           end
 
           def gem_paths
@@ -98,7 +104,7 @@ class Chef
         end
 
         def each_gem
-          return yield(*gem_in_file) if gem_file && ::File.file?(gem_file)
+          return yield(packed.name, packed.version.to_s) if packed
 
           Array(new_resource.package_name).zip(Array(new_resource.version)) do |name, version|
             yield(name, version.to_s.empty? ? nil : version)
@@ -109,10 +115,12 @@ class Chef
           [new_resource.source, new_resource.package_name].find { |text| text.is_a?(String) && text.match?(%r{\A(?!\w+://).*\.gem\z}) }
         end
 
-        def gem_in_file
+        # The specification in the gem's file, if there is one.
+        def packed
+          return unless gem_file && ::File.file?(gem_file)
+
           require 'rubygems/package'
-          specification = Gem::Package.new(gem_file).spec
-          [specification.name, specification.version.to_s]
+          @packed ||= Gem::Package.new(gem_file).spec
         end
 
         def requirement(version)
@@ -130,6 +138,8 @@ class Chef
         end
 
         def source_arguments
+          return %w[--local --ignore-dependencies] if packed&.runtime_dependencies&.empty? # RubyGems 2 would ask a server all the same
+
           servers = Array(new_resource.source) - [gem_file]
           alone = setting(:clear_sources) || setting(:include_default_source) == false
           [*('--clear-sources' if alone), *servers.map { |url| "--source=#{url}" }]
