@@ -9,7 +9,7 @@ class Chef
       default_action :get
 
       property :url, String
-      property :message, ruby_only: true, default: proc { name if Muster::Dialect[:http_message_in_query] }, doc: 'text, or data to send as JSON'
+      property :message, ruby_only: true, default: proc { name if Muster::Dialect[:http_message_in_query] }, doc: 'text, or data for JSON'
       property :headers, Hash, default: {}
       alias given_message message
       private :given_message

@@ -12,7 +12,8 @@ class Chef
       property :recursive, BOOLEAN, default: true
       property :files_owner, [String, Integer]
       property :files_group, [String, Integer]
-      property :files_mode, [String, Integer], default: 0o644, callbacks: { "must be octal, such as '0644'" => Muster::FileAccess::VALID_MODE }
+      property :files_mode, [String, Integer], default: 0o644,
+                                               callbacks: { "must be octal, such as '0644'" => Muster::FileAccess::VALID_MODE }
       property :files_backup, [Integer, false], default: 5
       property :overwrite, BOOLEAN, default: true
       property :purge, BOOLEAN, default: false, doc: 'delete what the cookbook does not have'

@@ -6,7 +6,7 @@ class Chef
     class RemoteFile < Chef::Resource::File
       provided_by :remote_file
 
-      property :source, Array, default: [], coerce: proc { |urls| [urls].flatten.map(&:to_s) }, doc: 'http, https or file URLs, tried in order'
+      property :source, Array, default: [], coerce: proc { |urls| [urls].flatten.map(&:to_s) }, doc: 'URLs, tried in order'
       property :checksum, String, doc: 'SHA-256, or its beginning; any other download is refused'
       property :headers, Hash, default: {}
       property :use_etag, BOOLEAN, default: true

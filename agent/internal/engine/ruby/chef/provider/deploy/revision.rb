@@ -16,7 +16,9 @@ class Chef
         def all_releases
           present = super
           listed = history
-          listed ? listed & present : present.sort_by { |release| [current_release?(release) ? 1 : 0, ::File.mtime(release)] }
+          return listed & present if listed
+
+          present.sort_by { |release| [current_release?(release) ? 1 : 0, ::File.mtime(release)] }
         end
 
         def deploy
@@ -54,8 +56,9 @@ class Chef
         end
 
         def save_history(releases)
+          names = releases.map { |path| ::File.basename(path) }
           FileUtils.mkdir_p(::File.dirname(history_file))
-          ::File.write("#{history_file}.new", JSON.generate(format: HISTORY_FORMAT, releases: releases.map { |path| ::File.basename(path) }))
+          ::File.write("#{history_file}.new", JSON.generate(format: HISTORY_FORMAT, releases: names))
           ::File.rename("#{history_file}.new", history_file)
         end
       end
