@@ -11,7 +11,7 @@ module Muster
       with_retries { provider_for_action(action).run_action(action) if action != :nothing && guards_allow? }
     rescue Exception => e
       Failure.blame(e, self)
-      raise if !ignore_failure || e.is_a?(SystemExit)
+      raise if !ignore_failure || (e.is_a?(SystemExit) && !e.is_a?(Chef::Application::Fatal))
 
       Chef::Log.error("#{Failure.new(e)}; going on, because of ignore_failure")
     end
