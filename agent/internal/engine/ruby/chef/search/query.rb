@@ -43,7 +43,8 @@ class Chef
       def node_of(hostname, fields)
         node = Chef::Node.new(hostname)
         if (saved = Query.peers)
-          fields = fields.merge('name' => hostname, 'ipaddress' => fields['private_ip'], 'roles' => fields['role'], 'layers' => fields['role'],
+          fields = fields.merge('name' => hostname, 'ipaddress' => fields['private_ip'], 'roles' => fields['role'],
+                                'layers' => fields['role'],
                                 'chef_environment' => '_default')
           node.normal.update((saved[hostname] || {}).reject { |key, _| fields.key?(key) })
         end
