@@ -22,6 +22,7 @@ type handler func(r *run, ctx context.Context, arguments json.RawMessage) (any, 
 var calls = map[string]handler{
 	"features":     takes(func(*run, context.Context, struct{}) (any, error) { return rubyFeatures() }),
 	"source":       takes(func(_ *run, _ context.Context, feature string) (any, error) { return rubySource(feature) }),
+	"bytecode":     takes((*run).bytecodePath),
 	"fact":         takes((*run).fact),
 	"start":        takes((*run).start),
 	"state":        takes((*run).state),

@@ -80,3 +80,35 @@ func TestUnfinishedRevisionIsDeployedAgain(t *testing.T) {
 	f.succeed()
 	f.wantFile("out/restarted", "yes")
 }
+
+func TestAFailedDeployCostsNoGoodRelease(t *testing.T) {
+	f := newFixture(t, "")
+	deploy := func(more string) error {
+		f.recipe("deploy_revision('OUT/app') { repository 'OUT/repo'; " + more + " }")
+		_, err := f.run()
+		return err
+	}
+	for _, step := range [][2]string{{"one", ""}, {"two", ""}, {"three", "restart_command 'false'"}} {
+		if f.shell("commit repo " + step[0]); (deploy(step[1]) == nil) != (step[1] == "") {
+			t.Fatalf("deploying %s:\n%s", step[0], &f.log)
+		}
+	}
+	if err := deploy("action :rollback"); err != nil {
+		t.Fatal(err)
+	}
+	f.wantFile("out/app/current/version", "two\n")
+
+	f.shell("git -C repo reset -q --hard HEAD~; echo built > app/current/built")
+	if deploy("action :force_deploy; before_migrate { raise 'no' }") == nil {
+		t.Fatal("the forced deploy did not fail")
+	}
+	f.wantFile("out/app/current/built", "built\n")
+}
+
+func TestExportLeavesAnExistingCloneAlone(t *testing.T) {
+	f := newFixture(t, "git('OUT/clone') { repository 'OUT/repo'; action :export }")
+	f.shell("commit repo one; commit clone mine")
+	if _, err := f.run(); err == nil || f.shell("git -C clone log --format=%s") != "mine" {
+		t.Errorf("got %v", err)
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 
 	"muster/shared/protocol"
 )
@@ -31,6 +32,8 @@ type Options struct {
 	RolePath    string
 	// CachePath is Chef::Config[:file_cache_path].
 	CachePath string
+	// BytecodePath, if set, is a folder in which Ruby keeps the engine compiled between runs.
+	BytecodePath string
 	// BackupPath receives the old content of replaced and deleted files.
 	BackupPath string
 	// NodeName, when set, is both node.name and the hostname fact.
@@ -58,6 +61,9 @@ type Result struct {
 	// Options.JSON. It is nil after a failure or a why-run.
 	Node []byte
 }
+
+// TakeTurns suits the process to a run, in which it and Ruby wait for each other: spare threads would only spin.
+func TakeTurns() { runtime.GOMAXPROCS(1) }
 
 // FindRuby returns the interpreter that MUSTER_RUBY names, or else the ruby on PATH.
 func FindRuby() (string, error) {

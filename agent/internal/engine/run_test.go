@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -194,5 +195,34 @@ func TestStandardLibrariesLoadInAnyOrder(t *testing.T) {
 			f.succeed()
 			f.wantLog("true\nRun complete")
 		})
+	}
+}
+
+func TestBytecodeIsKeptOnlyInAPrivateFolderAndADamagedCopyIsHarmless(t *testing.T) {
+	f := newFixture(t, "file('OUT/ruby') { content RUBY_VERSION[0] }\nfile 'OUT/none/a'")
+	f.BytecodePath = f.path("bytecode")
+	run := func() (kept []string) {
+		t.Helper()
+		if result, _ := f.run(); result.Report.Failure == nil || result.Report.Failure.Line != 2 {
+			t.Fatalf("the run went otherwise:\n%s", &f.log)
+		}
+		kept, _ = filepath.Glob(f.BytecodePath + "/*")
+		return kept
+	}
+	kept := run()
+	if major, _ := os.ReadFile(f.path("out/ruby")); len(kept) != 1 && string(major) != "2" {
+		t.Fatalf("kept %v", kept)
+	}
+	run()
+	for _, path := range kept {
+		f.write("bytecode/"+filepath.Base(path), "torn")
+	}
+	run()
+	f.BytecodePath = f.path("out/open")
+	if err := errors.Join(os.Mkdir(f.BytecodePath, 0o700), os.Chmod(f.BytecodePath, 0o777)); err != nil {
+		t.Fatal(err)
+	}
+	if kept := run(); len(kept) > 0 {
+		t.Errorf("kept %v where anyone can write", kept)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -48,6 +49,10 @@ func Command() *cobra.Command {
 			for i, item := range options.RunList {
 				options.RunList[i] = strings.TrimSpace(item)
 			}
+			if cache, err := os.UserCacheDir(); err == nil {
+				options.BytecodePath = filepath.Join(cache, "muster")
+			}
+			engine.TakeTurns()
 			options.Output = cmd.OutOrStdout()
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()

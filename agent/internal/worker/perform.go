@@ -73,6 +73,7 @@ func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine
 		return engine.Result{}, err
 	}
 	options.PeerNodes = func() (map[string]json.RawMessage, error) { return peerNodes(in.nodes, o.Run.Peers, log) }
+	engine.TakeTurns()
 	result, err := engine.Run(ctx, options)
 	if !worthSaving(result.Node, in.node) {
 		result.Node = nil
@@ -92,12 +93,13 @@ func dialect(chef string) (int, error) {
 
 func (o order) engineOptions(log io.Writer) (options engine.Options, err error) {
 	options = engine.Options{
-		CachePath:  o.Root.Cache(),
-		BackupPath: o.Root.State("backup"),
-		NodeName:   o.Run.Self.Hostname,
-		RunList:    o.Run.Recipes,
-		WhyRun:     o.Run.WhyRun,
-		Output:     log,
+		CachePath:    o.Root.Cache(),
+		BackupPath:   o.Root.State("backup"),
+		BytecodePath: o.Root.State("bytecode"),
+		NodeName:     o.Run.Self.Hostname,
+		RunList:      o.Run.Recipes,
+		WhyRun:       o.Run.WhyRun,
+		Output:       log,
 	}
 	if options.Dialect, err = dialect(o.Run.Stack.Chef); err != nil {
 		return options, err

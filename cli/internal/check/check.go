@@ -102,6 +102,7 @@ func (c *checker) check(parsed outline) {
 	}
 	for _, patch := range parsed.Patches {
 		if slices.Contains(c.engine.Native, patch.Name) {
+			patch.Conditional = patch.Conditional || !patch.Block
 			c.report(patch, "%s cannot be patched: Muster's provider is not written in Ruby", patch.Name)
 		}
 	}

@@ -24,7 +24,7 @@ type outline struct {
 	Calls []call
 	// Defs are the names of the methods that the file defines.
 	Defs []string
-	// Patches name the classes that it gives methods to.
+	// Patches name the classes that it gives methods to. Block is set where that replaces an action or mixes in a module.
 	Patches []call
 }
 

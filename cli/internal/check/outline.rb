@@ -19,6 +19,9 @@ end
 # The calls, definitions and patches of one file, as outline.go reads them.
 class Outline
   BRANCHES = %i[if if_mod unless unless_mod elsif ifop case when rescue rescue_mod binary].freeze
+  # These follow the engine's patch_watch.rb.
+  FATAL = /\A(action_\w+|run_action|load_current_resource|include|prepend)\z/.freeze
+  HARMLESS = %w[is_omnibus? whyrun_supported?].freeze
   PATCHING = %w[class_eval module_eval class_exec include prepend send define_method].freeze
 
   def initialize(tree)
@@ -51,8 +54,9 @@ class Outline
   def open_class(node, into, scope, conditional)
     scope += constant(node[1])
     statements = node.last[1]
-    if statements.any? { |statement| statement[0] == :def || %w[include prepend].include?(parts(statement).first&.at(1)) }
-      @patches << { name: scope.join('::'), line: line_of(node[1]), conditional: conditional }
+    names = statements.map { |statement| statement[0] == :def ? statement[1][1] : parts(statement).first&.at(1) }.compact - HARMLESS
+    unless names.empty?
+      @patches << { name: scope.join('::'), line: line_of(node[1]), conditional: conditional, block: !names.grep(FATAL).empty? }
     end
     walk(statements, into, scope, conditional)
   end

@@ -73,6 +73,9 @@ func (g *git) plan(ctx context.Context, r Request) (steps []Step, err error) {
 			steps = []Step{{Says: says, Apply: func() error { return c.create(ctx, r) }}}
 		}
 	}
+	if r.Action == "export" && cloned {
+		return nil, fmt.Errorf("%s is a clone already, and export would delete its history; remove its .git, or use sync", c.dir)
+	}
 	if r.Action == "export" { // an update every time, as in Chef
 		history := filepath.Join(c.dir, ".git")
 		steps = append(steps, Step{Says: "remove " + history, Apply: func() error { return os.RemoveAll(history) }})

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,10 +42,12 @@ func (m *mount) planFstab(r Request) ([]Step, error) {
 		return renameio.WriteFile(path, []byte(edited), 0o644, renameio.WithTempDir(filepath.Dir(path)))
 	}}
 	if !r.Sensitive { // without the other lines, which may hold passwords
-		step.Diff = udiff.Unified(fstabFile, fstabFile, removed, added)
+		step.Diff = fstabPassword.ReplaceAllString(udiff.Unified(fstabFile, fstabFile, removed, added), "$1=(hidden)")
 	}
 	return []Step{step}, nil
 }
+
+var fstabPassword = regexp.MustCompile(`(?i)\b(pass(?:word|wd)?2?|secret)=[^,\s]*`)
 
 // editFstab leaves one line for the mount, in the place of its first, or none. Every other line stays as it is.
 func (m *mount) editFstab(table string, enable bool) (edited, removed, added string) {
@@ -76,7 +79,7 @@ func (m *mount) ownsFstabLine(fields, want []string, enable bool) bool {
 		return false
 	}
 	sameDevice := filepath.Clean(fields[0]) == filepath.Clean(want[0])
-	if !filepath.IsAbs(m.Point) {
+	if !filepath.IsAbs(m.Point) || m.Type == "swap" {
 		return sameDevice
 	}
 	return filepath.Clean(fields[1]) == filepath.Clean(want[1]) && (enable || sameDevice || m.Device == "")

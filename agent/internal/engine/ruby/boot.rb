@@ -55,6 +55,37 @@ module Muster
     end
   end
 
+  # Keeps the engine's own files compiled, since compiling them would be an eighth of a small run.
+  module Bytecode
+    CODE = RubyVM::InstructionSequence
+    # Before Ruby 3, loading bytecode is experimental.
+    @path = RUBY_VERSION >= '3' && Host.call('bytecode', RUBY_DESCRIPTION)
+    @binaries = begin
+      @path ? Marshal.load(File.binread(@path)) : {} # rubocop:disable Security/MarshalLoad -- Go found the folder private
+    rescue StandardError
+      {}
+    end
+    @stored = @binaries.size
+
+    def self.evaluate(feature, name)
+      return CODE.load_from_binary(@binaries[feature]).eval if @binaries.key?(feature)
+
+      code = CODE.compile(Host.call('source', feature), name, name)
+      @binaries[feature] = code.to_binary if @path
+      code.eval
+    end
+
+    def self.save
+      return if @binaries.size == @stored
+
+      Dir.glob('*.bytecode*', base: File.dirname(@path)) { |old| File.delete(File.join(File.dirname(@path), old)) }
+      File.open(draft = "#{@path}.#{Process.pid}", 'wb', 0o600) { |file| file.write(Marshal.dump(@binaries)) && file.fsync }
+      File.rename(draft, @path)
+    rescue SystemCallError
+      nil # the next run is only slower
+    end
+  end
+
   # Autoloads the embedded files. The file chef/resource/ruby_block.rb defines Chef::Resource::RubyBlock,
   # a folder without a file is a plain module, and nothing else has to list either.
   module Loader
@@ -110,18 +141,12 @@ module Muster
         name = camelize(File.basename(feature))
         owner.send(:remove_const, name) # Ruby lets only a real file define a constant that awaits autoloading
         if @files.include?(feature)
-          top_level.eval(Host.call('source', feature), "#{PREFIX}#{feature}.rb")
+          Bytecode.evaluate(feature, "#{PREFIX}#{feature}.rb")
         else
           owner.const_set(name, Module.new)
         end
         offer(feature)
         true
-      end
-
-      private
-
-      def top_level
-        TOPLEVEL_BINDING.dup
       end
     end
   end
@@ -167,3 +192,4 @@ Muster::Loader.offer('.')
 Muster::Loader.offer('muster')
 Muster::OldRuby.install
 Muster::Run.new(Muster::Host.call('start')).call
+Muster::Bytecode.save unless Chef::Config[:why_run]

@@ -44,6 +44,7 @@ class Chef
       recipe.is_a?(Chef::Provider) ? @enclosing_provider = recipe : @params = recipe.params
       earlier = run_context.resource_collection.latest(declared_key)
       clone_from(earlier) if earlier.instance_of?(self.class)
+      sensitive(true) if @enclosing_provider&.new_resource&.sensitive
     end
 
     # Called once the recipe's block has been evaluated.

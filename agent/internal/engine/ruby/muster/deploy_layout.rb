@@ -50,6 +50,7 @@ module Muster
     end
 
     def copy_cached_repo
+      File.rename(release_path, set_aside_path) if release_path == previous_release_path
       FileUtils.rm_r(release_path) if File.exist?(release_path)
       run_command(command: ['cp', '-RPp', "#{new_resource.destination}/.", release_path])
     end
@@ -79,6 +80,25 @@ module Muster
     end
 
     private
+
+    def set_aside_path
+      "#{File.dirname(release_path)}/.#{File.basename(release_path)}.replaced"
+    end
+
+    # A forced deploy of the live revision takes its folder. If that fails, the folder comes back.
+    def keeping_live_release
+      return yield unless release_path == previous_release_path
+
+      FileUtils.rm_rf(set_aside_path)
+      begin
+        yield
+      rescue StandardError
+        FileUtils.rm_rf(release_path) && File.rename(set_aside_path, release_path) if File.exist?(set_aside_path)
+        release_created(release_path)
+        raise
+      end
+      FileUtils.rm_rf(set_aside_path)
+    end
 
     def release_folders
       folder = "#{new_resource.deploy_to}/releases"

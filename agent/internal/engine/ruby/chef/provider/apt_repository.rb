@@ -15,7 +15,8 @@ class Chef
         lines = source_lines
         missing = keys.reject { |key| ::File.exist?(key_file(key)) }
         missing.each { |key| converge_by("trust the key #{key.sub(%r{//[^/]*@}, '//')}") { install_key(key) } }
-        changed = converge_part(Chef::Resource::File, list_file, :create, content: lines, mode: '0644')
+        changed = converge_part(Chef::Resource::File, list_file, :create, content: lines, mode: '0644',
+                                                                          sensitive: new_resource.sensitive || lines.match?(%r{//[^/\s]*@}))
         refresh if changed || !missing.empty?
       end
 

@@ -20,11 +20,11 @@ class Chef
 
       def action_force_deploy
         @previous_release_path = live_release
-        converge_by("deploy #{new_resource.revision} as #{release_path}") { with_rollback_on_error { deploy } }
+        converge_by("deploy #{new_resource.revision} as #{release_path}") { with_rollback_on_error { keeping_live_release { deploy } } }
       end
 
       def action_rollback
-        earlier = all_releases[-2]
+        earlier = all_releases[live_release ? -2 : -1] # a deploy that failed at its restart is live, but not listed
         raise "#{new_resource.deploy_to}/releases has no earlier release to roll back to" unless earlier
 
         rollback_to(earlier)

@@ -30,6 +30,8 @@ class Chef
 
       def provider_properties(action)
         values = super
+        unused = LIMITS.keys.reject { |field| values[field] == '*' }
+        Chef::Log.warn("#{display_name}: #{unused.join(', ')} has no effect beside time") if time && !unused.empty?
         quote = Muster::Dialect[:cron_quotes_variables] ? '"' : ''
         own = (%i[mailto path shell home] & values.keys).map { |key| "#{key.upcase}=#{quote}#{values.delete(key)}#{quote}" }
         values.update(name: name, environment: own + environment.map { |key, value| "#{key}=#{value}" })

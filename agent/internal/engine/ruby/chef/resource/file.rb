@@ -25,6 +25,7 @@ class Chef
       end
 
       def provider_properties(action)
+        Chef::Log.warn("#{display_name}: content has no effect beside a source") if self.class.properties.key?(:source) && content
         values = super.update(backup: backup || 0).update(content_properties(action))
         Muster::Verification.check(verifications, action, values) unless verifications.empty?
         values
