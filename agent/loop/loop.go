@@ -26,6 +26,8 @@ type Config struct {
 	Journal Journal
 	// Facts describes the host as it is now.
 	Facts func() protocol.Facts
+	// Usage says how busy the host is. It may be nil, or return nil.
+	Usage func() *protocol.Usage
 	// Bell is the doorbell from outside. It may be nil.
 	Bell <-chan struct{}
 	Log  *slog.Logger
@@ -133,6 +135,9 @@ func (l *loop) heartbeat(ctx context.Context) (protocol.HeartbeatReply, error) {
 	var request protocol.HeartbeatRequest
 	if l.job != nil {
 		request.Running = l.job.id
+	}
+	if l.Usage != nil {
+		request.Usage = l.Usage()
 	}
 	facts := l.Facts()
 	if facts != l.sentFacts {

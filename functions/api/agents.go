@@ -106,6 +106,9 @@ func (h Handler) authenticate(ctx context.Context, r Request, signature protocol
 		if contact, err = contact.Hear(i, signature, now); err != nil {
 			return h.unheard(contact, err)
 		}
+		if r.Path == protocol.PathHeartbeat {
+			contact.Usage = usageIn(r.Body)
+		}
 		var tx records.Tx
 		tx.PutContact(i, contact)
 		if !v.instance.SilentSince.IsZero() {
@@ -113,6 +116,15 @@ func (h Handler) authenticate(ctx context.Context, r Request, signature protocol
 		}
 		return h.DB.Commit(ctx, &tx)
 	})
+}
+
+// usageIn lets a heartbeat's figures share the write that records it. Wrong ones are left out, and cost the host nothing.
+func usageIn(body []byte) *protocol.Usage {
+	var beat protocol.HeartbeatRequest
+	if json.Unmarshal(body, &beat) != nil || beat.Usage == nil || !beat.Usage.Plausible() {
+		return nil
+	}
+	return beat.Usage
 }
 
 // unheard puts Contact.Hear's refusal in the protocol's terms.

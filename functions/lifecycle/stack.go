@@ -38,7 +38,7 @@ func (h Handler) lookAtStack(ctx context.Context, id string, prompt rules.Prompt
 		}
 	}
 	if prompt.Sweep {
-		if view.Seen, err = h.DB.Seen(ctx, id); err != nil {
+		if view.Seen, view.Usage, err = h.DB.Seen(ctx, id); err != nil {
 			return err
 		}
 	}

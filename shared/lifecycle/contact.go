@@ -25,6 +25,8 @@ var (
 type Contact struct {
 	Stored
 	SeenAt time.Time `json:"seen_at"`
+	// Usage is the last heartbeat's.
+	Usage *protocol.Usage `json:"usage,omitempty"`
 	// Stamps are the newest that were accepted, in order. Nothing at or below Floor is accepted.
 	Stamps []int64 `json:"stamps"`
 	Floor  int64   `json:"floor,omitempty"`

@@ -103,6 +103,8 @@ type StackView struct {
 	Previous []protocol.Peer
 	// Seen has each agent's last request. It is nil except in a sweep.
 	Seen map[string]time.Time
+	// Usage has the figures of each agent's last heartbeat, likewise.
+	Usage map[string]protocol.Usage
 }
 
 // Look is the outcome of one look at a stack.

@@ -62,6 +62,8 @@ type HeartbeatRequest struct {
 	Running string `json:"running,omitempty"`
 	// Facts are sent when the agent starts, and again whenever they change.
 	Facts *Facts `json:"facts,omitempty"`
+	// Usage is sent once the agent has run long enough to know it.
+	Usage *Usage `json:"usage,omitempty"`
 }
 
 // HeartbeatReply tells the agent what to do next.

@@ -9,6 +9,7 @@ import (
 
 	"muster/shared/lifecycle"
 	"muster/shared/ports"
+	"muster/shared/protocol"
 )
 
 const (
@@ -160,19 +161,21 @@ func (tx *Tx) PutContact(i lifecycle.Instance, c lifecycle.Contact) {
 	tx.put(contactKey(i.StackID, i.ID), c.Version, c)
 }
 
-// Seen returns the time of each agent's last request, by instance ID. The map is never nil.
-func (db DB) Seen(ctx context.Context, stackID string) (map[string]time.Time, error) {
+// Seen returns the time of each agent's last request, and its last figures, by instance ID. The maps are never nil.
+func (db DB) Seen(ctx context.Context, stackID string) (map[string]time.Time, map[string]protocol.Usage, error) {
 	found, err := db.Store.List(ctx, ports.Query{Partition: contactKey(stackID, "").Partition})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	seen := make(map[string]time.Time, len(found))
+	seen, usage := make(map[string]time.Time, len(found)), map[string]protocol.Usage{}
 	for _, r := range found {
 		contact, err := open[lifecycle.Contact](r)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		seen[r.Sort] = contact.SeenAt
+		if seen[r.Sort] = contact.SeenAt; contact.Usage != nil {
+			usage[r.Sort] = *contact.Usage
+		}
 	}
-	return seen, nil
+	return seen, usage, nil
 }

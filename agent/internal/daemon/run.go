@@ -11,6 +11,7 @@ import (
 
 	"muster/agent/internal/client"
 	"muster/agent/internal/core"
+	"muster/agent/internal/facts"
 	"muster/agent/internal/state"
 	"muster/agent/internal/worker"
 	"muster/agent/loop"
@@ -90,6 +91,7 @@ func run(ctx context.Context, root state.Root, version string, out io.Writer) er
 		},
 		Journal: journal{root.State(journalFile), log},
 		Facts:   func() protocol.Facts { return hostFacts(id.Addresses, version) },
+		Usage:   (&facts.Meter{Proc: os.DirFS("/proc")}).Read,
 		Bell:    bell,
 		Log:     log,
 	})
