@@ -14,7 +14,11 @@ linters:
         pure:
           files: ["${base-path}/shared/lifecycle/**", "!$test"]
           list-mode: strict
-          allow: [cmp, crypto/sha256, encoding/hex, encoding/json, errors, fmt, maps, slices, strconv, strings, time, muster/events, muster/shared/protocol]
+          allow: [cmp, crypto/sha256, encoding/hex, encoding/json, errors, fmt, maps, slices, strconv, strings, time, muster/events, muster/shared/machine, muster/shared/protocol]
+        machine:
+          files: ["${base-path}/shared/machine/**", "!$test"]
+          list-mode: strict
+          allow: [cmp, crypto/sha256, encoding/base64, encoding/json, fmt, maps, net/netip, reflect, slices, strconv, strings, unicode/utf8]
         shared:
           files: ["${base-path}/shared/**", "!$test"]
           deny:

@@ -21,6 +21,8 @@ const (
 	EnvDocument = "MUSTER_DOCUMENT"
 	// EnvHostRole is the name of the role that on-premises hosts get through an SSM activation.
 	EnvHostRole = "MUSTER_HOST_ROLE"
+	// EnvInstanceProfile is the name of the instance profile of a launched machine whose spec names none.
+	EnvInstanceProfile = "MUSTER_INSTANCE_PROFILE"
 )
 
 // EnvQueue names the variable that holds a queue's URL.
@@ -58,6 +60,12 @@ const DocumentParameter = "type"
 
 // Tag is the key of the tag whose value is the installation's name. SSM activations carry it.
 const Tag = "muster:installation"
+
+// Launched machines and their volumes carry Tag, and these two, whose values are IDs.
+const (
+	StackTag    = "muster:stack"
+	InstanceTag = "muster:instance"
+)
 
 // AgentsFolder lies beside the sweep's bootstrap, and holds an AgentFile for each of Architectures.
 const AgentsFolder = "agents"

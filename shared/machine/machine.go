@@ -1,0 +1,55 @@
+package machine
+
+// State is EC2's word for what a machine is doing.
+type State string
+
+// The states that a read can show. A terminated machine is not found.
+const (
+	StatePending      State = "pending"
+	StateRunning      State = "running"
+	StateStopping     State = "stopping"
+	StateStopped      State = "stopped"
+	StateShuttingDown State = "shutting-down"
+)
+
+// Outputs is what AWS chose. Addresses, names and the root volume exist only once the machine has run.
+type Outputs struct {
+	InstanceID                string `json:"instance-id,omitempty"`
+	InstanceState             State  `json:"instance-state,omitempty"`
+	AvailabilityZone          string `json:"availability-zone,omitempty"`
+	SubnetID                  string `json:"subnet-id,omitempty"`
+	PrivateIP                 string `json:"private-ip,omitempty"`
+	PublicIP                  string `json:"public-ip,omitempty"`
+	PrivateDNS                string `json:"private-dns,omitempty"`
+	PublicDNS                 string `json:"public-dns,omitempty"`
+	PrimaryNetworkInterfaceID string `json:"primary-network-interface-id,omitempty"`
+	RootVolumeID              string `json:"root-volume-id,omitempty"`
+	RootDeviceName            string `json:"root-device-name,omitempty"`
+}
+
+// Machine is what a read shows.
+type Machine struct {
+	Outputs
+	// Reason is EC2's for the last change of state, if it gave one.
+	Reason string `json:"reason,omitempty"`
+	// Spec holds what can be read back. Its user data is the user's part alone. The
+	// tags of volumes are in Volumes.
+	Spec Spec `json:"spec"`
+	// Volumes are those that were made with the machine, and are still attached.
+	Volumes []Volume `json:"volumes,omitempty"`
+	// DefaultProfile is the instance profile of a machine whose spec names none.
+	DefaultProfile string `json:"default-profile,omitempty"`
+	// Spot machines have no protection, whatever their spec says.
+	Spot bool `json:"spot,omitempty"`
+}
+
+// Volume is an EBS volume.
+type Volume struct {
+	ID   string            `json:"id"`
+	Tags map[string]string `json:"tags,omitempty"`
+}
+
+// Protected says whether EC2 would refuse to terminate the machine.
+func (m Machine) Protected() bool {
+	return value(m.Spec.DisableAPITermination) || value(m.Spec.DisableAPIStop)
+}
