@@ -1,0 +1,30 @@
+package local
+
+import (
+	"context"
+	"sync"
+)
+
+// Balancers is a ports.Balancers that only records who is in which group, in memory.
+// No traffic flows, so a machine that leaves is drained at once. Its zero value is ready.
+type Balancers struct{ members sync.Map }
+
+type membership struct{ group, machine string }
+
+// Join implements ports.Balancers.
+func (b *Balancers) Join(_ context.Context, targetGroup, machineID string) error {
+	b.members.Store(membership{targetGroup, machineID}, true)
+	return nil
+}
+
+// Leave implements ports.Balancers.
+func (b *Balancers) Leave(_ context.Context, targetGroup, machineID string) error {
+	b.members.Delete(membership{targetGroup, machineID})
+	return nil
+}
+
+// Drained implements ports.Balancers.
+func (b *Balancers) Drained(_ context.Context, targetGroup, machineID string) (bool, error) {
+	_, member := b.members.Load(membership{targetGroup, machineID})
+	return !member, nil
+}
