@@ -1,5 +1,7 @@
 package operator
 
+import "muster/shared/machine"
+
 // Instance is a host in a stack.
 type Instance struct {
 	InstanceId           string
@@ -18,6 +20,20 @@ type Instance struct {
 	ReportedAgentVersion string `json:",omitempty"`
 	RegisteredBy         string `json:",omitempty"`
 	CreatedAt            Time
+
+	// Only a launched instance has these.
+	MachineFields
+	AutoScalingType    string   `json:",omitempty"`
+	PrivateDns         string   `json:",omitempty"`
+	PublicDns          string   `json:",omitempty"`
+	RootDeviceVolumeId string   `json:",omitempty"`
+	SecurityGroupIds   []string `json:",omitempty"`
+	// Ec2 (Muster's own) is what is wanted of the machine, and Ec2Outputs what EC2 last said of it.
+	Ec2        *machine.Spec    `json:",omitempty"`
+	Ec2Outputs *machine.Outputs `json:",omitempty"`
+	// UnderWay (Muster's own) says what is still to be done to the machine, and Halted why that does not go on.
+	UnderWay string `json:",omitempty"`
+	Halted   string `json:",omitempty"`
 
 	// Muster's own.
 	StatusSince  Time
@@ -77,7 +93,7 @@ type DeregisterInstanceRequest struct {
 	Force      bool `json:",omitempty"` // Muster's own: do not wait for the agent
 }
 
-// Accepted is Muster's own reply to the three requests above.
+// Accepted is Muster's own reply to a request that moves an instance.
 type Accepted struct {
 	// Sequence is that of the history entry that the request made.
 	Sequence int

@@ -12,7 +12,9 @@ type Layer struct {
 	CustomRecipes               Recipes
 	Packages                    []string
 	LifecycleEventConfiguration LifecycleEventConfiguration
+	EnableAutoHealing           bool
 	CreatedAt                   Time
+	TargetGroupArns             []string `json:",omitempty"` // Muster's own
 }
 
 // Recipes lists the recipes of each lifecycle event, as cookbook::recipe or cookbook.
@@ -43,6 +45,8 @@ type LayerSpec struct {
 	CustomRecipes               *Recipes                     `json:",omitempty"`
 	Packages                    []string                     `json:",omitzero"`
 	LifecycleEventConfiguration *LifecycleEventConfiguration `json:",omitempty"`
+	EnableAutoHealing           *bool                        `json:",omitempty"`
+	TargetGroupArns             []string                     `json:",omitzero"` // Muster's own
 }
 
 // CreateLayerRequest adds a layer, whose Type is custom.

@@ -17,6 +17,8 @@ type Stack struct {
 	Settings Settings
 	// Alarm is set while most of the stack is silent.
 	Alarm string `json:",omitempty"`
+	// LocalMachines says that starting a machine needs AllowLocalMachines.
+	LocalMachines bool `json:",omitempty"`
 }
 
 // ConfigurationManager selects the dialect: Name is Chef, and Version is 12 or 11.10.
@@ -35,6 +37,8 @@ type Settings struct {
 	AnswerTimeoutSeconds int `json:",omitempty"`
 	// RunTimeoutSeconds is settings.run-timeout (3600): the longest run of any command but Shutdown.
 	RunTimeoutSeconds int `json:",omitempty"`
+	// BootTimeoutSeconds is settings.boot-timeout: the wait for a launched machine's agent to check in.
+	BootTimeoutSeconds int `json:",omitempty"`
 	// ConfigureWaitSeconds is settings.configure-wait (30): how long arrivals wait for instances still setting up.
 	ConfigureWaitSeconds int `json:",omitempty"`
 	// ConfigureBy is settings.configure-by: doorbell (the default), or heartbeat to spare the rings that are charged.
@@ -82,13 +86,16 @@ type DescribeStacksResult struct {
 
 // ApplyStackRequest (Muster's own) makes the named stack, its layers and its
 // cookbooks match the request, all at once or not at all. The stack is created if
-// need be, and layers that are not listed are deleted.
+// need be, and layers that are not listed are deleted. Instances follow in a commit
+// each; repeating the request finishes what a fault or Remaining left.
 type ApplyStackRequest struct {
 	Name                 string
 	CustomJson           string                `json:",omitempty"`
 	ConfigurationManager *ConfigurationManager `json:",omitempty"`
 	Settings             Settings
 	Layers               []LayerSpec `json:",omitempty"`
+	// Instances are launched. Those that an earlier ApplyStack declared, and this one does not, are deleted.
+	Instances []InstanceSpec `json:",omitempty"`
 	// CookbooksSha256 names an archive that was uploaded through CreateCookbooksUpload.
 	CookbooksSha256 string `json:",omitempty"`
 	// DryRun only lists the changes. It needs no upload, and checks recipes only
@@ -96,6 +103,10 @@ type ApplyStackRequest struct {
 	DryRun bool `json:",omitempty"`
 	// IfVersion, from a dry run's result, refuses the request if the stack has changed since.
 	IfVersion *int64 `json:",omitempty"`
+	// MayDisrupt, if given, refuses the request if it would stop, replace or delete an
+	// instance, unless that Action is listed here under the hostname.
+	MayDisrupt map[string]string `json:",omitzero"`
+	LocalConsent
 }
 
 // ApplyStackResult lists what changed, or would.
@@ -104,12 +115,18 @@ type ApplyStackResult struct {
 	// Version is the stack's before the request; 0 if there was none.
 	Version int64
 	Changes []Change
+	// UnderWay names the instances whose machines have yet to follow an earlier request.
+	UnderWay []string `json:",omitempty"`
+	// LocalMachines names the instances for which the request needs AllowLocalMachines.
+	LocalMachines []string `json:",omitempty"`
+	// Remaining counts the changes for which there was no time. Send the request again, without IfVersion.
+	Remaining int `json:",omitempty"`
 }
 
 // Change is one thing that ApplyStack creates, updates or deletes.
 type Change struct {
-	Action string // create, update or delete
-	Kind   string // stack, layer or cookbooks
+	Action string // Create, Update, Restart, Replace or Delete
+	Kind   string // stack, layer, cookbooks or instance
 	Name   string
 	Fields []FieldChange `json:",omitempty"`
 }
@@ -119,6 +136,10 @@ type FieldChange struct {
 	Field string
 	From  string `json:",omitempty"`
 	To    string `json:",omitempty"`
+	// Action, for an instance's field, is what this field alone would cause.
+	Action string `json:",omitempty"`
+	// Drift says that the machine was changed outside Muster.
+	Drift bool `json:",omitempty"`
 }
 
 // CreateCookbooksUploadRequest (Muster's own) asks where to put a cookbook archive.
