@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,6 +23,7 @@ type outcome struct {
 	CookbooksSha256 string `json:",omitempty"`
 	Applied         bool
 	Changes         []operator.Change
+	UnderWay        []string `json:",omitempty"`
 }
 
 func fileFlag(cmd *cobra.Command) *string {
@@ -48,38 +50,57 @@ func plan() *cobra.Command {
 func apply() *cobra.Command {
 	s := &session{}
 	cmd := &cobra.Command{
-		Use: "apply", Short: "Make a stack, its layers and its cookbooks match a stack file", Args: takesNothing,
+		Use: "apply", Short: "Make a stack, its layers, cookbooks and machines match a stack file", Args: takesNothing,
 		Long: "Make a stack, its layers and its cookbooks match a stack file, all at once or not at all.\n" +
-			"Nothing runs because of it: each host gets the changes with its next command.",
+			"Each host gets those changes with its next command. Then the file's instances are\n" +
+			"launched, changed or deleted; the server carries on with that after this command ends.",
 	}
 	path := fileFlag(cmd)
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask first")
+	s.waitFlags(cmd)
 	return s.offline(cmd, func(ctx context.Context, _ []string) error {
-		stack, planned, err := s.plan(ctx, *path)
+		if s.timeout > 0 && !s.wait {
+			return misuse(cmd, "--timeout needs --wait")
+		}
+		stack, result, err := s.plan(ctx, *path)
 		if err != nil {
 			return err
 		}
-		if len(planned.Changes) == 0 {
-			return s.showOutcome(stack, planned, false)
-		}
-		if !*yes {
-			if err := s.confirm(ctx, fmt.Sprintf("Apply this to the stack %s?", stack.Request.Name)); err != nil {
+		changing := len(result.Changes) > 0
+		if changing {
+			if err := s.agree(ctx, &stack.Request, result, *yes); err != nil {
 				return err
 			}
-			// What was agreed to holds only for the stack as it was shown.
-			stack.Request.IfVersion = &planned.Version
 		}
-		if stack.Archive != nil {
-			if err := s.api.UploadCookbooks(ctx, stack.Archive); err != nil {
-				return fmt.Errorf("publishing the cookbooks: %w", err)
-			}
-		}
-		applied, err := s.api.ApplyStack(ctx, stack.Request)
-		if err != nil {
+		var watched watchList
+		if err := watched.add(ctx, s, result, false); err != nil {
 			return err
 		}
-		return s.showOutcome(stack, applied, true)
+		if changing {
+			if result, err = s.publish(ctx, stack); err != nil {
+				return err
+			}
+		}
+		if s.wait {
+			if err := watched.add(ctx, s, result, true); err != nil {
+				return fmt.Errorf("the changes were accepted, but their effect could not be read: %w", err)
+			}
+			if err := watched.wait(ctx, s); err != nil {
+				return err
+			}
+			result.UnderWay = nil
+		}
+		return s.showOutcome(stack, result, changing)
 	})
+}
+
+func (s *session) publish(ctx context.Context, stack *stackfile.Stack) (operator.ApplyStackResult, error) {
+	if stack.Archive != nil {
+		if err := s.api.UploadCookbooks(ctx, stack.Archive); err != nil {
+			return operator.ApplyStackResult{}, fmt.Errorf("publishing the cookbooks: %w", err)
+		}
+	}
+	return s.applyAll(ctx, stack.Request)
 }
 
 // plan reads the file before it looks for the server, so that a file can be checked without one.
@@ -106,28 +127,47 @@ func (s *session) plan(ctx context.Context, path string) (stack *stackfile.Stack
 
 func (s *session) showChange(change operator.Change) {
 	mark := map[string]terminal.Styled{
-		"create": {Colour: terminal.Green, Text: "+ create"},
-		"delete": {Colour: terminal.Red, Text: "- delete"},
+		operator.Create:  {Colour: terminal.Green, Text: "+ create"},
+		operator.Restart: {Colour: terminal.Yellow, Text: "! stop and update"},
+		operator.Replace: {Colour: terminal.Red, Text: "! replace"},
+		operator.Delete:  {Colour: terminal.Red, Text: "- delete"},
 	}[change.Action]
-	s.say.Line("%s %s %s", cmp.Or(mark, terminal.Styled{Colour: terminal.Yellow, Text: "~ " + change.Action}), change.Kind, change.Name)
+	how := ""
+	if change.Kind == "instance" && change.Action == operator.Update {
+		how = " in place"
+	}
+	s.say.Line("%s %s %s%s", cmp.Or(mark, terminal.Styled{Colour: terminal.Yellow, Text: "~ " + change.Action}), change.Kind, change.Name, how)
 	for _, field := range change.Fields {
-		if change.Action == "create" {
+		notes := map[string]string{operator.Restart: " (needs a stop)", operator.Replace: " (needs a new machine)"}[field.Action]
+		if field.Drift {
+			notes += " (drift: changed outside Muster)"
+		}
+		if change.Action == operator.Create {
 			s.say.Line("    %s: %s", field.Field, field.To)
 		} else {
-			s.say.Line("    %s: %s -> %s", field.Field, cmp.Or(field.From, "(none)"), cmp.Or(field.To, "(none)"))
+			s.say.Line("    %s: %s -> %s%s", field.Field, cmp.Or(field.From, "(none)"), cmp.Or(field.To, "(none)"), notes)
 		}
 	}
 }
 
 func (s *session) showOutcome(stack *stackfile.Stack, result operator.ApplyStackResult, applied bool) error {
 	name, changes := stack.Request.Name, count(len(result.Changes), "change")
+	machines := slices.ContainsFunc(result.Changes, func(c operator.Change) bool { return c.Kind == "instance" })
 	switch {
 	case s.json:
-		return s.out.JSON(outcome{name, result.StackId, stack.Request.CookbooksSha256, applied, append([]operator.Change{}, result.Changes...)})
+		return s.out.JSON(outcome{name, result.StackId, stack.Request.CookbooksSha256, applied, append([]operator.Change{}, result.Changes...), result.UnderWay})
+	case len(result.Changes) == 0 && len(result.UnderWay) > 0:
+		s.out.Line("No new changes to the stack %s, but earlier ones are still under way on %s; `muster apply --wait` follows them.", name, someOf(result.UnderWay))
 	case len(result.Changes) == 0:
 		s.out.Line("No changes: the stack %s matches the file.", name)
+	case !applied && len(result.UnderWay) > 0:
+		s.out.Line("Plan: %s to the stack %s. Earlier ones are still under way on %s.", changes, name, someOf(result.UnderWay))
 	case !applied:
 		s.out.Line("Plan: %s to the stack %s.", changes, name)
+	case machines && s.wait:
+		s.out.Line("Applied %s to the stack %s.", changes, name)
+	case machines:
+		s.out.Line("Applied %s to the stack %s. The machines follow; `muster apply --wait` shows their progress.", changes, name)
 	case result.Version == 0:
 		s.out.Line("Applied %s to the stack %s. Hosts join it with a token from `muster token create`.", changes, name)
 	default:

@@ -53,11 +53,7 @@ func instances() *cobra.Command {
 	var only []string
 	s.layerFlag(cmd, &only, "list only the hosts of these `layers`")
 	return s.inStack(cmd, func(ctx context.Context, _ []string) error {
-		wanted, err := s.findLayers(ctx, only)
-		if err != nil {
-			return err
-		}
-		hosts, err := s.allHosts(ctx)
+		hosts, err := s.hostsOf(ctx, only)
 		if err != nil {
 			return err
 		}
@@ -70,18 +66,24 @@ func instances() *cobra.Command {
 			names[layer.LayerId] = layer.Shortname
 		}
 		none := "The stack has no hosts; they join with a token from `muster token create`."
-		if len(wanted) > 0 {
+		if len(only) > 0 {
 			none = "No host is in " + strings.Join(only, " or ") + "."
-			hosts = slices.DeleteFunc(hosts, func(host operator.Instance) bool {
-				return !slices.ContainsFunc(wanted, func(l operator.Layer) bool { return slices.Contains(host.LayerIds, l.LayerId) })
-			})
 		}
 		if s.stack.Alarm != "" {
 			s.errs.Line("%s %s", terminal.Styled{Colour: terminal.Red, Text: "alarm:"}, s.stack.Alarm)
 		}
-		return list(s, hosts, none, []string{"HOST", "STATUS", "FOR", "LAYERS", "ADDRESS", "SEEN", "NOTE"}, func(host operator.Instance) []any {
+		header := []string{"HOST", "STATUS", "FOR", "LAYERS", "ADDRESS", "SEEN"}
+		launched := slices.ContainsFunc(hosts, func(host operator.Instance) bool { return host.Ec2 != nil })
+		if launched {
+			header = append(header, "MACHINE", "TYPE", "ZONE", "PUBLIC", "SCALING")
+		}
+		return list(s, hosts, none, append(header, "NOTE"), func(host operator.Instance) []any {
 			in := each(host.LayerIds, func(id string) string { return cmp.Or(names[id], id) })
-			return []any{host.Hostname, terminal.Status(host.Status), age(host.StatusSince), strings.Join(in, ","), host.PrivateIp, age(host.LastSeenAt), note(host)}
+			row := []any{host.Hostname, terminal.Status(host.Status), age(host.StatusSince), strings.Join(in, ","), host.PrivateIp, age(host.LastSeenAt)}
+			if launched {
+				row = append(row, host.Ec2InstanceId, host.InstanceType, host.AvailabilityZone, host.PublicIp, strings.Replace(host.AutoScalingType, "timer", "time", 1))
+			}
+			return append(row, note(host))
 		})
 	})
 }
@@ -91,6 +93,11 @@ func note(host operator.Instance) string {
 	var notes []string
 	if host.StatusReason != "" && !strings.HasSuffix(host.StatusReason, " succeeded") {
 		notes = append(notes, host.StatusReason)
+	}
+	if host.Halted != "" {
+		notes = append(notes, "halted: "+host.Halted)
+	} else if host.UnderWay != "" {
+		notes = append(notes, "under way: "+host.UnderWay)
 	}
 	if host.Behind != "" {
 		notes = append(notes, "behind: "+host.Behind)

@@ -40,8 +40,9 @@ func New(version string) *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Stacks:", []*cobra.Command{plan(), apply(), stacks(), layers(), cookbooksCommand(), token()}},
+		{"Stacks:", []*cobra.Command{plan(), apply(), stacks(), layers(), cookbooksCommand(), token(), schema()}},
 		{"Hosts:", []*cobra.Command{instances(), assign(), unassign(), deregister()}},
+		{"Machines:", []*cobra.Command{start(), stop(), reboot(), deleteCommand()}},
 		{"Runs:", []*cobra.Command{setup(), configure(), run(), history(), commands(), logs()}},
 		{"The installation:", []*cobra.Command{doctorCommand(), deadLetters()}},
 	} {

@@ -83,6 +83,10 @@ func (s *session) move(ctx context.Context, names []string, t transition) error 
 	if err != nil {
 		return err
 	}
+	return s.moveHosts(ctx, hosts, t)
+}
+
+func (s *session) moveHosts(ctx context.Context, hosts []operator.Instance, t transition) error {
 	if len(hosts) > 1 {
 		if err := t.check(ctx, hosts); err != nil {
 			return err

@@ -14,10 +14,16 @@ type decoder struct {
 	// cookbooks is the entry of that key, if the file has one.
 	cookbooks *entry
 	recipes   []*node
+	declared  []declared
+	// defaults are the layers' ec2 blocks by short name, and the stack's under "".
+	defaults map[string]block
+	// mistyped are values of ec2 blocks that could not be read, of which one fault is enough.
+	mistyped []*node
 }
 
 func (d *decoder) decode(root *node) {
 	req := &d.request
+	d.defaults = map[string]block{}
 	req.ConfigurationManager = &operator.ConfigurationManager{Name: "Chef", Version: "12"}
 	d.fields(entry{"the stack file", root.line, root}, []field{
 		{"stack", func(e entry) { req.Name = d.text(e) }},
@@ -26,9 +32,11 @@ func (d *decoder) decode(root *node) {
 		{"json", func(e entry) { req.CustomJson = d.customJSON(e) }},
 		{"settings", d.settings},
 		{"core", d.core},
+		{"ec2", func(e entry) { d.defaults[""] = d.ec2(e) }},
 		{"layers", d.layers},
 		{"instances", d.instances},
 	})
+	d.resolveInstances()
 	if root.find("stack") < 0 && (root.kind == mapping || root.kind == null) {
 		d.add(root.line, "the stack has no name; add a line such as `stack: shop`")
 	}
@@ -53,6 +61,7 @@ func (d *decoder) settings(e entry) {
 		{"silence-timeout", d.seconds(&s.SilenceTimeoutSeconds)},
 		{"answer-timeout", d.seconds(&s.AnswerTimeoutSeconds)},
 		{"run-timeout", d.seconds(&s.RunTimeoutSeconds)},
+		{"boot-timeout", d.seconds(&s.BootTimeoutSeconds)},
 		{"configure-wait", d.seconds(&s.ConfigureWaitSeconds)},
 		{"configure-by", func(e entry) {
 			if s.ConfigureBy = e.value.text; s.ConfigureBy != "doorbell" && s.ConfigureBy != "heartbeat" {
@@ -80,12 +89,6 @@ func (d *decoder) core(e entry) {
 	}
 	if len(steps) > 0 {
 		d.request.Settings.Core = steps
-	}
-}
-
-func (d *decoder) instances(e entry) {
-	if n := e.value; n.kind == scalar || len(n.entries)+len(n.items) > 0 {
-		d.add(e.line, "instances is not supported: Muster does not launch machines; register hosts with `muster-agent register`")
 	}
 }
 
@@ -124,6 +127,9 @@ func (d *decoder) layer(e entry) operator.LayerSpec {
 				spec.Packages = append(spec.Packages, name.text)
 			}
 		}},
+		{"ec2", func(e entry) { d.defaults[spec.Shortname] = d.ec2(e) }},
+		{"target-groups", func(e entry) { spec.TargetGroupArns = d.targetGroups(e) }},
+		{"heal", func(e entry) { spec.EnableAutoHealing = new(d.flag(e)) }},
 		{"shutdown-timeout", func(e entry) {
 			spec.LifecycleEventConfiguration = &operator.LifecycleEventConfiguration{}
 			d.seconds(&spec.LifecycleEventConfiguration.Shutdown.ExecutionTimeout)(e)

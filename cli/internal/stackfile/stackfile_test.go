@@ -135,7 +135,7 @@ instances: {web1: {}}
 	wants := []string{
 		"2: chef must be 12 or 11.10", `8: the recipe "shop::wbe" is not in the cookbooks; did you mean "shop::web"?`,
 		`9: unknown key "confgure" in the layer web; did you mean "configure"?`, `10: the key "setup" is given twice, first on line 6`,
-		"11: heartbeat must be a time", "11: configure-by must be doorbell or heartbeat", "12: 0644 could be octal", "13: instances is not supported",
+		"11: heartbeat must be a time", "11: configure-by must be doorbell or heartbeat", "12: 0644 could be octal", "13: the instance web1 has no layer",
 	}
 	if len(lines) != len(wants) {
 		t.Fatal(err)
