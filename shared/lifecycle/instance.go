@@ -27,6 +27,8 @@ type Instance struct {
 	RegisteredBy string         `json:"registered_by"`
 	CreatedAt    time.Time      `json:"created_at"`
 	Enrolment    Enrolment      `json:"enrolment,omitzero"`
+	// Launched is nil for a registered host.
+	Launched *Launched `json:"launched,omitempty"`
 
 	Status Status    `json:"status"`
 	Since  time.Time `json:"since"`
@@ -76,20 +78,31 @@ type Row struct {
 	RosterTried int64         `json:"roster_tried,omitempty"`
 	SilentSince time.Time     `json:"silent_since,omitzero"`
 	NodeSHA256  string        `json:"node_sha256,omitempty"`
+	Launched    *LaunchedRow  `json:"launched,omitempty"`
 }
 
+// status is the one that peers see. To them, a rebooting instance is still online.
 func (r Row) status() Status { return Status(r.Peer.Status) }
+
+func (r Row) settled() bool {
+	return r.status().settled() && (r.Launched == nil || r.Launched.Status != Rebooting)
+}
 
 // Row sums the instance up.
 func (i Instance) Row() Row {
+	status := i.Status
+	if status == Rebooting {
+		status = Online
+	}
+	private, public := i.Addresses()
 	return Row{
 		Peer: protocol.Peer{
-			ID: i.ID, Hostname: i.Hostname, Status: string(i.Status), LayerIDs: i.LayerIDs,
-			PrivateIP: i.Facts.PrivateIP, PublicIP: i.Facts.PublicIP, OS: i.OS(),
+			ID: i.ID, Hostname: i.Hostname, Status: string(status), LayerIDs: i.LayerIDs,
+			PrivateIP: private, PublicIP: public, OS: i.OS(), EC2: i.Launched.peer(),
 			Architecture: i.Facts.Architecture, CPUs: i.Facts.CPUs, CreatedAt: i.CreatedAt, Arrivals: i.Arrivals,
 		},
-		Since: i.Since, Busy: len(i.Orders)+len(i.Queue) > 0, RosterTried: i.RosterTried, SilentSince: i.SilentSince,
-		NodeSHA256: i.NodeSHA256,
+		Since: i.Since, Busy: len(i.Orders)+len(i.Queue) > 0 || i.Status.transitional(), RosterTried: i.RosterTried, SilentSince: i.SilentSince,
+		NodeSHA256: i.NodeSHA256, Launched: i.launchedRow(),
 	}
 }
 

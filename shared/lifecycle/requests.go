@@ -19,19 +19,9 @@ func Register(i Instance, now time.Time) Step {
 
 // Assign accepts an instance into layers of its stack, whose recipes will run in this order.
 func Assign(i Instance, stack Stack, layerIDs []string, by string, now time.Time) (Step, error) {
-	if len(layerIDs) == 0 {
-		return Step{}, refuse("cannot assign %s: name at least one layer", i.Hostname)
-	}
-	var names []string
-	for _, id := range layerIDs {
-		layer, ok := stack.Layer(id)
-		if !ok {
-			return Step{}, refuse("cannot assign %s: the stack %s has no layer with ID %.80s", i.Hostname, stack.Name, id)
-		}
-		if slices.Contains(names, layer.Shortname) {
-			return Step{}, refuse("cannot assign %s: the layer %s is named twice", i.Hostname, layer.Shortname)
-		}
-		names = append(names, layer.Shortname)
+	names, err := stack.layerNames("assign", i.Hostname, layerIDs)
+	if err != nil {
+		return Step{}, err
 	}
 	if err := i.permit(assign); err != nil {
 		return Step{}, err
@@ -40,6 +30,25 @@ func Assign(i Instance, stack Stack, layerIDs []string, by string, now time.Time
 	s.Instance.LayerIDs = slices.Clone(layerIDs)
 	s.accept(assign, Order{Type: protocol.Setup, Cause: "assigned to " + strings.Join(names, ", "), By: by})
 	return *s, nil
+}
+
+// layerNames checks the layers that a request gives an instance.
+func (s Stack) layerNames(verb, hostname string, layerIDs []string) ([]string, error) {
+	if len(layerIDs) == 0 {
+		return nil, refuse("cannot %s %s: name at least one layer", verb, hostname)
+	}
+	var names []string
+	for _, id := range layerIDs {
+		layer, ok := s.Layer(id)
+		if !ok {
+			return nil, refuse("cannot %s %s: the stack %s has no layer with ID %.80s", verb, hostname, s.Name, id)
+		}
+		if slices.Contains(names, layer.Shortname) {
+			return nil, refuse("cannot %s %s: the layer %s is named twice", verb, hostname, layer.Shortname)
+		}
+		names = append(names, layer.Shortname)
+	}
+	return names, nil
 }
 
 // Unassign accepts that an instance leaves all its layers. It keeps them until its Shutdown ends.

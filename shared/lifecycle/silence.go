@@ -18,7 +18,7 @@ func (l *Look) judgeSilence(v StackView, now time.Time) {
 
 	var watched, quiet, silent int
 	for _, r := range v.Rows {
-		if !r.status().settled() {
+		if !r.settled() {
 			continue
 		}
 		heard := heardAt(v.Seen[r.Peer.ID], r.Since)

@@ -38,6 +38,11 @@ type Layer struct {
 	Packages  []string  `json:"packages,omitempty"`
 	// ShutdownSeconds is 0 for the default.
 	ShutdownSeconds int `json:"shutdown_seconds,omitempty"`
+	// TargetGroups are the ARNs of the groups that its launched instances are in while they are online.
+	TargetGroups []string `json:"target_groups,omitempty"`
+	// Heal allows its launched instances to be healed, if their other layers do too.
+	Heal        bool        `json:"heal,omitempty"`
+	LoadScaling LoadScaling `json:"load_scaling,omitzero"`
 }
 
 // Recipes lists a layer's recipes for each lifecycle event.
@@ -60,6 +65,7 @@ type Settings struct {
 	SilenceTimeout int             `json:"silence_timeout,omitempty"`
 	AnswerTimeout  int             `json:"answer_timeout,omitempty"`
 	RunTimeout     int             `json:"run_timeout,omitempty"`
+	BootTimeout    int             `json:"boot_timeout,omitempty"`
 	ConfigureWait  int             `json:"configure_wait,omitempty"`
 	ConfigureBy    string          `json:"configure_by,omitempty"`
 	Core           map[string]bool `json:"core,omitempty"`
@@ -77,6 +83,7 @@ func (s Settings) Filled() Settings {
 		SilenceTimeout: cmp.Or(s.SilenceTimeout, 300),
 		AnswerTimeout:  cmp.Or(s.AnswerTimeout, 180),
 		RunTimeout:     cmp.Or(s.RunTimeout, 3600),
+		BootTimeout:    cmp.Or(s.BootTimeout, 900),
 		ConfigureWait:  cmp.Or(s.ConfigureWait, 30),
 		ConfigureBy:    cmp.Or(s.ConfigureBy, ByDoorbell),
 		Core:           core,

@@ -27,6 +27,9 @@ type Step struct {
 // begin starts a step that shares no memory with the caller's record.
 func begin(i Instance, now time.Time) *Step {
 	i.LayerIDs, i.Orders, i.Queue = slices.Clone(i.LayerIDs), slices.Clone(i.Orders), slices.Clone(i.Queue)
+	if i.Launched != nil {
+		i.Launched = new(*i.Launched)
+	}
 	return &Step{Instance: i, now: now}
 }
 
@@ -43,6 +46,9 @@ func (s *Step) move(on trigger, change StatusChange) {
 	i.Changes++
 	change.Sequence, change.From, change.To, change.At = i.Changes, i.Status, to, s.now
 	i.Status, i.Since, i.Reason, i.SilentSince = to, s.now, change.Reason, time.Time{}
+	if l := i.Launched; l != nil {
+		l.StepAt, l.Asked, l.Fault = s.now, "", ""
+	}
 	s.History, s.changed = append(s.History, change), true
 	s.Events = append(s.Events, events.New(events.InstanceStatusChanged, s.now, events.InstanceStatus{
 		Version: events.Version, StackID: i.StackID, InstanceID: i.ID, Hostname: i.Hostname,

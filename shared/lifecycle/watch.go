@@ -40,6 +40,10 @@ type Watch struct {
 	// SilentBefore is the ruling that an agent last heard before this time is lost.
 	SilentBefore time.Time `json:"silent_before,omitzero"`
 	Alarm        string    `json:"alarm,omitempty"`
+
+	// Heals are the recent ones, oldest first. Trends are by layer ID.
+	Heals  []Healed         `json:"heals,omitempty"`
+	Trends map[string]Trend `json:"trends,omitempty"`
 }
 
 func (w Watch) cause() string { return fmt.Sprintf("roster %d: %s", w.Number, w.Cause) }
@@ -62,7 +66,7 @@ type Prompt struct {
 
 // Note adds a status change to the prompt, if it can bear on the roster.
 func (p *Prompt) Note(from, to Status) {
-	p.Departure = p.Departure || from == Online
+	p.Departure = p.Departure || from == Online || from == Rebooting
 	p.Other = p.Other || to == Online || (from == Assigning || from == RunningSetup) && to != RunningSetup
 }
 
@@ -113,6 +117,8 @@ type Look struct {
 	Events []events.Event
 	// Due lists the instances to hint at, once the Watch is committed.
 	Due []string
+	// Moves are to be made then too.
+	Moves []Move
 }
 
 // LookAt decides on a new roster and, in a sweep, on silence, and finds the
@@ -128,9 +134,10 @@ func LookAt(v StackView, now time.Time) Look {
 	sweep := v.Seen != nil
 	if sweep {
 		l.judgeSilence(v, now)
+		l.steer(v, now)
 	}
 	for _, r := range v.Rows {
-		settled, seen := r.status().settled(), v.Seen[r.Peer.ID]
+		settled, seen := r.settled(), v.Seen[r.Peer.ID]
 		behind := settled && r.RosterTried < w.Number
 		lost := settled && heardAt(seen, r.Since).Before(w.SilentBefore)
 		back := !r.SilentSince.IsZero() && seen.After(r.SilentSince)

@@ -6,6 +6,7 @@ import "muster/events"
 const (
 	LifecycleQueue = "lifecycle"
 	DispatchQueue  = "dispatch"
+	ComputeQueue   = "compute"
 )
 
 // Routes says which events the bus puts in which queue.

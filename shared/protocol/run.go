@@ -103,6 +103,23 @@ type Peer struct {
 	CreatedAt    time.Time `json:"created_at"`
 	// Arrivals counts the times that the instance came online.
 	Arrivals int `json:"arrivals,omitempty"`
+	// EC2 is nil unless the instance has a machine that Muster launched.
+	EC2 *EC2 `json:"ec2,omitempty"`
+}
+
+// EC2 is a launched machine as its peers see it.
+type EC2 struct {
+	InstanceID       string `json:"instance_id"`
+	InstanceType     string `json:"instance_type,omitempty"`
+	AMI              string `json:"ami,omitempty"`
+	KeyName          string `json:"key_name,omitempty"`
+	AvailabilityZone string `json:"availability_zone,omitempty"`
+	SubnetID         string `json:"subnet_id,omitempty"`
+	PrivateDNS       string `json:"private_dns,omitempty"`
+	PublicDNS        string `json:"public_dns,omitempty"`
+	RootVolumeID     string `json:"root_volume_id,omitempty"`
+	// Scaling is "timer", "load", or "" for a machine that runs around the clock.
+	Scaling string `json:"scaling,omitempty"`
 }
 
 // CoreStep is one switchable step of core setup.

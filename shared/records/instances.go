@@ -131,6 +131,7 @@ func (tx *Tx) Step(before lifecycle.Instance, s lifecycle.Step) {
 	case !reflect.DeepEqual(before.Row(), i.Row()):
 		tx.put(row, ports.AnyVersion, i.Row())
 	}
+	tx.index(before, i)
 	for _, change := range s.History {
 		key := ports.Key{Partition: instanceKey(i.ID).Partition, Sort: historyPrefix + HistoryCursor(change.Sequence)}
 		tx.put(key, 0, change)

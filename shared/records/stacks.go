@@ -73,6 +73,7 @@ func (tx *Tx) DeleteStack(s lifecycle.Stack) {
 	tx.delete(stackKey(s.ID), s.Version)
 	tx.delete(stackNameKey(s.Name), ports.AnyVersion)
 	tx.delete(watchKey(s.ID), ports.AnyVersion)
+	tx.delete(turnsKey(s.ID), ports.AnyVersion)
 }
 
 // RequireStack makes the commit depend on the stack's being as it was read.

@@ -1,0 +1,205 @@
+package lifecycle
+
+import (
+	"slices"
+	"time"
+
+	"muster/shared/machine"
+	"muster/shared/protocol"
+)
+
+// Create accepts a launched instance, stopped and without a machine. The caller has filled in
+// ID, StackID, Hostname, LayerIDs, and of Launched the Spec, which it has validated, and Scaling.
+// With start, the same step also starts it.
+func Create(i Instance, stack Stack, start bool, cause, by string, now time.Time) (Step, error) {
+	if _, err := stack.layerNames("create", i.Hostname, i.LayerIDs); err != nil {
+		return Step{}, err
+	}
+	i.CreatedAt, i.RegisteredBy = now, by
+	s := begin(i, now)
+	s.request(WantStopped, cause, by)
+	s.move(create, StatusChange{Reason: cause, By: by})
+	if start {
+		s.Instance.Launched.Want = WantRunning
+		s.start()
+	}
+	return *s, nil
+}
+
+// Update accepts what is wanted of a launched instance, and has its machine brought in line,
+// also when only the machine has drifted. Other layers take a stop and a start, like another type.
+// It takes back a Retire that is still waiting for its turn.
+func Update(i Instance, stack Stack, spec machine.Spec, layerIDs []string, scaling, cause, by string, now time.Time) (Step, error) {
+	if err := i.permit(update); err != nil {
+		return Step{}, err
+	}
+	if _, err := stack.layerNames("update", i.Hostname, layerIDs); err != nil {
+		return Step{}, err
+	}
+	s := begin(i, now)
+	l := s.Instance.Launched
+	want := l.Want
+	if want == WantDeleted {
+		want = i.Status.heading()
+	}
+	s.request(want, cause, by)
+	l.Unasked = i.Launched.Unasked
+	l.Spec, l.Scaling, l.Revision, l.Changing, l.NextLayerIDs = spec, scaling, l.Revision+1, true, nil
+	if !slices.Equal(layerIDs, i.LayerIDs) {
+		l.NextLayerIDs = slices.Clone(layerIDs)
+	}
+	switch {
+	case i.Status == Stopped:
+		s.takeLayers()
+	case i.Status == StartFailed && want == WantRunning:
+		s.start()
+	}
+	return *s, nil
+}
+
+// Start accepts that a launched instance is started.
+func Start(i Instance, cause, by string, now time.Time) (Step, error) {
+	if err := i.permit(start); err != nil {
+		return Step{}, err
+	}
+	s := begin(i, now)
+	s.request(WantRunning, cause, by)
+	s.start()
+	return *s, nil
+}
+
+// Stop accepts that a launched instance is stopped, and stays so. With force, it is
+// stopped without draining and without its Shutdown recipes.
+func Stop(i Instance, force bool, cause, by string, now time.Time) (Step, error) {
+	if err := i.permit(stop); err != nil {
+		return Step{}, err
+	}
+	if err := i.stoppable("stop"); err != nil && i.Status != Stopped {
+		return Step{}, err
+	}
+	s := begin(i, now)
+	s.request(WantStopped, cause, by)
+	s.stop(force)
+	return *s, nil
+}
+
+// Reboot accepts that an online instance's machine is rebooted. No recipe runs, and no peer is told.
+func Reboot(i Instance, cause, by string, now time.Time) (Step, error) {
+	if err := i.permit(reboot); err != nil {
+		return Step{}, err
+	}
+	s := begin(i, now)
+	l := s.Instance.Launched
+	l.Cause, l.By = cause, by
+	s.move(reboot, StatusChange{Reason: cause, By: by})
+	return *s, nil
+}
+
+// Delete accepts that a launched instance that is not running is deleted, with its machine.
+func Delete(i Instance, cause, by string, now time.Time) (Step, error) {
+	if err := i.permit(remove); err != nil {
+		return Step{}, err
+	}
+	return Retire(i, cause, by, now)
+}
+
+// Retire accepts that a launched instance is deleted, whatever its status. One that
+// serves is first stopped, when it is its turn in its layers.
+func Retire(i Instance, cause, by string, now time.Time) (Step, error) {
+	if i.Launched == nil || i.Status == Deleted {
+		return Step{}, i.permit(remove)
+	}
+	if l := i.Launched; l.MachineID != "" && !l.Spec.Forced() && protection(l.Spec) != "" {
+		return Step{}, refuse("cannot delete %s: %s", i.Hostname, protected(l.Spec))
+	}
+	s := begin(i, now)
+	s.request(WantDeleted, cause, by)
+	if _, ok := next(i.Status, remove); ok {
+		s.halt(remove, StatusChange{Reason: cause, By: by})
+	}
+	return *s, nil
+}
+
+// Heal accepts that a launched instance is stopped and started again. If its machine is gone, a new one is launched.
+func Heal(i Instance, cause, by string, now time.Time) (Step, error) {
+	if err := i.permit(stop); err != nil {
+		return Step{}, refuse("cannot heal %s: only a launched instance that is not being deleted is healed", i.Hostname)
+	}
+	s := begin(i, now)
+	s.request(WantRunning, cause, by)
+	if i.Status == Stopped {
+		s.start()
+		return *s, nil
+	}
+	if err := i.stoppable("heal"); err != nil {
+		return Step{}, err
+	}
+	s.stop(false)
+	return *s, nil
+}
+
+// CheckIn binds the key of a new machine's agent to its instance.
+func CheckIn(i Instance, publicKey []byte, machineSignature string, facts protocol.Facts, now time.Time) (Step, error) {
+	if i.PublicKey != nil {
+		return Step{}, refuse("the join token was for the machine of %s alone, and is used up; make another with `muster token create`", i.Hostname)
+	}
+	s := begin(i, now)
+	s.Instance.PublicKey, s.Instance.Machine, s.Instance.Facts = publicKey, machineSignature, facts
+	s.Instance.Launched.CheckedIn = true
+	s.progress()
+	return *s, nil
+}
+
+// stoppable spares a machine its Shutdown recipes when EC2 would then refuse to stop it.
+func (i Instance) stoppable(verb string) error {
+	if l := i.Launched; l.MachineID != "" && on(l.Spec.DisableAPIStop) {
+		return refuse("cannot %s %s: %s", verb, i.Hostname, stopProtected)
+	}
+	return nil
+}
+
+// request begins a launched instance's next request, and forgets how the last one went.
+func (s *Step) request(want Want, cause, by string) {
+	l := s.Instance.Launched
+	l.Want, l.Cause, l.By, l.Unasked = want, cause, by, false
+	l.Failure, l.Waiting, l.Halted, l.Made = "", "", false, nil
+	s.progress()
+}
+
+// progress marks a step of a launched instance, and has the rules run again.
+func (s *Step) progress() {
+	s.Instance.Launched.StepAt, s.Instance.Launched.Fault = s.now, ""
+	if !s.changed {
+		s.Events, s.changed = append(s.Events, s.Instance.Hint(s.now)), true
+	}
+}
+
+// halt makes a move after which no earlier command's result moves anything.
+func (s *Step) halt(on trigger, change StatusChange) {
+	s.move(on, change)
+	s.Instance.Awaits = ""
+}
+
+func (s *Step) start() {
+	l := s.Instance.Launched
+	l.StartedAt, l.CheckedIn, l.Hurried = s.now, false, false
+	s.takeLayers()
+	s.halt(start, StatusChange{Reason: l.Cause, By: l.By})
+}
+
+// stop sets out for stopped, unless the instance is there or on its way.
+func (s *Step) stop(force bool) {
+	l, how := s.Instance.Launched, stop
+	if force || s.Instance.Status == Stopped && l.Outputs.InstanceState == machine.StateRunning {
+		how = forceStop
+	}
+	if _, ok := next(s.Instance.Status, how); ok {
+		s.halt(how, StatusChange{Reason: l.Cause, By: l.By})
+	}
+}
+
+func (s *Step) takeLayers() {
+	if l := s.Instance.Launched; l.NextLayerIDs != nil {
+		s.Instance.LayerIDs, l.NextLayerIDs = l.NextLayerIDs, nil
+	}
+}
