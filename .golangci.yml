@@ -18,7 +18,7 @@ linters:
         machine:
           files: ["${base-path}/shared/machine/**", "!$test"]
           list-mode: strict
-          allow: [cmp, crypto/sha256, encoding/base64, encoding/json, fmt, maps, net/netip, reflect, slices, strconv, strings, unicode/utf8]
+          allow: [bytes, cmp, compress/gzip, crypto/sha256, encoding/base64, encoding/json, fmt, io, maps, net/netip, reflect, slices, strconv, strings, unicode/utf8]
         shared:
           files: ["${base-path}/shared/**", "!$test"]
           deny:

@@ -3,7 +3,11 @@
 package machine
 
 import (
+	"bytes"
+	"compress/gzip"
 	"encoding/base64"
+	"fmt"
+	"io"
 	"strings"
 )
 
@@ -89,13 +93,39 @@ type EphemeralDevice struct {
 	VirtualName string `json:"virtual-name,omitempty"`
 }
 
-// Data returns the user's own user data, from whichever field has it. Validate refuses bad base64.
+// Data returns the user's own user data, from whichever field has it, and unpacked if it is
+// gzip, which means the same to cloud-init. Validate refuses what cannot be decoded.
 func (s Spec) Data() []byte {
+	data, _ := Unpack(s.rawData())
+	return data
+}
+
+func (s Spec) rawData() []byte {
 	if s.UserDataBase64 == "" {
 		return []byte(s.UserData)
 	}
 	data, _ := decode(s.UserDataBase64)
 	return data
+}
+
+// Unpack undoes gzip, and returns any other user data as it is. So it does with an error.
+func Unpack(data []byte) ([]byte, error) {
+	const limit = 256 << 10
+	if !bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
+		return data, nil
+	}
+	packed, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return data, err
+	}
+	plain, err := io.ReadAll(io.LimitReader(packed, limit+1))
+	if err != nil {
+		return data, err
+	}
+	if len(plain) > limit {
+		return data, fmt.Errorf("it holds more than %d bytes", limit)
+	}
+	return plain, nil
 }
 
 func decode(text string) ([]byte, error) {

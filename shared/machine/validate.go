@@ -82,7 +82,9 @@ func (c checker) userData(s Spec) {
 		_, err := decode(s.UserDataBase64)
 		c.refuse(err != nil, field, "must be base64; plain text goes in user-data")
 	}
-	size := len(s.Data())
+	_, err := Unpack(s.rawData())
+	c.refuse(err != nil, field, fmt.Sprintf("is gzip that cannot be unpacked: %v", err))
+	size := len(s.rawData())
 	c.refuse(size > MaxUserData, field, fmt.Sprintf(
 		"has %d bytes, past the %d that EC2's 16 KB leaves beside Muster's installer; move the work into a recipe", size, MaxUserData))
 }
