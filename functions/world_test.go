@@ -18,6 +18,7 @@ import (
 
 	"muster/events"
 	"muster/functions/api"
+	"muster/functions/compute"
 	"muster/functions/dispatch"
 	"muster/functions/lifecycle"
 	"muster/functions/relay"
@@ -37,7 +38,9 @@ type world struct {
 	db  records.DB
 	api api.Handler
 
-	stream, toLifecycle, toDispatch queue
+	stream, toLifecycle, toDispatch, toCompute queue
+	// compute has no Machines unless a test launches some.
+	compute compute.Handler
 	// lossy drops every event but the sweep's own, and doubled delivers each twice, in reverse.
 	lossy, doubled bool
 	ringErr        error
@@ -93,7 +96,7 @@ func (w *world) must(err error) {
 // newWorld has the stack "shop", with the layers web and db.
 func newWorld(t *testing.T) *world {
 	w := &world{t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), layers: map[string]string{}}
-	w.stream.now, w.toLifecycle.now, w.toDispatch.now = &w.now, &w.now, &w.now
+	w.stream.now, w.toLifecycle.now, w.toDispatch.now, w.toCompute.now = &w.now, &w.now, &w.now, &w.now
 	store, err := local.OpenStore(filepath.Join(t.TempDir(), "db"), func(batch []events.Event) {
 		if !w.lossy {
 			_ = w.stream.Send(t.Context(), batch, 0)
@@ -105,6 +108,7 @@ func newWorld(t *testing.T) *world {
 	w.must(err)
 	w.db = records.DB{Store: store, Blobs: blobs}
 	w.api = api.Handler{DB: w.db, Now: w.clock, Region: "us-east-1", Account: "1"}
+	w.compute = compute.Handler{DB: w.db, Queue: &w.toCompute, Now: w.clock}
 
 	w.stackID = ask[operator.ApplyStackResult](w, "ApplyStack", w.definition()).StackId
 	for _, l := range ask[operator.DescribeLayersResult](w, "DescribeLayers", operator.DescribeLayersRequest{StackId: w.stackID}).Layers {
@@ -138,7 +142,7 @@ func (w *world) upload(metadata string) string {
 // settle delivers events until none is due.
 func (w *world) settle() {
 	w.t.Helper()
-	bus := local.Bus{ports.LifecycleQueue: &w.toLifecycle, ports.DispatchQueue: &w.toDispatch}
+	bus := local.Bus{ports.LifecycleQueue: &w.toLifecycle, ports.DispatchQueue: &w.toDispatch, ports.ComputeQueue: &w.toCompute}
 	advance := lifecycle.Handler{DB: w.db, Queue: &w.toLifecycle, Now: w.clock, Plane: rules.Plane{SweepInterval: sweep.Interval}}
 	for busy := true; busy; {
 		w.must(errors.Join(relay.Handler{Bus: bus}.Handle(w.t.Context(), w.stream.due())...))
@@ -152,7 +156,9 @@ func (w *world) settle() {
 				w.must(errors.Join(advance.Handle(w.t.Context(), []events.Event{e})...))
 			}
 		}
-		busy = len(batch)+len(w.stream.waiting) > 0
+		steps := w.toCompute.due()
+		w.must(errors.Join(w.compute.Handle(w.t.Context(), steps)...))
+		busy = len(batch)+len(steps)+len(w.stream.waiting) > 0
 	}
 }
 
@@ -160,7 +166,7 @@ func (w *world) settle() {
 func (w *world) minute() {
 	w.t.Helper()
 	w.now = w.now.Add(time.Minute)
-	w.must(sweep.Handler{DB: w.db, Queue: &w.toLifecycle, Now: w.clock}.Run(w.t.Context()))
+	w.must(sweep.Handler{DB: w.db, Queue: &w.toLifecycle, Compute: &w.toCompute, Now: w.clock}.Run(w.t.Context()))
 	w.settle()
 }
 

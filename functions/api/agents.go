@@ -111,7 +111,7 @@ func (h Handler) authenticate(ctx context.Context, r Request, signature protocol
 		}
 		var tx records.Tx
 		tx.PutContact(i, contact)
-		if !v.instance.SilentSince.IsZero() {
+		if v.instance.AwaitsAgent() {
 			tx.Announce(i.Hint(now))
 		}
 		return h.DB.Commit(ctx, &tx)

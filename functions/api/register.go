@@ -33,6 +33,12 @@ func (h Handler) register(ctx context.Context, request Request, signature protoc
 		return reply, deny(protocol.CodeInvalid, "%v", err)
 	}
 	err = records.Retry(ctx, func() error {
+		if i, err := h.ticketHolder(ctx, r.Token); !errors.Is(err, ports.ErrNotFound) {
+			if err == nil {
+				reply, err = h.checkIn(ctx, i, r, signature)
+			}
+			return err
+		}
 		token, s, err := h.tokenAndStack(ctx, r.Token)
 		if err != nil {
 			return err

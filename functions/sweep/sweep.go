@@ -24,7 +24,9 @@ const withdrawalsAtOnce = 100
 type Handler struct {
 	DB    records.DB
 	Queue ports.Queue
-	Now   func() time.Time
+	// Compute gets the same hints as Queue.
+	Compute ports.Queue
+	Now     func() time.Time
 }
 
 // Run sweeps once.
@@ -37,7 +39,7 @@ func (h Handler) Run(ctx context.Context) error {
 	for n, id := range ids {
 		hints[n] = lifecycle.Hint(events.Hint{StackID: id, Sweep: true}, h.Now())
 	}
-	return errors.Join(h.Queue.Send(ctx, hints, 0), h.hintAtWithdrawals(ctx))
+	return errors.Join(h.Queue.Send(ctx, hints, 0), h.Compute.Send(ctx, hints, 0), h.hintAtWithdrawals(ctx))
 }
 
 // hintAtWithdrawals goes by the bus, which is the way to the dispatch function.

@@ -22,6 +22,8 @@ type View struct {
 	Plane Plane
 	// SeenAt is the agent's last request.
 	SeenAt time.Time
+	// SessionSince is when the agent last started.
+	SessionSince time.Time
 }
 
 // advance is a step under way, with the queue as it now stands.
@@ -45,6 +47,7 @@ func Advance(v View, now time.Time) Step {
 	}
 	a.issueOrders()
 	a.settleQueue()
+	a.followMachine()
 	a.watchContact()
 	a.skipUnwanted()
 	a.catchUp()
@@ -149,7 +152,7 @@ func (a *advance) conclude(c Command, status CommandStatus, failure *protocol.Fa
 	a.close(c, status, failure)
 	if status == Successful && c.Result != nil && c.Result.NodeSHA256 != "" && c.Result.NodeSHA256 != a.Instance.NodeSHA256 && !c.WhyRun {
 		a.Instance.NodeSHA256 = c.Result.NodeSHA256
-		a.Events = append(a.Events, Hint(events.Hint{StackID: a.Instance.StackID}, a.now)) // for the peers' searches
+		a.Events = append(a.Events, a.Instance.stackHint(a.now)) // for the peers' searches
 	}
 	again := c.Type == protocol.Setup && awaited || c.Type == protocol.Configure && a.Instance.Status.settled()
 	if inVain && again && c.Reissues < maxReissues {
@@ -164,6 +167,8 @@ func (a *advance) conclude(c Command, status CommandStatus, failure *protocol.Fa
 	case c.Type == protocol.Configure:
 		a.configured(c, failure)
 	case !awaited:
+	case c.Type == protocol.Shutdown && a.Instance.Launched != nil:
+		a.move(shutdownEnded, change)
 	case c.Type == protocol.Shutdown:
 		a.Instance.LayerIDs, a.Instance.NodeSHA256 = nil, ""
 		a.settle(shutdownEnded, change)

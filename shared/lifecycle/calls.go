@@ -1,4 +1,216 @@
 package lifecycle
 
-// Verb names a write to EC2 or to a load balancer.
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"muster/shared/machine"
+)
+
+// Verb names a call to EC2 or to a load balancer, as a sentence would after "cannot".
 type Verb string
+
+// The calls.
+const (
+	ReadMachine      Verb = "read the machine"
+	LaunchMachine    Verb = "launch the machine"
+	FindMachine      Verb = "find the machine"
+	ModifyMachine    Verb = "change the machine"
+	StartMachine     Verb = "start the machine"
+	StopMachine      Verb = "stop the machine"
+	RebootMachine    Verb = "reboot the machine"
+	TerminateMachine Verb = "terminate the machine"
+	JoinGroup        Verb = "join the target group"
+	LeaveGroup       Verb = "leave the target group"
+)
+
+// CallTimeout bounds a call. A claim outlasts it, so a call never overlaps the next.
+const (
+	CallTimeout  = 25 * time.Second
+	claimTimeout = CallTimeout + 10*time.Second
+)
+
+// Call is one thing to ask of EC2 or of a load balancer.
+type Call struct {
+	Verb      Verb
+	MachineID string
+	// TargetGroup is for joining and leaving, and Change for modifying.
+	TargetGroup string
+	Change      machine.Change
+
+	// makes has the keys of the changes that the call makes.
+	makes []string
+	// What the call was decided on. Its answer moves nothing that has moved on since.
+	revision, changes int
+}
+
+// Read is the call that comes before each decision about an instance's machine.
+func (i Instance) Read() Call {
+	return Call{Verb: ReadMachine, MachineID: i.Launched.MachineID, revision: i.Launched.Revision, changes: i.Changes}
+}
+
+// Outcome is how a call went.
+type Outcome struct {
+	// MachineID is that of a launch or a find.
+	MachineID string
+	// Error is "" after a success. Unless it is Final, the call is made again.
+	Error string
+	Final bool
+}
+
+// Claimed reports whether a handler may be in the middle of a call about the instance.
+func (i Instance) Claimed(p Plane, now time.Time) bool {
+	at := i.Launched.ClaimedAt
+	return !at.IsZero() && !at.Before(p.StartedAt) && now.Sub(at).Abs() < claimTimeout
+}
+
+// Answer takes in how a call went, on the instance as it is by now.
+func Answer(i Instance, stack Stack, c Call, o Outcome, now time.Time) Step {
+	s := begin(i, now)
+	l := s.Instance.Launched
+	why := fmt.Sprintf("cannot %s: %.600s", c.what(), o.Error)
+	if limit := stack.bootTimeout(); o.Error != "" && !o.Final && !i.Status.transitional() && c.Verb != FindMachine && now.Sub(l.StepAt) >= limit {
+		o.Final, why = true, fmt.Sprintf("%s; gave up after %s (settings.boot-timeout)", why, limit)
+	}
+	switch {
+	case o.Error == "":
+		s.progress()
+		s.succeeded(c, o)
+	case !o.Final, c.Verb == ReadMachine && i.UnderWay() == "":
+		s.changed, l.Fault = l.Fault != why, why
+	default:
+		s.refused(c, why)
+	}
+	if c.Verb != ReadMachine {
+		l.ClaimedAt, s.changed = time.Time{}, true
+	}
+	return *s
+}
+
+func (c Call) what() string {
+	switch {
+	case c.Verb == ModifyMachine:
+		return "change " + c.Change.Field
+	case c.TargetGroup != "":
+		return string(c.Verb) + " " + c.TargetGroup
+	}
+	return string(c.Verb)
+}
+
+func (s *Step) succeeded(c Call, o Outcome) {
+	i, l := &s.Instance, s.Instance.Launched
+	switch c.Verb {
+	case LaunchMachine, FindMachine:
+		if l.Launch.ClientToken == "" || l.MachineID != "" {
+			return
+		}
+		l.MachineID, l.Outputs, l.Launch.AnsweredAt = o.MachineID, machine.Outputs{InstanceID: o.MachineID}, s.now
+		l.Applied, l.Changing, l.Made = l.Launch.Spec, true, nil
+		i.Enrolment = Enrolment{EC2ID: o.MachineID}
+		if i.Status == Requested {
+			s.move(machineStarts, StatusChange{Reason: "EC2 launched " + o.MachineID})
+		}
+	case ModifyMachine:
+		if c.revision == l.Revision {
+			l.Made = slices.Concat(l.Made, c.makes)
+		}
+	case JoinGroup, LeaveGroup:
+		s.answerOfGroup(c, "")
+	case StartMachine:
+		if i.Status == Requested {
+			s.move(machineStarts, StatusChange{Reason: "EC2 is starting " + c.MachineID})
+		}
+	default:
+		if c.Verb != RebootMachine || c.changes == i.Changes {
+			l.Asked = c.Verb
+		}
+	}
+}
+
+func (s *Step) refused(c Call, why string) {
+	i, l := &s.Instance, s.Instance.Launched
+	if c.Verb == JoinGroup || c.Verb == LeaveGroup {
+		s.answerOfGroup(c, why)
+		return
+	}
+	s.progress()
+	if (c.Verb == LaunchMachine || c.Verb == FindMachine) && l.MachineID == "" {
+		s.forgetMachine()
+	}
+	switch {
+	case c.Verb == FindMachine, c.Verb == LaunchMachine && i.Status != Requested:
+	case c.revision != l.Revision, c.changes != i.Changes: // the newer request gets a call of its own
+	case c.Verb == StopMachine && l.Hurried:
+		l.Asked = StopMachine // a spot machine that cannot be stopped is about to be ended
+	case c.Verb == RebootMachine:
+		l.Failure = why
+		s.move(agentBack, StatusChange{Reason: why})
+	case c.Verb == ModifyMachine && c.Change.Kind == machine.InPlace && l.Launch.Revision != l.Revision:
+		l.Failure = why // the machine is as good as it was
+	default:
+		s.fail(why)
+	}
+}
+
+// fail ends the last request, and with it a status that waits for the machine.
+func (s *Step) fail(why string) {
+	i, l := &s.Instance, s.Instance.Launched
+	s.progress()
+	l.Failure, l.Waiting, l.Halted = why, "", false
+	if l.Want == WantDeleted || i.Status == Stopped {
+		l.Want = i.Status.heading()
+	}
+	if _, ok := next(i.Status, refusedOrOverdue); ok && i.Status != Rebooting {
+		s.halt(refusedOrOverdue, StatusChange{Reason: why})
+	}
+}
+
+// forgetMachine is for a machine that is gone, or never was. Its agent's key goes with it.
+func (s *Step) forgetMachine() {
+	i, l := &s.Instance, s.Instance.Launched
+	l.MachineID, l.Launch, l.Outputs, l.Applied = "", Launch{}, machine.Outputs{}, machine.Spec{}
+	l.Known, l.CheckedIn, l.Asked, l.Made = false, false, "", nil
+	i.PublicKey, i.Machine, i.Enrolment, i.NodeSHA256, i.Facts.PrivateIP, i.Facts.PublicIP = nil, "", Enrolment{}, "", "", ""
+}
+
+// Interrupt takes in EC2's warning, given at that time, that it is about to reclaim a spot machine.
+func Interrupt(i Instance, warnedAt, now time.Time) Step {
+	s := begin(i, now)
+	l := s.Instance.Launched
+	if !i.Status.hasAgent() || l.Hurried || warnedAt.Before(l.StartedAt.Truncate(time.Second)) {
+		return *s
+	}
+	s.progress()
+	l.Hurried = true
+	if i.Status != ShuttingDown {
+		s.unasked("EC2 is reclaiming the spot machine " + l.MachineID)
+		s.stop(false)
+	}
+	return *s
+}
+
+// unasked notes that EC2 takes the machine away. Whether it comes back is for healing to say.
+func (s *Step) unasked(cause string) {
+	if l := s.Instance.Launched; l.Want == WantRunning {
+		l.Want, l.Cause, l.By, l.Unasked, l.Waiting, l.Halted = WantStopped, cause, "", true, "", false
+	}
+}
+
+func (s Stack) bootTimeout() time.Duration { return seconds(s.Settings.Filled().BootTimeout) }
+
+// withReason adds EC2's own words, if it gave any.
+func withReason(text, reason string) string {
+	if reason == "" {
+		return text
+	}
+	return fmt.Sprintf("%s: %.300s", text, reason)
+}
+
+func stateOf(m *machine.Machine) machine.State {
+	if m == nil {
+		return ""
+	}
+	return cmp.Or(m.InstanceState, machine.StatePending)
+}

@@ -88,7 +88,7 @@ func (c Command) Started() bool { return !c.AcknowledgedAt.IsZero() }
 // soon as a request that outdates it is accepted, before the rules have ended it.
 func (i Instance) Wanted(c Command) bool {
 	switch {
-	case c.Status != Pending || !slices.Contains(i.Queue, c.ID) || slices.ContainsFunc(i.Orders, Order.preempts):
+	case c.Status != Pending || !slices.Contains(i.Queue, c.ID) || slices.ContainsFunc(i.Orders, Order.preempts), !i.runs(c):
 		return false
 	case c.Started():
 		return true

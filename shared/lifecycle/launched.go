@@ -69,7 +69,7 @@ type Launched struct {
 	// StartedAt is when the last start was accepted, and CheckedIn whether an agent has registered since.
 	StartedAt time.Time `json:"started_at,omitzero"`
 	CheckedIn bool      `json:"checked_in,omitempty"`
-	// Hurried makes a stop wait for neither draining nor the peers.
+	// Hurried makes a stop go on without waiting for the draining.
 	Hurried     bool          `json:"hurried,omitempty"`
 	Memberships []GroupMember `json:"memberships,omitempty"`
 
@@ -109,6 +109,8 @@ type GroupMember struct {
 	// Joined is set once the group has taken the machine, and Draining once it has been told to let go.
 	Joined   bool `json:"joined,omitempty"`
 	Draining bool `json:"draining,omitempty"`
+	// Refusal is why the group did not take the machine.
+	Refusal string `json:"refusal,omitempty"`
 }
 
 // LaunchedRow is what a Row says of a launched instance.
@@ -137,7 +139,8 @@ func (i Instance) launchedRow() *LaunchedRow {
 		Failed: l.Failure != "" || i.Status.failed(), Turn: l.Turn, Waiting: l.Waiting != "",
 	}
 	// Nothing but a read would tell that the machine of an instance without a watched agent has gone.
-	unwatched := i.Status != Online && i.Status != Stopped && l.Launch.ClientToken != ""
+	atRest := i.Status == Online || i.Status == Stopped && l.Outputs.InstanceState == machine.StateStopped
+	unwatched := !atRest && l.Launch.ClientToken != ""
 	row.Working = i.UnderWay() != "" || unwatched || l.Turn || !l.ClaimedAt.IsZero()
 	for _, m := range l.Memberships {
 		row.TargetGroups = append(row.TargetGroups, m.ARN)

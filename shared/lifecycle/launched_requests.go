@@ -89,8 +89,7 @@ func Reboot(i Instance, cause, by string, now time.Time) (Step, error) {
 		return Step{}, err
 	}
 	s := begin(i, now)
-	l := s.Instance.Launched
-	l.Cause, l.By = cause, by
+	s.request(i.Launched.Want, cause, by)
 	s.move(reboot, StatusChange{Reason: cause, By: by})
 	return *s, nil
 }

@@ -1,6 +1,11 @@
 package lifecycle
 
-import "muster/shared/machine"
+import (
+	"slices"
+	"strings"
+
+	"muster/shared/machine"
+)
 
 const stopProtected = "its machine has disable-api-stop; turn that off first"
 
@@ -19,4 +24,38 @@ func protection(s machine.Spec) string {
 
 func protected(s machine.Spec) string {
 	return "its machine is protected by " + protection(s) + "; turn that off first, or set force-destroy: true"
+}
+
+// liftProtection makes a change that turns protection off, ahead of what that stands in the way of.
+func (s *steering) liftProtection() bool {
+	for _, c := range s.changes() {
+		if strings.HasPrefix(c.Field, "disable-api-") && c.To == "false" {
+			s.modify(c)
+			return true
+		}
+	}
+	return false
+}
+
+// obstacle says why EC2 would refuse to stop or end the machine, as the last request needs, or returns "".
+func (s *steering) obstacle() string {
+	has := s.view.Seen.Spec
+	// The read may be older than the call that lifted the protection.
+	if slices.Contains(s.l.Made, "disable-api-stop") {
+		has.DisableAPIStop = s.l.Spec.DisableAPIStop
+	}
+	if slices.Contains(s.l.Made, "disable-api-termination") {
+		has.DisableAPITermination = s.l.Spec.DisableAPITermination
+	}
+	deleted := s.l.Want == WantDeleted
+	ends := deleted || machine.Worst(s.changes()) == machine.Replace
+	switch {
+	case !ends && on(has.DisableAPIStop) && s.state == machine.StateRunning:
+		return "cannot stop it for the change: " + stopProtected
+	case !ends || s.l.Spec.Forced() || protection(has) == "":
+		return ""
+	case deleted:
+		return "cannot delete it: " + protected(has)
+	}
+	return "cannot replace it: " + protected(has)
 }

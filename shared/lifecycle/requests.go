@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"muster/events"
 	"muster/shared/protocol"
 )
 
@@ -85,7 +84,7 @@ func UpdateFacts(i Instance, facts protocol.Facts, now time.Time) Step {
 	s := begin(i, now)
 	if facts != i.Facts {
 		s.Instance.Facts, s.changed = facts, true
-		s.Events = append(s.Events, Hint(events.Hint{StackID: i.StackID}, now))
+		s.Events = append(s.Events, i.stackHint(now))
 	}
 	return *s
 }

@@ -147,6 +147,8 @@ func (s Status) transitional() bool {
 	return slices.Contains([]Status{Requested, Starting, Booting, Rebooting, ShuttingDown, Stopping, Terminating, Terminated}, s)
 }
 
+func (s Status) hasAgent() bool { return slices.Contains(withAgent, s) }
+
 func (s Status) failed() bool { return s == StartFailed || s == StopFailed || s == SetupFailed }
 
 // heading is where a launched instance in this status ends up if it is left alone.

@@ -104,3 +104,8 @@ func Hint(h events.Hint, now time.Time) events.Event {
 func (i Instance) Hint(now time.Time) events.Event {
 	return Hint(events.Hint{StackID: i.StackID, InstanceID: i.ID}, now)
 }
+
+// stackHint asks the lifecycle function to look at the instance's stack.
+func (i Instance) stackHint(now time.Time) events.Event {
+	return Hint(events.Hint{StackID: i.StackID}, now)
+}

@@ -17,5 +17,6 @@ func Routes() map[string][]events.Type {
 			events.CommandEnded, events.DeploymentStatusChanged, events.Hinted,
 		},
 		DispatchQueue: {events.CommandIssued, events.Hinted},
+		ComputeQueue:  {events.InstanceStatusChanged, events.Hinted},
 	}
 }

@@ -107,7 +107,7 @@ func (db DB) View(ctx context.Context, i lifecycle.Instance) (lifecycle.View, er
 		return v, err
 	}
 	contact, err := db.Contact(ctx, i)
-	v.SeenAt = contact.SeenAt
+	v.SeenAt, v.SessionSince = contact.SeenAt, contact.SessionSince
 	return v, err
 }
 

@@ -25,6 +25,7 @@ type options struct {
 	data, listen, url string
 	agents            string
 	tls               bool
+	localMachines     bool
 	certFile, keyFile string
 	sweepInterval     time.Duration
 }
@@ -56,6 +57,7 @@ given certificate or else its own CA, whose fingerprint goes into join tokens.`,
 	flags.StringVar(&o.certFile, "tls-cert", "", "a PEM `file` with the certificate chain, instead of Muster's own CA")
 	flags.StringVar(&o.keyFile, "tls-key", "", "a PEM `file` with the certificate's key")
 	flags.StringVar(&o.agents, "agents", "", "a `folder` with muster-agent-linux-amd64 or -arm64, for the installer (default: the muster-agent beside this program)")
+	flags.BoolVar(&o.localMachines, "local-machines", false, "let any request start an instance, whose recipes then run on this very machine")
 	flags.DurationVar(&o.sweepInterval, "sweep-interval", sweep.Interval, "how often to look for silent agents and passed deadlines")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
@@ -103,11 +105,16 @@ func run(ctx context.Context, o options, ready func(endpoint string)) error {
 		return err
 	}
 
+	if err := p.openMachines(o, t.endpoint); err != nil {
+		return err
+	}
+	defer p.machines.Halt()
+
 	ctx, cancel := context.WithCancel(ctx)
-	wait := p.start(ctx)
+	wait := p.start(ctx, t.caFingerprint)
 	defer func() { cancel(); wait() }()
 	server := &http.Server{
-		Handler: p.frontDoor(t.caFingerprint), TLSConfig: t.config,
+		Handler: p.frontDoor(t.caFingerprint, o.localMachines), TLSConfig: t.config,
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 		BaseContext: func(net.Listener) context.Context { return ctx }, // which ends the long polls
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),

@@ -19,9 +19,10 @@ const (
 )
 
 // frontDoor does what API Gateway and S3 do on AWS: it authenticates operators, and serves signed URLs.
-func (p *plane) frontDoor(caFingerprint string) http.Handler {
+func (p *plane) frontDoor(caFingerprint string, localMachinesAllowed bool) http.Handler {
 	handler := api.Handler{DB: p.db(), Now: now, Region: region, Account: account, CAFingerprint: caFingerprint, Bell: &p.doorbell}
 	handler.Secrets, handler.Backlogs, handler.SweepInterval = p.secrets, p.backlogs(), p.sweepInterval
+	handler.Machines, handler.LocalMachines = p.machines, !localMachinesAllowed
 	mux := http.NewServeMux()
 	mux.Handle(local.BlobsPath, p.blobs)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"muster/events"
+	"muster/functions/compute"
 	"muster/functions/dispatch"
 	"muster/functions/lifecycle"
 	"muster/functions/relay"
@@ -30,12 +31,15 @@ type plane struct {
 	doorbell                        local.Doorbell
 	secrets                         local.Secrets
 	stream, toLifecycle, toDispatch *local.Queue
+	toCompute                       *local.Queue
+	machines                        *local.Machines
 	key                             accessKey
 	sweepInterval                   time.Duration
 }
 
 func openPlane(dir string, sweepInterval time.Duration) (*plane, error) {
 	p := &plane{stream: local.NewQueue(), toLifecycle: local.NewQueue(), toDispatch: local.NewQueue(), sweepInterval: sweepInterval}
+	p.toCompute = local.NewQueue()
 	var err error
 	p.store, err = local.OpenStore(filepath.Join(dir, "muster.db"), func(batch []events.Event) {
 		_ = p.stream.Send(context.Background(), batch, 0) // a queue in memory takes everything
@@ -60,7 +64,9 @@ func now() time.Time { return time.Now().UTC() }
 func (p *plane) db() records.DB { return records.DB{Store: p.store, Blobs: p.blobs} }
 
 func (p *plane) backlogs() map[string]ports.Backlog {
-	return map[string]ports.Backlog{installation.Relay: p.stream, ports.LifecycleQueue: p.toLifecycle, ports.DispatchQueue: p.toDispatch}
+	return map[string]ports.Backlog{
+		installation.Relay: p.stream, ports.LifecycleQueue: p.toLifecycle, ports.DispatchQueue: p.toDispatch, ports.ComputeQueue: p.toCompute,
+	}
 }
 
 func (p *plane) close() {
@@ -70,18 +76,23 @@ func (p *plane) close() {
 }
 
 // start runs the handlers until ctx ends, and returns a function that waits for that.
-func (p *plane) start(ctx context.Context) (wait func()) {
+func (p *plane) start(ctx context.Context, caFingerprint string) (wait func()) {
 	toLifecycle, toDispatch := p.toLifecycle, p.toDispatch
-	bus := local.Bus{ports.LifecycleQueue: toLifecycle, ports.DispatchQueue: toDispatch}
+	bus := local.Bus{ports.LifecycleQueue: toLifecycle, ports.DispatchQueue: toDispatch, ports.ComputeQueue: p.toCompute}
 	advance := lifecycle.Handler{DB: p.db(), Queue: toLifecycle, Now: now, Plane: rules.Plane{SweepInterval: p.sweepInterval, StartedAt: now()}}
+	machines := compute.Handler{
+		DB: p.db(), Machines: p.machines, Balancers: &local.Balancers{}, Secrets: p.secrets,
+		Queue: p.toCompute, Plane: advance.Plane, Now: now, CAFingerprint: caFingerprint,
+	}
 
 	var running sync.WaitGroup
 	running.Go(func() { p.stream.Feed(ctx, relay.Handler{Bus: bus}) })
 	running.Go(func() { toDispatch.Feed(ctx, dispatch.Handler{DB: p.db(), Doorbell: &p.doorbell}) })
+	running.Go(func() { p.toCompute.Feed(ctx, machines) })
 	for range lifecycleWorkers {
 		running.Go(func() { toLifecycle.Feed(ctx, advance) })
 	}
-	running.Go(func() { p.sweep(ctx, sweep.Handler{DB: p.db(), Queue: toLifecycle, Now: now}) })
+	running.Go(func() { p.sweep(ctx, sweep.Handler{DB: p.db(), Queue: toLifecycle, Compute: p.toCompute, Now: now}) })
 	return running.Wait
 }
 

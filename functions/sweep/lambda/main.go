@@ -28,6 +28,7 @@ func main() {
 			Blobs: bucket.New(config, function.Env(installation.EnvBucket)),
 		},
 		Queue: queue.New(config, function.Env(installation.EnvQueue(ports.LifecycleQueue))), Now: function.Now,
+		Compute: queue.New(config, function.Env(installation.EnvQueue(ports.ComputeQueue))),
 	}
 	agents := sync.OnceValues(bundledAgents)
 	lambda.Start(func(ctx context.Context) error {

@@ -1,0 +1,147 @@
+package compute
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"muster/shared/lifecycle"
+	"muster/shared/ports"
+	"muster/shared/protocol"
+	"muster/shared/records"
+)
+
+// step takes one step with one instance. What it commits announces the hint for the next.
+func (h Handler) step(ctx context.Context, id string, wakes []time.Time) error {
+	i, err := h.DB.Instance(ctx, id)
+	switch {
+	case err != nil || i.Launched == nil:
+		return unlessGone(err)
+	case i.Status == lifecycle.Deleted && i.Launched.Turn:
+		return h.passTurn(ctx, i)
+	case i.Status == lifecycle.Deleted:
+		return nil
+	case i.Claimed(h.Plane, h.Now()):
+		return h.wake(ctx, i, wakes)
+	}
+	view := lifecycle.MachineView{Instance: i}
+	if view.Stack, err = h.DB.Stack(ctx, i.StackID); err != nil {
+		return err
+	}
+	if err := h.read(ctx, &view); err != nil {
+		return h.answer(ctx, view, i.Read(), h.outcome(i, "", err), wakes)
+	}
+	if i.Status == lifecycle.ShuttingDown {
+		if view.InRoster, err = h.inRoster(ctx, i); err != nil {
+			return err
+		}
+	}
+
+	var tx records.Tx
+	course, err := h.steer(ctx, view, &tx)
+	if err != nil {
+		return err
+	}
+	tx.Step(i, course.Step)
+	if err := h.DB.Commit(ctx, &tx); err != nil {
+		return err
+	}
+	view.Instance = course.Instance
+	switch {
+	case course.Call.Verb != "":
+		machineID, err := h.call(ctx, view, course.Call)
+		return h.answer(ctx, view, course.Call, h.outcome(view.Instance, machineID, err), wakes)
+	case i.Launched.Turn && !course.Instance.Launched.Turn:
+		return h.passTurn(ctx, i)
+	case course.Waits && len(course.Events) == 0:
+		return h.wake(ctx, course.Instance, wakes)
+	}
+	return nil
+}
+
+// read asks EC2 about the machine, and the load balancers about its draining.
+func (h Handler) read(ctx context.Context, v *lifecycle.MachineView) error {
+	l := v.Instance.Launched
+	if l.MachineID == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lifecycle.CallTimeout)
+	defer cancel()
+	switch seen, err := h.Machines.Read(ctx, l.MachineID); {
+	case err == nil:
+		v.Seen = &seen
+	case !errors.Is(err, ports.ErrNotFound):
+		return err
+	}
+	for _, m := range l.Memberships {
+		if !m.Draining || l.Hurried || v.Instance.Status != lifecycle.ShuttingDown {
+			continue
+		}
+		drained, err := h.Balancers.Drained(ctx, m.ARN, m.MachineID)
+		if err != nil {
+			return errors.New("asking about the draining: " + err.Error()) // never final: the deadline lets the stop go on
+		}
+		if drained {
+			v.Drained = append(v.Drained, m.ARN)
+		}
+	}
+	return nil
+}
+
+// inRoster reports whether the newest roster still has the instance online.
+func (h Handler) inRoster(ctx context.Context, i lifecycle.Instance) (bool, error) {
+	watch, err := h.DB.Watch(ctx, i.StackID)
+	if err != nil {
+		return false, err
+	}
+	roster, err := h.DB.Roster(ctx, i.StackID, watch.RosterSHA256)
+	return slices.ContainsFunc(roster, func(p protocol.Peer) bool {
+		return p.ID == i.ID && lifecycle.Status(p.Status) == lifecycle.Online
+	}), err
+}
+
+// steer runs the rules, and fetches what they need only now and then.
+func (h Handler) steer(ctx context.Context, v lifecycle.MachineView, tx *records.Tx) (lifecycle.Course, error) {
+	course, stackID := lifecycle.Steer(v, h.Now()), v.Instance.StackID
+	switch {
+	case course.NeedsTicket:
+		ticket, err := h.newTicket(ctx, v.Instance)
+		v.Ticket = &ticket
+		return lifecycle.Steer(v, h.Now()), err
+	case course.NeedsRows:
+		turns, err := h.DB.Turns(ctx, stackID)
+		if err != nil {
+			return course, err
+		}
+		if v.Rows, _, err = h.DB.Rows(ctx, stackID, records.Page{}); err != nil {
+			return course, err
+		}
+		if course = lifecycle.Steer(v, h.Now()); course.Instance.Launched.Turn {
+			tx.PutTurns(stackID, turns)
+		}
+	}
+	return course, nil
+}
+
+// answer records how a call went, on the instance as it is by now.
+func (h Handler) answer(ctx context.Context, v lifecycle.MachineView, c lifecycle.Call, o lifecycle.Outcome, wakes []time.Time) error {
+	var step lifecycle.Step
+	err := records.Retry(ctx, func() error {
+		i, err := h.DB.Instance(ctx, v.Instance.ID)
+		if err != nil {
+			return err
+		}
+		step = lifecycle.Answer(i, v.Stack, c, o, h.Now())
+		return h.commit(ctx, i, step)
+	})
+	if err != nil || len(step.Events) > 0 || o.Final {
+		return err
+	}
+	return h.wake(ctx, step.Instance, wakes)
+}
+
+// passTurn wakes the instances that wait for a turn. The sweep makes up for a crash before this.
+func (h Handler) passTurn(ctx context.Context, i lifecycle.Instance) error {
+	return h.hintAt(ctx, i.StackID, func(r lifecycle.Row) bool { return r.Launched != nil && r.Launched.Waiting })
+}

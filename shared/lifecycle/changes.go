@@ -1,0 +1,157 @@
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"muster/shared/machine"
+)
+
+// changes lists what is still to be made of the last update.
+func (s *steering) changes() []machine.Change {
+	l := s.l
+	if !l.Changing || l.Failure != "" || s.view.Seen == nil {
+		return nil
+	}
+	return slices.DeleteFunc(machine.Plan(l.Spec, l.Applied, *s.view.Seen), func(c machine.Change) bool {
+		// If a machine that was launched from this very spec differs from it, another would too.
+		futile := l.Launch.Revision == l.Revision && c.Kind != machine.InPlace
+		return futile || slices.Contains(l.Made, changeKey(c))
+	})
+}
+
+func changeKey(c machine.Change) string {
+	if len(c.Remove) > 0 {
+		return c.Field + " " + c.Resource + " removed"
+	}
+	return strings.TrimSpace(c.Field + " " + c.Resource)
+}
+
+// callOf is the same for the changes that one call makes together.
+func callOf(c machine.Change) string {
+	switch block, field, _ := strings.Cut(c.Field, "."); {
+	case block == "metadata-options", slices.Contains([]string{"volume-size", "volume-type", "iops", "throughput"}, field):
+		return block
+	}
+	return changeKey(c)
+}
+
+func (s *steering) modify(c machine.Change) {
+	call := Call{Verb: ModifyMachine, Change: c}
+	for _, other := range s.changes() {
+		if callOf(other) == callOf(c) {
+			call.makes = append(call.makes, changeKey(other))
+		}
+	}
+	s.call(call)
+}
+
+// changeInPlace makes the next change, unless the machine must stop for some. Then all
+// wait for that, as one of them might protect it from stopping.
+func (s *steering) changeInPlace() bool {
+	l, changes := s.l, s.changes()
+	switch worst := machine.Worst(changes); {
+	case !l.Changing || l.Failure != "" || s.view.Seen == nil:
+		return false
+	case worst == machine.Refused:
+		c := changes[slices.IndexFunc(changes, func(c machine.Change) bool { return c.Kind == worst })]
+		s.progress()
+		l.Failure, l.Waiting, l.Halted = fmt.Sprintf("cannot change %s: %s", c.Field, c.Reason), "", false
+	case worst > machine.InPlace:
+		return s.liftProtection()
+	case worst == machine.InPlace:
+		s.modify(changes[0])
+	case l.NextLayerIDs != nil:
+		return false
+	default:
+		s.progress()
+		l.Applied, l.Changing, l.Made = l.Spec, false, nil
+	}
+	return true
+}
+
+// changeIdleMachine makes the next change, of any kind, to a machine that serves nobody.
+func (s *steering) changeIdleMachine() bool {
+	changes := s.changes()
+	switch worst := machine.Worst(changes); {
+	case s.changeInPlace():
+	case worst != machine.Stopped && worst != machine.Replace:
+		return false
+	case s.obstacle() != "":
+		s.fail(s.obstacle())
+	case worst == machine.Replace:
+		s.ask(TerminateMachine)
+	case s.state == machine.StateRunning:
+		s.ask(StopMachine)
+	default:
+		s.modify(changes[slices.IndexFunc(changes, func(c machine.Change) bool { return c.Kind == worst })])
+	}
+	return true
+}
+
+// disrupt stops a machine that serves, in its turn, if a change or its deletion needs that.
+func (s *steering) disrupt() bool {
+	l, status := s.l, s.Instance.Status
+	var fields []string
+	for _, c := range s.changes() {
+		if c.Kind > machine.InPlace {
+			fields = append(fields, c.Field)
+		}
+	}
+	if l.NextLayerIDs != nil && l.Failure == "" {
+		fields = append(fields, "layers")
+	}
+	switch {
+	case l.Want != WantDeleted && (len(fields) == 0 || status == Booting || status == RunningSetup):
+		if l.Waiting != "" {
+			s.progress()
+			l.Waiting, l.Halted = "", false
+		}
+		return false
+	case s.obstacle() != "":
+		s.fail(s.obstacle())
+		return true
+	case !s.takeTurn():
+		return s.NeedsRows
+	}
+	if l.Want != WantDeleted {
+		l.Cause = fmt.Sprintf("%s (%s)", l.Cause, strings.Join(fields, ", "))
+	}
+	s.stop(false)
+	return true
+}
+
+// takeTurn reports whether the instance has its turn. It gets it when no other of its layers has one.
+func (s *steering) takeTurn() bool {
+	l := s.l
+	if l.Turn {
+		return true
+	}
+	if s.view.Rows == nil {
+		s.NeedsRows = true
+		return false
+	}
+	layers := slices.Concat(s.Instance.LayerIDs, l.NextLayerIDs)
+	waiting, halted := "", false
+	for _, r := range s.view.Rows {
+		shares := slices.ContainsFunc(r.Peer.LayerIDs, func(id string) bool { return slices.Contains(layers, id) })
+		if other := r.Launched; other != nil && other.Turn && shares && !halted {
+			waiting, halted = "waiting for its turn, after "+r.Peer.Hostname, other.Failed || other.Unasked
+			if halted {
+				waiting = fmt.Sprintf("halted, because the change to %s failed; mend, stop or delete that instance", r.Peer.Hostname)
+			}
+		}
+	}
+	s.changed = s.changed || waiting != l.Waiting
+	l.Waiting, l.Halted, l.Turn = waiting, halted, waiting == ""
+	return l.Turn
+}
+
+// endTurn lets the next instance of the layers have its turn, unless this one has failed.
+func (s *steering) endTurn() {
+	if l := s.l; l.Turn && l.Failure == "" {
+		s.progress()
+		l.Turn = false
+	}
+}

@@ -1,0 +1,282 @@
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"muster/shared/machine"
+	"muster/shared/protocol"
+)
+
+// visibleWithin is how long a new machine may be missing from EC2's reads.
+const visibleWithin = 5 * time.Minute
+
+// MachineView is all that the rules need to take the next step with a launched instance's machine.
+type MachineView struct {
+	Instance Instance
+	Stack    Stack
+	// Seen is what a read showed. It is nil if there is no machine, or it was not found.
+	Seen *machine.Machine
+	// Drained has the target groups that have finished draining the machine.
+	Drained []string
+	// InRoster says, of an instance that is shutting down, that its peers have yet to be told.
+	InRoster bool
+
+	// These are nil until a Course needs them.
+	Rows   []Row
+	Ticket *Ticket
+}
+
+// Course is the next step with a machine.
+type Course struct {
+	// Step is committed first. If there is a Call, the step claims the right to make it.
+	Step
+	Call Call
+	// NeedsRows and NeedsTicket ask for another try, with that in the view.
+	NeedsRows, NeedsTicket bool
+	// Waits says that something outside is expected to change soon.
+	Waits bool
+}
+
+// steering is a course being set. Its methods that return a bool report whether they have set it.
+type steering struct {
+	Course
+	view  MachineView
+	l     *Launched
+	state machine.State
+}
+
+// Steer decides on one step: a change of the record, or one call, or a wait.
+func Steer(v MachineView, now time.Time) Course {
+	s := &steering{Course: Course{Step: *begin(v.Instance, now)}, view: v, state: stateOf(v.Seen)}
+	s.l = s.Instance.Launched
+	if !s.observe() {
+		s.steer()
+	}
+	if s.Call.Verb == "" && !s.l.ClaimedAt.IsZero() {
+		s.l.ClaimedAt, s.changed = time.Time{}, true
+	}
+	return s.Course
+}
+
+func (s *steering) steer() {
+	status := s.Instance.Status
+	switch {
+	case s.l.Launch.ClientToken != "" && s.l.MachineID == "":
+		s.resolveLaunch()
+	case status != Stopping && s.leaveGroups():
+	case status == Requested:
+		s.whileRequested()
+	case status == Starting:
+		s.whileStarting()
+	case status == ShuttingDown:
+		s.whileShuttingDown()
+	case status == Stopping:
+		s.whileStopping()
+	case status == Terminating:
+		s.whileTerminating()
+	case status == Rebooting:
+		s.ask(RebootMachine)
+	case status == Stopped:
+		s.whileStopped()
+	case status != Terminated:
+		s.whileUp()
+	}
+}
+
+func (s *steering) call(c Call) {
+	if c.MachineID == "" {
+		c.MachineID = s.l.MachineID
+	}
+	c.revision, c.changes = s.l.Revision, s.Instance.Changes
+	if c.Verb == LaunchMachine {
+		c.revision = s.l.Launch.Revision
+	}
+	s.Call, s.l.ClaimedAt, s.changed = c, s.now, true
+}
+
+// ask makes a call once, and then waits for its effect.
+func (s *steering) ask(verb Verb) {
+	if s.l.Asked == verb {
+		s.Waits = verb != RebootMachine // the agent tells of that one
+		return
+	}
+	s.call(Call{Verb: verb})
+}
+
+// observe brings the record in line with the read.
+func (s *steering) observe() bool {
+	l, seen := s.l, s.view.Seen
+	switch {
+	case l.MachineID == "":
+		return false
+	case seen == nil && !l.Known && s.now.Sub(l.Launch.AnsweredAt) < visibleWithin:
+		s.Waits = true
+		return true
+	case seen == nil:
+		s.progress()
+		s.wentDown("EC2 terminated " + l.MachineID)
+		s.forgetMachine()
+		return true
+	}
+	if seen.Outputs != l.Outputs {
+		s.progress()
+		before := s.Instance.Row().Peer
+		l.Outputs, l.Known = seen.Outputs, l.Known || s.state != machine.StatePending
+		if s.Instance.Status == Online && member(before) != member(s.Instance.Row().Peer) {
+			s.Events = append(s.Events, s.Instance.stackHint(s.now))
+		}
+	}
+	// Just after a start, a read may still show the machine as it was.
+	stale := s.Instance.Status == Starting && s.state == machine.StateStopped && s.view.Instance.Launched.Outputs.InstanceState == s.state
+	switch {
+	case s.state == machine.StateShuttingDown:
+		return s.wentDown(withReason("EC2 is terminating "+l.MachineID, seen.Reason))
+	case s.state == machine.StateStopping, s.state == machine.StateStopped && !stale:
+		return s.wentDown(withReason("EC2 stopped "+l.MachineID, seen.Reason))
+	}
+	return false
+}
+
+// wentDown takes in that the machine is down although Muster has not asked EC2 for that.
+func (s *steering) wentDown(what string) bool {
+	switch status := s.Instance.Status; {
+	case status == Starting:
+		s.fail("the machine did not start: " + what)
+	case status == ShuttingDown, status == StopFailed:
+		s.halt(machineDown, StatusChange{Reason: what})
+	case status.hasAgent():
+		s.unasked(what)
+		s.halt(machineDown, StatusChange{Reason: what + ", which Muster had not asked for"})
+	default:
+		return false
+	}
+	return true
+}
+
+// resolveLaunch learns the machine of a launch that may have been made. Only the same
+// call again is sure to tell, since a find can miss a new machine.
+func (s *steering) resolveLaunch() {
+	switch {
+	case s.Instance.Status.transitional():
+		s.call(Call{Verb: LaunchMachine})
+	case s.now.Sub(s.l.StepAt) >= visibleWithin:
+		s.call(Call{Verb: FindMachine})
+	}
+}
+
+func (s *steering) whileRequested() {
+	l := s.l
+	switch {
+	case l.Want != WantRunning:
+		s.stop(false)
+	case l.MachineID == "" && s.view.Ticket == nil:
+		s.NeedsTicket = true
+	case l.MachineID == "":
+		l.Launches++
+		l.Launch = Launch{ClientToken: fmt.Sprintf("%s-%d", s.Instance.ID, l.Launches), Spec: l.Spec, Revision: l.Revision, Ticket: *s.view.Ticket}
+		s.call(Call{Verb: LaunchMachine})
+	case s.state != machine.StateRunning && s.state != machine.StateStopped:
+		s.Waits = true
+	case s.changeIdleMachine():
+	case s.state == machine.StateStopped:
+		s.call(Call{Verb: StartMachine})
+	default:
+		s.move(machineStarts, StatusChange{Reason: l.MachineID + " had been started already"})
+	}
+}
+
+func (s *steering) whileStarting() {
+	switch {
+	case s.l.Want != WantRunning:
+		s.stop(false)
+	case s.state != machine.StateRunning:
+		s.Waits = true
+	case s.changeInPlace():
+	default:
+		s.move(machineRuns, StatusChange{Reason: "the machine runs; waiting for its agent"})
+	}
+}
+
+func (s *steering) whileShuttingDown() {
+	switch {
+	case s.Instance.shutdownOrdered():
+	case s.view.InRoster, len(s.l.Memberships) > 0 && !s.l.Hurried:
+		s.Waits = true
+	default:
+		s.progress()
+		s.Instance.Orders = append(s.Instance.Orders, Order{Type: protocol.Shutdown, Cause: s.l.Cause, By: s.l.By})
+	}
+}
+
+func (i Instance) shutdownOrdered() bool {
+	return i.Awaits != "" || slices.ContainsFunc(i.Orders, Order.preempts)
+}
+
+func (s *steering) whileStopping() {
+	switch {
+	case s.l.MachineID == "":
+		s.move(machineDown, StatusChange{Reason: "there is no machine"})
+	case s.l.Want == WantDeleted:
+		s.move(endInstead, StatusChange{Reason: s.l.Cause, By: s.l.By})
+	case s.state == machine.StateStopped:
+		s.move(machineDown, StatusChange{Reason: "EC2 stopped " + s.l.MachineID})
+	case s.state != machine.StateRunning:
+		s.Waits = true
+	case s.liftProtection():
+	case machine.Worst(s.changes()) == machine.Replace && s.obstacle() == "":
+		s.ask(TerminateMachine) // not every machine that can be ended can be stopped
+	default:
+		s.ask(StopMachine)
+	}
+}
+
+func (s *steering) whileStopped() {
+	l := s.l
+	switch {
+	case l.Want == WantRunning:
+		s.start()
+	case l.Want == WantDeleted:
+		s.halt(remove, StatusChange{Reason: l.Cause, By: l.By})
+	case l.NextLayerIDs != nil:
+		s.progress()
+		s.takeLayers()
+	case l.MachineID == "" && l.Changing:
+		s.progress()
+		l.Changing = false
+	case s.state == machine.StateStopping, s.state == machine.StateShuttingDown, s.state == machine.StatePending:
+		s.Waits = true
+	case s.changeIdleMachine():
+	case !l.Unasked:
+		s.endTurn()
+	}
+}
+
+func (s *steering) whileTerminating() {
+	switch {
+	case s.l.MachineID == "":
+		s.move(machineEnded, StatusChange{Reason: "the machine is gone"})
+	case s.state == machine.StateShuttingDown:
+		s.Waits = true
+	case s.liftProtection():
+	case s.obstacle() != "":
+		s.fail(s.obstacle())
+	default:
+		s.ask(TerminateMachine)
+	}
+}
+
+// whileUp is for the statuses in which the machine should be running, and nothing waits on EC2.
+func (s *steering) whileUp() {
+	switch {
+	case s.state == machine.StatePending:
+		s.Waits = true
+	case s.l.Want == WantDeleted && s.Instance.Status == Booting:
+		s.stop(false)
+	case s.Instance.Status == StartFailed, s.l.MachineID == "":
+	case s.changeInPlace(), s.disrupt(), s.joinGroups():
+	case s.Instance.Status == Online:
+		s.endTurn()
+	}
+}

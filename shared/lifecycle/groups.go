@@ -1,0 +1,81 @@
+package lifecycle
+
+import "slices"
+
+// wantedGroups are the target groups that the machine belongs in now.
+func (s *steering) wantedGroups() []string {
+	if s.Instance.Status != Online {
+		return nil
+	}
+	return s.view.Stack.targetGroups(s.Instance.LayerIDs)
+}
+
+// leaveGroups takes the machine out of a group in which it does not belong. Only
+// an instance that is shutting down follows the draining to its end.
+func (s *steering) leaveGroups() bool {
+	l, wanted := s.l, s.wantedGroups()
+	left := slices.DeleteFunc(slices.Clone(l.Memberships), func(m GroupMember) bool {
+		return m.Draining && (s.Instance.Status != ShuttingDown || slices.Contains(s.view.Drained, m.ARN))
+	})
+	if len(left) < len(l.Memberships) {
+		s.progress()
+		l.Memberships = left
+	}
+	for _, m := range l.Memberships {
+		if !m.Draining && (m.MachineID != l.MachineID || !slices.Contains(wanted, m.ARN)) {
+			s.call(Call{Verb: LeaveGroup, MachineID: m.MachineID, TargetGroup: m.ARN})
+			return true
+		}
+	}
+	return false
+}
+
+// joinGroups puts the machine in a group. The membership is recorded first, so that none is forgotten.
+func (s *steering) joinGroups() bool {
+	l := s.l
+	for _, arn := range s.wantedGroups() {
+		if !slices.ContainsFunc(l.Memberships, func(m GroupMember) bool { return m.ARN == arn }) {
+			s.progress()
+			l.Memberships = append(slices.Clone(l.Memberships), GroupMember{ARN: arn, MachineID: l.MachineID})
+		}
+	}
+	// A group that has refused is asked again at each look, after the others.
+	for _, refused := range []bool{false, true} {
+		for _, m := range l.Memberships {
+			if !m.Joined && (m.Refusal != "") == refused {
+				s.call(Call{Verb: JoinGroup, TargetGroup: m.ARN})
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// answerOfGroup takes in that a group did as it was asked, or refused.
+func (s *Step) answerOfGroup(c Call, refusal string) {
+	l := s.Instance.Launched
+	n := slices.IndexFunc(l.Memberships, func(m GroupMember) bool { return m.ARN == c.TargetGroup })
+	if n < 0 {
+		return
+	}
+	l.Memberships = slices.Clone(l.Memberships)
+	m := &l.Memberships[n]
+	if m.Refusal == "" {
+		s.progress()
+	}
+	if l.Failure == m.Refusal {
+		l.Failure = ""
+	}
+	switch {
+	case c.Verb == JoinGroup:
+		m.Joined, m.Refusal = refusal == "", refusal
+		if l.Failure == "" {
+			l.Failure = refusal
+		}
+	case refusal == "":
+		m.Draining = true
+	default:
+		// The instance stops all the same, and its history tells what was left undone.
+		l.Memberships, l.Cause = slices.Delete(l.Memberships, n, n+1), l.Cause+"; "+refusal
+	}
+}
