@@ -42,6 +42,10 @@ type Handler struct {
 	Bell Bell
 	// Fleet enrols hosts for such a doorbell, and is nil where there is none.
 	Fleet ports.Fleet
+	// Machines is only read here; the compute function changes machines.
+	Machines ports.Machines
+	// LocalMachines says that machines are processes on this host, and that each request must agree to start one.
+	LocalMachines bool
 }
 
 // Bell lets an agent wait for its doorbell.

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -27,18 +28,46 @@ func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (res
 	if err != nil {
 		return result, err
 	}
-	if err := after.validate(); err != nil {
+	wanted, badInstances := declarations(after.Stack, r.Instances)
+	if err := joinRefusals(after.validate(), badInstances); err != nil {
 		return result, err
 	}
-	result = operator.ApplyStackResult{StackId: before.ID, Version: before.Version, Changes: changes(before, after)}
-	switch {
-	case r.DryRun:
+	rows, ours, err := c.present(ctx, after.ID)
+	if err != nil {
+		return result, err
+	}
+	result = operator.ApplyStackResult{StackId: before.ID, Version: before.Version, LayersLeft: after.keepOccupied(before, ours)}
+	roll, err := c.planRollout(ctx, after.Stack, wanted, rows, ours)
+	if err != nil {
+		return result, err
+	}
+	own := changes(before, after)
+	result.Changes, result.UnderWay, result.Unread = append(own, roll.changes...), roll.underWay, roll.unread
+	if c.LocalMachines {
+		result.LocalMachines = roll.starts
+	}
+	if r.DryRun {
 		return result, c.rehearse(ctx, before, after)
-	case len(result.Changes) == 0:
-		return result, nil
+	}
+	if err := roll.checkConsent(r); err != nil {
+		return result, err
+	}
+	if len(own) > 0 {
+		if err := c.save(ctx, before, after); err != nil {
+			return result, err
+		}
 	}
 	result.StackId = after.ID
-	return result, c.save(ctx, before, after)
+	result.Remaining, err = c.commitMoves(ctx, after.ID, roll.moves)
+	return result, err
+}
+
+// joinRefusals makes one refusal of two, either of which may be nil.
+func joinRefusals(a, b error) error {
+	if a != nil && b != nil {
+		return invalid("%v\n%v", a, b)
+	}
+	return cmp.Or(a, b)
 }
 
 // declared is the draft that a request describes. Only identities carry over from before.

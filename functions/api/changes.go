@@ -53,6 +53,8 @@ func (d draft) stackFields() fields {
 func (d draft) layerFields(l lifecycle.Layer) fields {
 	f := d.jsonFields(l.ID)
 	f["name"], f["packages"] = l.Name, strings.Join(l.Packages, ", ")
+	f.addLoadScaling(l.LoadScaling)
+	f["heal"], f["target-groups"] = fmt.Sprint(l.Heal), strings.Join(l.TargetGroups, ", ")
 	f["shutdown-timeout"] = fmt.Sprintf("%ds", l.ShutdownTimeout())
 	for _, event := range eventsOf(l.Recipes) {
 		f[event.place] = strings.Join(event.recipes, ", ")

@@ -45,7 +45,7 @@ func (d *draft) set(customJSON *string, manager *operator.ConfigurationManager, 
 	if settings != nil {
 		d.Settings = lifecycle.Settings{
 			Heartbeat: settings.HeartbeatSeconds, SilenceTimeout: settings.SilenceTimeoutSeconds,
-			AnswerTimeout: settings.AnswerTimeoutSeconds, RunTimeout: settings.RunTimeoutSeconds,
+			AnswerTimeout: settings.AnswerTimeoutSeconds, RunTimeout: settings.RunTimeoutSeconds, BootTimeout: settings.BootTimeoutSeconds,
 			ConfigureWait: settings.ConfigureWaitSeconds, ConfigureBy: settings.ConfigureBy, Core: settings.Core,
 		}
 	}
@@ -68,6 +68,15 @@ func (d *draft) putLayer(l lifecycle.Layer, spec operator.LayerSpec) {
 	}
 	if spec.Packages != nil {
 		l.Packages = spec.Packages
+	}
+	if spec.EnableAutoHealing != nil {
+		l.Heal = *spec.EnableAutoHealing
+	}
+	if spec.LoadScaling != nil {
+		l.LoadScaling = overlayLoadScaling(l, *spec.LoadScaling)
+	}
+	if spec.TargetGroupArns != nil {
+		l.TargetGroups = spec.TargetGroupArns
 	}
 	if spec.LifecycleEventConfiguration != nil {
 		l.ShutdownSeconds = spec.LifecycleEventConfiguration.Shutdown.ExecutionTimeout

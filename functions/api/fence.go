@@ -29,7 +29,7 @@ func inDeletedLayers(before, after lifecycle.Stack) objection {
 	return func(row lifecycle.Row) error {
 		for _, l := range deleted {
 			if slices.Contains(row.Peer.LayerIDs, l.ID) {
-				return invalid("cannot delete the layer %s: %s is assigned to it; unassign its instances first", l.Shortname, row.Peer.Hostname)
+				return invalid("cannot delete the layer %s: %s is assigned to it; unassign or delete its instances first", l.Shortname, row.Peer.Hostname)
 			}
 		}
 		return nil

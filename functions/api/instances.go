@@ -75,7 +75,7 @@ func (c call) idsOfHostnames(ctx context.Context, r operator.DescribeInstancesRe
 }
 
 func (c call) idsOfPage(ctx context.Context, r operator.DescribeInstancesRequest) (ids []string, next string, err error) {
-	page, err := pageOf(r.Page, 500)
+	page, err := pageOf(r.Page, maxIDs) // of the largest specs, these fit in Lambda's reply
 	if err != nil {
 		return nil, "", err
 	}
@@ -131,7 +131,7 @@ func (c call) describeInstance(i lifecycle.Instance, around surroundings, contac
 	if i.Enrolment.EC2ID != "" {
 		class = "ec2"
 	}
-	return operator.Instance{
+	described := operator.Instance{
 		InstanceId: i.ID, StackId: i.StackID, Arn: c.arn(around.region, "instance", i.ID), Hostname: i.Hostname,
 		Status: string(i.Status), LayerIds: orEmpty(i.LayerIDs), InfrastructureClass: class, Ec2InstanceId: i.Enrolment.EC2ID,
 		PrivateIp: i.Facts.PrivateIP, PublicIp: i.Facts.PublicIP, Architecture: i.Facts.Architecture, Os: i.OS(),
@@ -140,6 +140,10 @@ func (c call) describeInstance(i lifecycle.Instance, around surroundings, contac
 		StatusSince: operator.Time{Time: i.Since}, StatusReason: i.Reason, StatusSequence: i.Changes,
 		Behind: i.Behind(around.watch), LastSeenAt: operator.Time{Time: contact.SeenAt}, CommandIds: i.Queue,
 	}
+	if i.Launched != nil {
+		describeMachine(&described, i)
+	}
+	return described
 }
 
 func (c call) describeInstanceHistory(ctx context.Context, r operator.DescribeInstanceHistoryRequest) (result operator.DescribeInstanceHistoryResult, err error) {

@@ -92,7 +92,7 @@ func (c call) describeSome(ctx context.Context, s lifecycle.Stack, layers ...lif
 		described[n] = operator.Layer{
 			LayerId: l.ID, StackId: s.ID, Arn: c.arn(s.Region, "layer", l.ID), Type: layerType,
 			Name: l.Name, Shortname: l.Shortname, CustomJson: texts[l.ID], Packages: orEmpty(l.Packages),
-			CreatedAt: operator.Time{Time: l.CreatedAt},
+			CreatedAt: operator.Time{Time: l.CreatedAt}, EnableAutoHealing: l.Heal, TargetGroupArns: l.TargetGroups,
 			CustomRecipes: operator.Recipes{
 				Setup: orEmpty(l.Recipes.Setup), Configure: orEmpty(l.Recipes.Configure), Deploy: orEmpty(l.Recipes.Deploy),
 				Undeploy: orEmpty(l.Recipes.Undeploy), Shutdown: orEmpty(l.Recipes.Shutdown),

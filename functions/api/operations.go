@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,7 +21,8 @@ import (
 // call is one authenticated operator's request under way.
 type call struct {
 	Handler
-	by string
+	by      string
+	arrived time.Time
 }
 
 type operation func(c call, ctx context.Context, body []byte) (any, error)
@@ -50,6 +52,20 @@ var operations = map[string]operation{
 	"DescribeInstances":       op(call.describeInstances),
 	"DescribeInstanceHistory": op(call.describeInstanceHistory),
 	"DescribeDoorbells":       op(call.describeDoorbells),
+
+	"CreateInstance": op(call.createInstance),
+	"UpdateInstance": op(call.updateInstance),
+	"StartInstance":  op(call.startInstance),
+	"StopInstance":   op(call.stopInstance),
+	"RebootInstance": op(call.rebootInstance),
+	"DeleteInstance": op(call.deleteInstance),
+	"StartStack":     op(call.startStack),
+	"StopStack":      op(call.stopStack),
+
+	"SetTimeBasedAutoScaling":      op(call.setTimeBasedAutoScaling),
+	"DescribeTimeBasedAutoScaling": op(call.describeTimeBasedAutoScaling),
+	"SetLoadBasedAutoScaling":      op(call.setLoadBasedAutoScaling),
+	"DescribeLoadBasedAutoScaling": op(call.describeLoadBasedAutoScaling),
 
 	"CreateDeployment":    op(call.createDeployment),
 	"DescribeDeployments": op(call.describeDeployments),
@@ -88,7 +104,7 @@ func (h Handler) serveOperator(ctx context.Context, name string, r Request) (any
 	case !known || r.Method != http.MethodPost:
 		return nil, &operator.Error{Type: operator.UnknownOperationException, Message: fmt.Sprintf("Muster does not support %s %.80s", r.Method, r.Path)}
 	}
-	return do(call{h, r.Caller}, ctx, r.Body)
+	return do(call{h, r.Caller, h.Now()}, ctx, r.Body)
 }
 
 func decodeStrictly(body []byte, request any) error {
@@ -104,6 +120,8 @@ func decodeStrictly(body []byte, request any) error {
 		return invalid("the request has more after its JSON object")
 	case err == nil:
 		return nil
+	case errors.As(err, new(*operator.Error)):
+		return err
 	case errors.As(err, &mistyped):
 		return invalid("%s cannot be a JSON %s", cmp.Or(mistyped.Field, "the request"), mistyped.Value)
 	}

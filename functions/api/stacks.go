@@ -61,7 +61,7 @@ func (c call) deleteStack(ctx context.Context, r operator.DeleteStackRequest) (o
 		return operator.Empty{}, invalid("cannot delete the stack %s: it still has the layer %s; delete its layers first", s.Name, s.Layers[0].Shortname)
 	}
 	return operator.Empty{}, c.fenced(ctx, s, func(row lifecycle.Row) error {
-		return invalid("cannot delete the stack %s: it still has the instance %s; deregister its instances first", s.Name, row.Peer.Hostname)
+		return invalid("cannot delete the stack %s: it still has the instance %s; deregister or delete its instances first", s.Name, row.Peer.Hostname)
 	}, func(tx *records.Tx, s lifecycle.Stack) { tx.DeleteStack(s) })
 }
 
@@ -110,10 +110,10 @@ func (c call) describeStack(ctx context.Context, id string) (operator.Stack, err
 		StackId: s.ID, Name: s.Name, Arn: c.stackARN(s), Region: s.Region, CustomJson: texts[s.ID],
 		ConfigurationManager: operator.ConfigurationManager{Name: "Chef", Version: s.Chef},
 		UseCustomCookbooks:   s.CookbooksSHA256 != "", CookbooksSha256: s.CookbooksSHA256,
-		CreatedAt: operator.Time{Time: s.CreatedAt}, Alarm: watch.Alarm,
+		CreatedAt: operator.Time{Time: s.CreatedAt}, Alarm: watch.Alarm, LocalMachines: c.LocalMachines,
 		Settings: operator.Settings{
 			HeartbeatSeconds: settings.Heartbeat, SilenceTimeoutSeconds: settings.SilenceTimeout,
-			AnswerTimeoutSeconds: settings.AnswerTimeout, RunTimeoutSeconds: settings.RunTimeout,
+			AnswerTimeoutSeconds: settings.AnswerTimeout, RunTimeoutSeconds: settings.RunTimeout, BootTimeoutSeconds: settings.BootTimeout,
 			ConfigureWaitSeconds: settings.ConfigureWait, ConfigureBy: settings.ConfigureBy, Core: settings.Core,
 		},
 	}, err

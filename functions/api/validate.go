@@ -9,12 +9,14 @@ import (
 	"strings"
 
 	"muster/shared/lifecycle"
+	"muster/shared/operator"
 	"muster/shared/protocol"
 )
 
 // The limits of a stack's definition. They keep its record, and every reply, within AWS's limits.
 const (
 	maxLayers       = 40
+	maxTargetGroups = 10
 	maxListEntries  = 200
 	maxLayersBytes  = 256 << 10
 	maxAllJSONBytes = 1 << 20
@@ -89,6 +91,15 @@ func (p *problems) checkLayer(l lifecycle.Layer) {
 		p.add("layers.%s.name is %.140q; use 1 to 128 printable characters, with no space at either end", l.Shortname, l.Name)
 	}
 	p.checkSeconds("layers."+l.Shortname+".shutdown-timeout", l.ShutdownSeconds)
+	p.checkLoadScaling(l)
+	if len(l.TargetGroups) > maxTargetGroups {
+		p.add("layers.%s.target-groups has %d entries; the limit is %d", l.Shortname, len(l.TargetGroups), maxTargetGroups)
+	}
+	for _, arn := range l.TargetGroups {
+		if err := operator.CheckTargetGroup(arn); err != nil {
+			p.add("layers.%s.target-groups: %v", l.Shortname, err)
+		}
+	}
 	for _, name := range l.Packages {
 		if !packageName.MatchString(name) {
 			p.add("layers.%s.packages has %.60q, which is not a package's name", l.Shortname, name)
@@ -107,7 +118,7 @@ func times(s lifecycle.Settings) map[string]int {
 	return map[string]int{
 		"settings.heartbeat": s.Heartbeat, "settings.silence-timeout": s.SilenceTimeout,
 		"settings.answer-timeout": s.AnswerTimeout, "settings.run-timeout": s.RunTimeout,
-		"settings.configure-wait": s.ConfigureWait,
+		"settings.configure-wait": s.ConfigureWait, "settings.boot-timeout": s.BootTimeout,
 	}
 }
 

@@ -31,6 +31,8 @@ type Instance struct {
 	// Ec2 (Muster's own) is what is wanted of the machine, and Ec2Outputs what EC2 last said of it.
 	Ec2        *machine.Spec    `json:",omitempty"`
 	Ec2Outputs *machine.Outputs `json:",omitempty"`
+	// UserDataSha256 (Muster's own) stands for the user data, which Ec2 leaves out.
+	UserDataSha256 string `json:",omitempty"`
 	// UnderWay (Muster's own) says what is still to be done to the machine, and Halted why that does not go on.
 	UnderWay string `json:",omitempty"`
 	Halted   string `json:",omitempty"`

@@ -3,6 +3,7 @@ package operator
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	"muster/shared/machine"
 )
@@ -103,6 +104,7 @@ type RebootInstanceRequest struct {
 // DeleteInstanceRequest terminates a launched instance's machine, and takes the instance out of its stack.
 type DeleteInstanceRequest struct {
 	InstanceId string
+	StopFirst  bool `json:",omitempty"` // Muster's own: take a running instance too, through its Shutdown
 	DryRun     bool `json:",omitempty"` // Muster's own: only check the request
 }
 
@@ -128,13 +130,23 @@ func CheckTargetGroup(arn string) error {
 	return nil
 }
 
+// Numbered makes a hostname. A dash keeps the number apart from a digit before it.
+func Numbered(stem string, n int) string {
+	if strings.TrimRight(stem, "0123456789") != stem {
+		stem += "-"
+	}
+	return fmt.Sprint(stem, n)
+}
+
 // InstanceSpec (Muster's own) declares instances that differ only in name.
 type InstanceSpec struct {
 	Hostnames []string
 	// Layers are short names, in the order in which their recipes run.
 	Layers          []string
 	AutoScalingType string `json:",omitempty"`
-	Ec2             machine.Spec
+	// Schedule is the whole of a time-based instance's.
+	Schedule WeeklyAutoScalingSchedule `json:",omitzero"`
+	Ec2      machine.Spec
 }
 
 // The actions of a Change. Only instances have Restart and Replace.

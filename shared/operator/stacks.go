@@ -119,6 +119,10 @@ type ApplyStackResult struct {
 	UnderWay []string `json:",omitempty"`
 	// LocalMachines names the instances for which the request needs AllowLocalMachines.
 	LocalMachines []string `json:",omitempty"`
+	// Unread names the instances whose machines EC2 did not show in time. Their drift is not known.
+	Unread []string `json:",omitempty"`
+	// LayersLeft are not listed, but stay until the instances have left them. The next request then deletes them.
+	LayersLeft []string `json:",omitempty"`
 	// Remaining counts the changes for which there was no time. Send the request again, without IfVersion.
 	Remaining int `json:",omitempty"`
 }

@@ -67,7 +67,7 @@ func apply() *cobra.Command {
 			return err
 		}
 		changing := len(result.Changes) > 0
-		if changing {
+		if changing || s.wait && len(result.LayersLeft) > 0 {
 			if err := s.agree(ctx, &stack.Request, result, *yes); err != nil {
 				return err
 			}
@@ -87,6 +87,13 @@ func apply() *cobra.Command {
 			}
 			if err := watched.wait(ctx, s); err != nil {
 				return err
+			}
+			if len(result.LayersLeft) > 0 {
+				last, err := s.deleteLayersLeft(ctx, stack.Request)
+				if err != nil {
+					return err
+				}
+				result.Changes, changing = append(result.Changes, last.Changes...), true
 			}
 			result.UnderWay = nil
 		}
@@ -122,6 +129,12 @@ func (s *session) plan(ctx context.Context, path string) (stack *stackfile.Stack
 	for _, change := range planned.Changes {
 		s.showChange(change)
 	}
+	for _, name := range planned.LayersLeft {
+		s.say.Line("%s layer %s, by `muster apply --wait` or by an apply after its instances have left it", terminal.Styled{Colour: terminal.Red, Text: "- delete"}, name)
+	}
+	if len(planned.Unread) > 0 {
+		s.errs.Line("warning: EC2 did not show the machines of %s in time, so they were compared with Muster's records, which show no drift", someOf(planned.Unread))
+	}
 	return stack, planned, nil
 }
 
@@ -143,7 +156,7 @@ func (s *session) showChange(change operator.Change) {
 			notes += " (drift: changed outside Muster)"
 		}
 		if change.Action == operator.Create {
-			s.say.Line("    %s: %s", field.Field, field.To)
+			s.say.Line("    %s: %s%s", field.Field, field.To, notes)
 		} else {
 			s.say.Line("    %s: %s -> %s%s", field.Field, cmp.Or(field.From, "(none)"), cmp.Or(field.To, "(none)"), notes)
 		}

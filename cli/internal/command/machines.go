@@ -146,9 +146,9 @@ func deleteCommand() *cobra.Command {
 			return s.confirm(ctx, fmt.Sprintf("Delete %s? The data on the machines is lost.", someOf(hosts)))
 		},
 		transition: transition{
-			progress.Goal{Status: "deleted", Via: []string{"shutting_down", "stopping", "terminating", "terminated"}},
+			progress.Goal{},
 			func(ctx context.Context, id string, dryRun bool) (operator.Accepted, error) {
-				return s.api.DeleteInstance(ctx, operator.DeleteInstanceRequest{InstanceId: id, DryRun: dryRun})
+				return s.api.DeleteInstance(ctx, operator.DeleteInstanceRequest{InstanceId: id, StopFirst: true, DryRun: dryRun})
 			},
 		},
 	})

@@ -54,6 +54,12 @@ func (s *session) applyAll(ctx context.Context, request operator.ApplyStackReque
 	return first, err
 }
 
+// deleteLayersLeft repeats a request once the instances have left the layers that it lacks. It disturbs no machine.
+func (s *session) deleteLayersLeft(ctx context.Context, request operator.ApplyStackRequest) (operator.ApplyStackResult, error) {
+	request.IfVersion, request.MayDisrupt = nil, map[string]string{}
+	return s.applyAll(ctx, request)
+}
+
 // watchList has a journey for each instance that a plan concerns, from where its history stood when it was added.
 type watchList []*progress.Journey
 

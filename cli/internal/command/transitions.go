@@ -15,6 +15,7 @@ import (
 
 // transition is a request that sets hosts on their way to another status.
 type transition struct {
+	// goal is zero for a request that may wait for its turn, and is followed until all is at rest.
 	goal progress.Goal
 	// request, with dryRun, only checks.
 	request func(ctx context.Context, instanceID string, dryRun bool) (operator.Accepted, error)
@@ -107,7 +108,12 @@ func (s *session) moveHosts(ctx context.Context, hosts []operator.Instance, t tr
 	}
 	watcher := s.watcher()
 	if s.wait {
-		faults = append(faults, s.waiting(ctx, func(ctx context.Context) error { return watcher.Instances(ctx, journeys, t.goal) }))
+		faults = append(faults, s.waiting(ctx, func(ctx context.Context) error {
+			if t.goal.Status == "" {
+				return watcher.Settle(ctx, journeys)
+			}
+			return watcher.Instances(ctx, journeys, t.goal)
+		}))
 	} else if err := watcher.Refresh(ctx, journeys); err != nil {
 		return errors.Join(append(faults, fmt.Errorf("the request was accepted, but its effect could not be read: %w", err))...)
 	}

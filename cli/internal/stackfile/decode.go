@@ -129,6 +129,7 @@ func (d *decoder) layer(e entry) operator.LayerSpec {
 		}},
 		{"ec2", func(e entry) { d.defaults[spec.Shortname] = d.ec2(e) }},
 		{"target-groups", func(e entry) { spec.TargetGroupArns = d.targetGroups(e) }},
+		{"load-scaling", func(e entry) { spec.LoadScaling = d.loadScaling(e) }},
 		{"heal", func(e entry) { spec.EnableAutoHealing = new(d.flag(e)) }},
 		{"shutdown-timeout", func(e entry) {
 			spec.LifecycleEventConfiguration = &operator.LifecycleEventConfiguration{}

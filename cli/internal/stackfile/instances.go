@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"muster/shared/machine"
@@ -48,6 +46,7 @@ func (d *decoder) instances(e entry) {
 
 func (d *decoder) instance(e entry) declared {
 	i := declared{entry: e, spec: operator.InstanceSpec{Hostnames: []string{e.key}}}
+	scheduled := 0
 	d.fields(entry{"the instance " + e.key, e.line, e.value}, []field{
 		{"layers", func(e entry) { i.layers = d.names(e) }},
 		{"ec2", func(e entry) { i.own = d.ec2(e) }},
@@ -63,19 +62,18 @@ func (d *decoder) instance(e entry) declared {
 				d.add(e.line, "scaling must be time or load, but it is %s; leave it out for an instance that always runs", e.value.describe())
 			}
 		}},
+		{"schedule", func(e entry) { i.spec.Schedule, scheduled = d.schedule(e), e.line }},
 	})
+	if scheduled > 0 && i.spec.AutoScalingType != "timer" {
+		d.add(scheduled, "a schedule needs `scaling: time` beside it")
+	}
 	return i
 }
 
-var endsInDigit = regexp.MustCompile(`[0-9]$`)
-
 func numbered(stem string, count int) []string {
-	if endsInDigit.MatchString(stem) {
-		stem += "-"
-	}
 	names := make([]string, count)
 	for n := range names {
-		names[n] = stem + strconv.Itoa(n+1)
+		names[n] = operator.Numbered(stem, n+1)
 	}
 	return names
 }

@@ -1,0 +1,277 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"muster/shared/lifecycle"
+	"muster/shared/machine"
+	"muster/shared/operator"
+	"muster/shared/protocol"
+	"muster/shared/records"
+)
+
+// allow refuses to start machines on the server's own host unless somebody has agreed to that.
+// Making an instance time- or load-based needs it too, so no rule starts one that was never allowed.
+func (c call) allow(consent operator.LocalConsent, what string) error {
+	if c.LocalMachines && !consent.AllowLocalMachines {
+		return invalid("%s would run recipes on the very machine that runs this server; to agree, use the muster command, send AllowLocalMachines, or run `muster serve --local-machines`", what)
+	}
+	return nil
+}
+
+func (c call) createInstance(ctx context.Context, r operator.CreateInstanceRequest) (result operator.CreateInstanceResult, err error) {
+	s, err := c.stack(ctx, r.StackId)
+	if err != nil {
+		return result, err
+	}
+	var p problems
+	spec := p.specOf(machine.Spec{}, r.Ec2, r.MachineFields)
+	p.checkLaunched("", spec, r.AutoScalingType)
+	if r.Hostname != "" {
+		p.checkHostname(r.Hostname)
+	}
+	if err := p.err(); err != nil {
+		return result, err
+	}
+	if r.AutoScalingType != "" {
+		if err := c.allow(r.LocalConsent, "a time- or load-based instance"); err != nil {
+			return result, err
+		}
+	}
+	i := newLaunched(s.ID, r.Hostname, r.LayerIds, spec, r.AutoScalingType)
+	if i.Hostname, err = c.freeHostname(ctx, s, i); err != nil {
+		return result, err
+	}
+	step, err := lifecycle.Create(i, s, false, "created", c.by, c.Now())
+	if err != nil {
+		return result, err
+	}
+	var tx records.Tx
+	if err := c.requireOpen(&tx, s); err != nil {
+		return result, err
+	}
+	tx.Step(lifecycle.Instance{}, step)
+	return operator.CreateInstanceResult{InstanceId: i.ID, Hostname: i.Hostname}, c.DB.Commit(ctx, &tx)
+}
+
+func newLaunched(stackID, hostname string, layerIDs []string, spec machine.Spec, scaling string) lifecycle.Instance {
+	return lifecycle.Instance{
+		ID: uuid.NewString(), StackID: stackID, Hostname: hostname, LayerIDs: layerIDs,
+		Launched: &lifecycle.Launched{Spec: spec, Scaling: scaling},
+	}
+}
+
+var notInHostname = regexp.MustCompile(`[^a-z0-9]+`)
+
+// freeHostname checks the instance's name, or finds it one. The commit claims it, and conflicts if another was quicker.
+func (c call) freeHostname(ctx context.Context, s lifecycle.Stack, i lifecycle.Instance) (string, error) {
+	rows, _, err := c.DB.Rows(ctx, s.ID, records.Page{})
+	if err != nil {
+		return "", err
+	}
+	taken := map[string]bool{}
+	for _, row := range rows {
+		taken[strings.ToLower(row.Peer.Hostname)] = true
+	}
+	if taken[strings.ToLower(i.Hostname)] {
+		return "", invalid("the hostname %s is taken in the stack %s; choose another, or leave it out", i.Hostname, s.Name)
+	} else if i.Hostname != "" {
+		return i.Hostname, nil
+	}
+	var layer lifecycle.Layer
+	if len(i.LayerIDs) > 0 {
+		layer, _ = s.Layer(i.LayerIDs[0])
+	}
+	stem := notInHostname.ReplaceAllString(strings.ToLower(layer.Shortname), "-")
+	stem = cmp.Or(strings.Trim(stem[:min(len(stem), 55)], "-"), "instance")
+	for n := 1; ; n++ {
+		if name := operator.Numbered(stem, n); !taken[name] {
+			return name, nil
+		}
+	}
+}
+
+func (c call) updateInstance(ctx context.Context, r operator.UpdateInstanceRequest) (operator.Accepted, error) {
+	return c.transition(ctx, r.InstanceId, false, func(i lifecycle.Instance, tx *records.Tx) (step lifecycle.Step, err error) {
+		s, err := c.stack(ctx, i.StackID)
+		if err != nil {
+			return step, err
+		}
+		if i.Launched == nil {
+			return lifecycle.Update(i, s, machine.Spec{}, nil, "", "", c.by, c.Now()) // for its refusal
+		}
+		var p problems
+		want := wish{spec: p.specOf(i.Launched.Spec, r.Ec2, r.MachineFields), layerIDs: wantedLayers(i), scaling: i.Launched.Scaling}
+		if r.LayerIds != nil {
+			want.layerIDs = r.LayerIds
+		}
+		if r.AutoScalingType != nil {
+			want.scaling = *r.AutoScalingType
+		}
+		if r.Hostname != "" && r.Hostname != i.Hostname {
+			p.add("Muster does not rename an instance; create one named %.80q, and delete %s", r.Hostname, i.Hostname)
+		}
+		if p.checkLaunched("", want.spec, want.scaling); len(p) > 0 {
+			return step, p.err()
+		}
+		if want.scaling != "" && i.Launched.Scaling == "" {
+			if err := c.allow(r.LocalConsent, "a time- or load-based instance"); err != nil {
+				return step, err
+			}
+		}
+		seen, err := c.look(ctx, i)
+		if err != nil {
+			return step, err
+		}
+		p.checkChanges(i, want, seen)
+		if err := cmp.Or(p.err(), c.requireOpen(tx, s)); err != nil {
+			return step, err
+		}
+		return lifecycle.Update(i, s, want.spec, want.layerIDs, want.scaling, "updated", c.by, c.Now())
+	})
+}
+
+func (c call) startInstance(ctx context.Context, r operator.StartInstanceRequest) (operator.Accepted, error) {
+	return c.transition(ctx, r.InstanceId, r.DryRun, func(i lifecycle.Instance, _ *records.Tx) (lifecycle.Step, error) {
+		step, err := lifecycle.Start(i, "started", c.by, c.Now())
+		return step, cmp.Or(err, c.allow(r.LocalConsent, "starting "+i.Hostname))
+	})
+}
+
+func (c call) stopInstance(ctx context.Context, r operator.StopInstanceRequest) (operator.Accepted, error) {
+	return c.transition(ctx, r.InstanceId, r.DryRun, func(i lifecycle.Instance, _ *records.Tx) (lifecycle.Step, error) {
+		return lifecycle.Stop(i, r.Force, "stopped", c.by, c.Now())
+	})
+}
+
+func (c call) rebootInstance(ctx context.Context, r operator.RebootInstanceRequest) (operator.Accepted, error) {
+	return c.transition(ctx, r.InstanceId, r.DryRun, func(i lifecycle.Instance, _ *records.Tx) (lifecycle.Step, error) {
+		return lifecycle.Reboot(i, "rebooted", c.by, c.Now())
+	})
+}
+
+func (c call) deleteInstance(ctx context.Context, r operator.DeleteInstanceRequest) (operator.Accepted, error) {
+	return c.transition(ctx, r.InstanceId, r.DryRun, func(i lifecycle.Instance, _ *records.Tx) (lifecycle.Step, error) {
+		accept := lifecycle.Delete
+		if r.StopFirst {
+			accept = lifecycle.Retire
+		}
+		step, err := accept(i, "deleted", c.by, c.Now())
+		if err != nil {
+			return step, err
+		}
+		seen, err := c.look(ctx, i)
+		var p problems
+		p.checkTermination("delete", i, i.Launched.Spec, seen)
+		return step, cmp.Or(err, p.err())
+	})
+}
+
+func (c call) startStack(ctx context.Context, r operator.StartStackRequest) (operator.Empty, error) {
+	if err := c.allow(r.LocalConsent, "starting the stack"); err != nil {
+		return operator.Empty{}, err
+	}
+	return operator.Empty{}, c.moveStack(ctx, r.StackId, func(i lifecycle.Instance, _ lifecycle.Stack) ([]lifecycle.Step, error) {
+		if i.Launched.Scaling != "" || i.Status != lifecycle.Stopped && i.Status != lifecycle.StartFailed {
+			return nil, nil
+		}
+		return one(lifecycle.Start(i, "the stack was started", c.by, c.Now()))
+	})
+}
+
+func (c call) stopStack(ctx context.Context, r operator.StopStackRequest) (operator.Empty, error) {
+	return operator.Empty{}, c.moveStack(ctx, r.StackId, func(i lifecycle.Instance, _ lifecycle.Stack) ([]lifecycle.Step, error) {
+		if l := i.Launched; l.Want == lifecycle.WantDeleted || l.Want == lifecycle.WantStopped && i.Status == lifecycle.Stopped {
+			return nil, nil
+		}
+		return one(lifecycle.Stop(i, false, "the stack was stopped", c.by, c.Now()))
+	})
+}
+
+func (p *problems) checkHostname(name string) {
+	if protocol.CheckHostname(name) != nil {
+		p.add("%.80q cannot be a hostname; use 1 to 63 letters, digits and inner dashes, and not localhost", name)
+	}
+}
+
+// maxSpecBytes keeps an instance's record, which has up to three specs, and a page of instances small.
+const maxSpecBytes = 48 << 10
+
+func (p *problems) checkLaunched(place string, spec machine.Spec, scaling string) {
+	for _, v := range spec.Validate() {
+		p.add("%sec2.%.400s", place, v)
+	}
+	if size := len(specJSON(spec)); size > maxSpecBytes {
+		p.add("%sec2 comes to %d KiB; the limit is %d KiB", place, size>>10, maxSpecBytes>>10)
+	}
+	if scaling != "" && scaling != lifecycle.ScalingTimer && scaling != lifecycle.ScalingLoad {
+		p.add("%sAutoScalingType is %.40q; use timer or load, or leave it out", place, scaling)
+	}
+}
+
+// specOf lays OpsWorks' fields over whole, or over present if the request has no Ec2.
+func (p *problems) specOf(present machine.Spec, whole *machine.Spec, f operator.MachineFields) machine.Spec {
+	named := machine.Spec{
+		InstanceType: f.InstanceType, AMI: f.AmiId, KeyName: f.SshKeyName, AvailabilityZone: f.AvailabilityZone,
+		SubnetID: f.SubnetId, Tenancy: f.Tenancy, EBSOptimized: f.EbsOptimized,
+	}
+	for n, m := range f.BlockDeviceMappings {
+		switch ebs := m.Ebs; {
+		case ebs == nil:
+			device := machine.EphemeralDevice{DeviceName: m.DeviceName, VirtualName: m.VirtualName}
+			if m.NoDevice != nil {
+				device.NoDevice = new(true)
+			}
+			named.EphemeralBlockDevices = append(named.EphemeralBlockDevices, device)
+		case m.NoDevice != nil || m.VirtualName != "":
+			p.add("BlockDeviceMappings.%d has Ebs, and so takes neither NoDevice nor VirtualName", n)
+		case m.DeviceName != operator.RootDevice:
+			named.EBSBlockDevices = append(named.EBSBlockDevices, machine.EBSDevice{
+				DeviceName: m.DeviceName, SnapshotID: ebs.SnapshotId,
+				IOPS: ebs.Iops, VolumeSize: ebs.VolumeSize, VolumeType: ebs.VolumeType, DeleteOnTermination: ebs.DeleteOnTermination,
+			})
+		case ebs.SnapshotId != "":
+			p.add("the %s comes from the image, and takes no SnapshotId", operator.RootDevice)
+		default:
+			named.RootBlockDevice = &machine.RootDevice{IOPS: ebs.Iops, VolumeSize: ebs.VolumeSize, VolumeType: ebs.VolumeType, DeleteOnTermination: ebs.DeleteOnTermination}
+		}
+	}
+	if whole == nil {
+		return machine.Overlay(present, named)
+	}
+	spec := machine.Overlay(*whole, named)
+	if !reflect.DeepEqual(spec, machine.Overlay(named, *whole)) {
+		p.add("Ec2 and a field such as InstanceType give different values for one input; leave one out")
+	}
+	return spec
+}
+
+// describeMachine adds what only a launched instance has.
+func describeMachine(d *operator.Instance, i lifecycle.Instance) {
+	l := i.Launched
+	spec, o := l.Spec, l.Outputs
+	if l.Known {
+		spec = l.Applied // what the machine has, while a change is under way
+	}
+	d.InfrastructureClass, d.Ec2InstanceId, d.AutoScalingType, d.Ec2, d.Ec2Outputs = "ec2", l.MachineID, l.Scaling, &l.Spec, &o
+	d.PrivateIp, d.PublicIp = i.Addresses()
+	d.PrivateDns, d.PublicDns, d.RootDeviceVolumeId, d.SecurityGroupIds = o.PrivateDNS, o.PublicDNS, o.RootVolumeID, spec.SecurityGroupIDs
+	d.MachineFields = operator.MachineFields{
+		InstanceType: spec.InstanceType, AmiId: spec.AMI, SshKeyName: spec.KeyName, Tenancy: spec.Tenancy, EbsOptimized: spec.EBSOptimized,
+		AvailabilityZone: cmp.Or(o.AvailabilityZone, spec.AvailabilityZone), SubnetId: cmp.Or(o.SubnetID, spec.SubnetID),
+	}
+	if d.UnderWay, d.Halted = i.UnderWay(), l.Failure; l.Halted {
+		d.Halted = l.Waiting
+	}
+	// Whoever may only read must not see it: user data often holds secrets.
+	if shown := l.Spec; len(shown.Data()) > 0 {
+		shown.UserData, shown.UserDataBase64, d.Ec2 = "", "", &shown
+		d.UserDataSha256 = records.Digest(l.Spec.Data())
+	}
+}
