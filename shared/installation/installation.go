@@ -21,6 +21,8 @@ const (
 	EnvDocument = "MUSTER_DOCUMENT"
 	// EnvHostRole is the name of the role that on-premises hosts get through an SSM activation.
 	EnvHostRole = "MUSTER_HOST_ROLE"
+	// EnvEndpoint is the URL at which launched machines register.
+	EnvEndpoint = "MUSTER_ENDPOINT"
 	// EnvInstanceProfile is the name of the instance profile of a launched machine whose spec names none.
 	EnvInstanceProfile = "MUSTER_INSTANCE_PROFILE"
 )

@@ -1,0 +1,72 @@
+package lifecycle
+
+import (
+	"slices"
+	"time"
+)
+
+// A stack heals one instance in healGap, and an instance is healed healsPerWindow times in healWindow.
+const (
+	healGap        = 5 * time.Minute
+	healWindow     = 6 * time.Hour
+	healsPerWindow = 3
+)
+
+// Healed is a healing that counts against those limits.
+type Healed struct {
+	InstanceID string    `json:"instance_id"`
+	At         time.Time `json:"at"`
+}
+
+// ailment says why a launched instance wants healing, or returns "".
+func ailment(r Row, seen time.Time) string {
+	switch l := r.Launched; {
+	case l == nil || l.Want == WantDeleted || l.Turn:
+	case l.Status == ConnectionLost && !seen.After(r.Since):
+		return "healing: the agent is silent"
+	case l.Status == Stopped && l.Unasked && l.Scaling == "":
+		return "healing: the machine was stopped or ended unasked"
+	}
+	return ""
+}
+
+func (s Stack) heals(r Row) bool {
+	layers := s.layersOf(Instance{LayerIDs: r.Peer.LayerIDs})
+	return len(layers) > 0 && !slices.ContainsFunc(layers, func(l Layer) bool { return !l.Heal })
+}
+
+// heal picks at most one instance. Silence counts only while the fault cannot be ours, and a stack
+// most of which has failed is left to its operators, since whatever did that may do it again.
+func (l *Look) heal(v StackView, now time.Time) {
+	w := &l.Watch
+	w.Heals = slices.DeleteFunc(slices.Clone(w.Heals), func(h Healed) bool { return now.Sub(h.At) >= healWindow })
+	if w.Alarm != "" || len(w.Heals) > 0 && now.Sub(w.Heals[len(w.Heals)-1].At) < healGap {
+		return
+	}
+	var ailing []Row
+	failed, well := 0, 0
+	for _, r := range v.Rows {
+		switch sick := ailment(r, v.Seen[r.Peer.ID]) != ""; {
+		case sick && v.Stack.heals(r):
+			ailing = append(ailing, r)
+			fallthrough
+		case r.status() == ConnectionLost:
+			failed++
+		case r.status().settled():
+			well++
+		}
+	}
+	if failed > 1 && failed > well {
+		return
+	}
+	trusted := now.Sub(later(w.UpSince, w.MassSilenceAt)) >= seconds(v.Stack.Settings.Filled().SilenceTimeout)
+	slices.SortStableFunc(ailing, func(a, b Row) int { return a.Since.Compare(b.Since) })
+	for _, r := range ailing {
+		earlier := slices.DeleteFunc(slices.Clone(w.Heals), func(h Healed) bool { return h.InstanceID != r.Peer.ID })
+		if len(earlier) < healsPerWindow && (trusted || r.Launched.Status == Stopped) {
+			w.Heals = append(w.Heals, Healed{r.Peer.ID, now})
+			l.Moves = append(l.Moves, r.move(MoveHeal, ailment(r, v.Seen[r.Peer.ID])))
+			return
+		}
+	}
+}
