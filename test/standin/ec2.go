@@ -29,6 +29,8 @@ type EC2 struct {
 	// mended has, for a machine or volume, the text of the elements that moto shows wrongly, by path.
 	mended        map[string]map[string]string
 	volumeChanges map[string]int
+	// addresses has the last machine that asked for a subnet and private address.
+	addresses map[[2]string]string
 }
 
 // EC2Call is a request as the SDK sent it.
@@ -58,7 +60,7 @@ func ec2Refuse(code, message string) *ec2Error {
 func NewEC2(moto http.Handler, changed func(machineID, state string)) *EC2 {
 	return &EC2{
 		moto: moto, changed: changed, unseen: map[string]int{}, launches: map[string]ec2Launch{},
-		mended: map[string]map[string]string{}, volumeChanges: map[string]int{},
+		mended: map[string]map[string]string{}, volumeChanges: map[string]int{}, addresses: map[[2]string]string{},
 	}
 }
 
@@ -142,9 +144,9 @@ func (x *exchange) answer(action string, params url.Values) (*element, *ec2Error
 	case "StartInstances", "StopInstances", "TerminateInstances":
 		return x.changeState(action, params)
 	case "MonitorInstances":
-		return x.setAttribute(params.Get("InstanceId.1"), "monitoringState", "enabled")
+		return x.monitor(action, params.Get("InstanceId.1"), "enabled")
 	case "UnmonitorInstances":
-		return x.setAttribute(params.Get("InstanceId.1"), "monitoringState", "disabled")
+		return x.monitor(action, params.Get("InstanceId.1"), "disabled")
 	case "ModifyInstanceAttribute":
 		return x.modifyAttribute(params)
 	case "ModifyInstanceMetadataOptions":

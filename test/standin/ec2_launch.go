@@ -51,6 +51,10 @@ func (x *exchange) run(params url.Values) (*element, *ec2Error) {
 	if err := cmp.Or(checkUserData(params.Get("UserData")), x.fillFromTemplate(params)); err != nil {
 		return nil, err
 	}
+	address, err := x.freeAddress(params)
+	if err != nil {
+		return nil, err
+	}
 	volumes := x.rewriteDevices(params)
 	// moto shows an interface's groups on the machine only if it is given them there too.
 	for n := 1; params.Has(fmt.Sprint("NetworkInterface.1.SecurityGroupId.", n)); n++ {
@@ -63,6 +67,10 @@ func (x *exchange) run(params url.Values) (*element, *ec2Error) {
 	launch := ec2Launch{request, reply}
 	id := launch.machineID()
 	x.launches[cmp.Or(token, id)], x.unseen[id] = launch, x.lateness
+	if address[1] != "" {
+		x.addresses[address] = id
+		x.remember(id, "privateIpAddress", address[1])
+	}
 	x.remember(id, "placement/tenancy", cmp.Or(params.Get("Placement.Tenancy"), "default"))
 	for _, device := range reply.all("instancesSet/item/blockDeviceMapping/item") {
 		if ebs, given := volumes[device.text("deviceName")]; given {
@@ -79,6 +87,23 @@ func (x *exchange) run(params url.Values) (*element, *ec2Error) {
 	}
 	x.events = append(x.events, [2]string{id, "running"})
 	return reply, nil
+}
+
+// freeAddress returns the subnet and address asked for. moto never takes an address back
+// from a terminated machine, so a second use is kept from it.
+func (x *exchange) freeAddress(params url.Values) ([2]string, *ec2Error) {
+	prefix := ""
+	if params.Has("NetworkInterface.1.DeviceIndex") {
+		prefix = "NetworkInterface.1."
+	}
+	address := [2]string{params.Get(prefix + "SubnetId"), params.Get(prefix + "PrivateIpAddress")}
+	if holder, used := x.addresses[address]; used {
+		if instance, _ := x.instance(holder); instance.text("instanceState/name") != "terminated" {
+			return address, ec2Refuse("InvalidIPAddress.InUse", fmt.Sprintf("Address %s is in use.", address[1]))
+		}
+		params.Del(prefix + "PrivateIpAddress")
+	}
+	return address, nil
 }
 
 func (x *exchange) rememberSpeed(volume, iops, throughput string) {

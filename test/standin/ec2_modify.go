@@ -50,6 +50,14 @@ func (x *exchange) setAttribute(id, name, value string) (*element, *ec2Error) {
 	return x.forward("ModifyInstanceAttribute", url.Values{"InstanceId": {id}, "Attribute": {name}, "Value": {value}})
 }
 
+func (x *exchange) monitor(action, id, state string) (*element, *ec2Error) {
+	_, err := x.setAttribute(id, "monitoringState", state)
+	reply := newElement(action + "Response")
+	reply.set("instancesSet/item/instanceId", id)
+	reply.set("instancesSet/item/monitoring/state", state)
+	return reply, err
+}
+
 func (x *exchange) modifyAttribute(params url.Values) (*element, *ec2Error) {
 	id := params.Get("InstanceId")
 	if behavior := params.Get("InstanceInitiatedShutdownBehavior.Value"); behavior != "" {
