@@ -135,6 +135,19 @@ func TestARepeatedApplyFinishesWhatHadNoTime(t *testing.T) {
 	}
 }
 
+func TestALayerStaysUntilTheFilesInstancesHaveLeftIt(t *testing.T) {
+	w := newWorld(t)
+	ask[operator.ApplyStackResult](w, "ApplyStack", w.declaring(1, smallMachine))
+	w.refused(w.call("ApplyStack", operator.ApplyStackRequest{Name: "shop"}), "keep its cookbooks")
+	request := w.definition()
+	request.Layers, request.DryRun = request.Layers[1:], true
+	if diff := cmp.Diff([]string{"web"}, ask[operator.ApplyStackResult](w, "ApplyStack", request).LayersLeft); diff != "" {
+		t.Error(diff)
+	}
+	ask[operator.CreateInstanceResult](w, "CreateInstance", w.creating("web2"))
+	w.refused(w.call("ApplyStack", request), "cannot delete the layer web: web2 is assigned to it")
+}
+
 func TestApplyDeletesOnlyWhatAStackFileMade(t *testing.T) {
 	w := newWorld(t)
 	w.joined("web3")

@@ -36,6 +36,9 @@ func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (res
 	if err != nil {
 		return result, err
 	}
+	if err := checkOthers(inDeletedLayers(before.Stack, after.Stack), rows, ours); err != nil {
+		return result, err
+	}
 	result = operator.ApplyStackResult{StackId: before.ID, Version: before.Version, LayersLeft: after.keepOccupied(before, ours)}
 	roll, err := c.planRollout(ctx, after.Stack, wanted, rows, ours)
 	if err != nil {
@@ -47,19 +50,39 @@ func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (res
 		result.LocalMachines = roll.starts
 	}
 	if r.DryRun {
-		return result, c.rehearse(ctx, before, after)
+		return result, explainLayersLeft(c.rehearse(ctx, before, after), result.LayersLeft)
 	}
 	if err := roll.checkConsent(r); err != nil {
 		return result, err
 	}
 	if len(own) > 0 {
 		if err := c.save(ctx, before, after); err != nil {
-			return result, err
+			return result, explainLayersLeft(err, result.LayersLeft)
 		}
 	}
 	result.StackId = after.ID
 	result.Remaining, err = c.commitMoves(ctx, after.ID, roll.moves)
 	return result, err
+}
+
+// checkOthers hears the objection, if there is one, to the instances that the stack file does not govern.
+func checkOthers(object objection, rows []lifecycle.Row, ours []lifecycle.Instance) error {
+	for _, row := range rows {
+		if object != nil && !slices.ContainsFunc(ours, func(i lifecycle.Instance) bool { return i.ID == row.Peer.ID }) {
+			if err := object(row); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// explainLayersLeft says why a refusal may name a layer that the request does not have.
+func explainLayersLeft(err error, layers []string) error {
+	if _, refused := errors.AsType[*operator.Error](err); refused && len(layers) > 0 {
+		return invalid("%v\nthe layer %s stays until its instances have run its Shutdown, so keep its cookbooks for this apply", err, layers[0])
+	}
+	return err
 }
 
 // joinRefusals makes one refusal of two, either of which may be nil.

@@ -97,20 +97,25 @@ func (p *problems) checkChanges(i lifecycle.Instance, want wish, seen *sight) {
 	case action == operator.Replace:
 		p.checkTermination("replace", i, want.spec, seen)
 	case action != operator.Restart || seen == nil:
-	case isOn(want.spec.DisableAPIStop), isOn(seen.Spec.DisableAPIStop):
-		p.add("cannot stop %s for this change: it has disable-api-stop; turn that off first, in a change of its own", i.Hostname)
+	case isOn(want.spec.DisableAPIStop), seen.keeps("disable-api-stop", seen.Spec.DisableAPIStop, want.spec):
+		p.add("cannot stop %s for this change: it has disable-api-stop; set that to false", i.Hostname)
 	}
 }
 
+// keeps reports whether the machine has a protection that want does not lift.
+func (s *sight) keeps(field string, has *bool, want machine.Spec) bool {
+	return isOn(has) && !slices.ContainsFunc(s.plan(want), func(c machine.Change) bool { return c.Field == field && c.To == "false" })
+}
+
 func (p *problems) checkTermination(verb string, i lifecycle.Instance, spec machine.Spec, seen *sight) {
-	if seen == nil || !seen.Protected() || spec.Forced() {
-		return
+	const refusal = "cannot %s %s: its machine is protected by %s; first give the instance %[3]s: false, or force-destroy: true"
+	switch {
+	case seen == nil, !seen.Protected(), spec.Forced():
+	case seen.keeps("disable-api-termination", seen.Spec.DisableAPITermination, spec):
+		p.add(refusal, verb, i.Hostname, "disable-api-termination")
+	case seen.keeps("disable-api-stop", seen.Spec.DisableAPIStop, spec):
+		p.add(refusal, verb, i.Hostname, "disable-api-stop")
 	}
-	field := "disable-api-stop"
-	if isOn(seen.Spec.DisableAPITermination) {
-		field = "disable-api-termination"
-	}
-	p.add("cannot %s %s: its machine is protected by %s; first turn that off, or set force-destroy: true, in a change of its own", verb, i.Hostname, field)
 }
 
 // actionFor is what one kind of change means to an instance. A stopped one is not stopped again.
