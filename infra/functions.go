@@ -35,7 +35,7 @@ func functions() []function {
 	return []function{
 		{
 			name: "api", trigger: fromHTTP, timeout: 29 * time.Second, memoryMB: 1024,
-			needs: []need{useTable, useBlobs("s3:GetObject", "s3:PutObject"), useKey, tendQueues, enrolHosts, findAndRemoveHosts},
+			needs: []need{useTable, useBlobs("s3:GetObject", "s3:PutObject"), useKey, tendQueues, enrolHosts, findAndRemoveHosts, readMachines},
 		},
 		{
 			name: installation.Relay, trigger: fromStream, timeout: 30 * time.Second, memoryMB: 256,
@@ -50,8 +50,12 @@ func functions() []function {
 			needs: []need{useTable, ringHosts, findAndRemoveHosts},
 		},
 		{
+			name: ports.ComputeQueue, trigger: fromQueue, timeout: time.Minute, memoryMB: 512, atOnce: 5, awsEvents: machineEvents(),
+			needs: []need{useTable, useBlobs("s3:GetObject"), useKey, sendTo(ports.ComputeQueue), readMachines, runMachines},
+		},
+		{
 			name: "sweep", trigger: fromSchedule, timeout: 50 * time.Second, memoryMB: 512, carriesAgents: true,
-			needs: []need{useTable, useBlobs("s3:PutObject"), sendTo(ports.LifecycleQueue)},
+			needs: []need{useTable, useBlobs("s3:PutObject"), sendTo(ports.LifecycleQueue), sendTo(ports.ComputeQueue)},
 		},
 	}
 }

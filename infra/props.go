@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"muster/shared/installation"
 )
@@ -33,6 +34,10 @@ type Props struct {
 	LogRetentionDays int
 	// AgentRate limits the requests a second of all agents together. The default is 200.
 	AgentRate int
+	// MachineRoles are the ARNs of the roles, besides Muster's own, that launched machines may be given.
+	MachineRoles []string
+	// VolumeKeys are the ARNs of the KMS keys of your own under which their volumes may be encrypted.
+	VolumeKeys []string
 	// Version is what the agent reports. The default is what git describe says.
 	Version string
 	// Bundles is a folder of programs built beforehand, with a folder for each function. By default,
@@ -45,6 +50,8 @@ const defaultName = "muster"
 var (
 	validName        = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,30}[a-z0-9])?$`)
 	validVersion     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]{0,63}$`)
+	validRole        = regexp.MustCompile(`^arn:[a-z-]+:iam::\d{12}:role/[\w+=,.@/-]+$`)
+	validKey         = regexp.MustCompile(`^arn:[a-z-]+:kms:[a-z0-9-]+:\d{12}:key/[\w-]+$`)
 	retentionPeriods = []int{1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653}
 )
 
@@ -74,7 +81,17 @@ func PropsFromContext(lookup func(key string) any) (Props, error) {
 		}
 		return n
 	}
+	list := func(key string) (items []string) {
+		if given, ok := lookup(key).([]any); ok {
+			for _, item := range given {
+				items = append(items, fmt.Sprint(item))
+			}
+			return items
+		}
+		return append(items, strings.Fields(strings.ReplaceAll(text(key), ",", " "))...)
+	}
 	p := Props{
+		MachineRoles: list("machine-roles"), VolumeKeys: list("volume-keys"),
 		Name: text("name"), Architecture: Architecture(text("architecture")), AlarmEmail: text("alarm-email"),
 		LogRetentionDays: number("log-retention-days"), AgentRate: number("agent-rate"),
 		Version: text("version"), Bundles: text("bundles"),
@@ -106,6 +123,12 @@ func (p Props) complete() (Props, error) {
 		"log-retention-days is %d; CloudWatch Logs offers %v", p.LogRetentionDays, retentionPeriods)
 	check(p.AgentRate >= 1 && p.AgentRate <= maxAgentRate,
 		"agent-rate is %d; give 1 to %d requests a second", p.AgentRate, maxAgentRate)
+	for _, role := range p.MachineRoles {
+		check(validRole.MatchString(role), "machine-roles has %q; give each role's whole ARN, without a wildcard", role)
+	}
+	for _, key := range p.VolumeKeys {
+		check(validKey.MatchString(key), "volume-keys has %q; give each key's whole ARN, not an alias", key)
+	}
 	check(p.Version == "" || validVersion.MatchString(p.Version),
 		"version is %q; use up to 64 letters, digits and ._+-, such as 1.2.0", p.Version)
 	check(p.Version == "" || p.Bundles == "",

@@ -1,6 +1,7 @@
 package infra
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -19,7 +20,7 @@ func TestContextTakesNumbersFromFlagsAndFromJSON(t *testing.T) {
 		"log-retention-days": "14", "agent-rate": 50.0, "version": "1.2.0",
 	})
 	want := Props{Name: "eu-2", Architecture: AMD64, AlarmEmail: "ops@example.com", LogRetentionDays: 14, AgentRate: 50, Version: "1.2.0"}
-	if err != nil || got != want {
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

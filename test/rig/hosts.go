@@ -43,11 +43,12 @@ func (p *Plane) pathWith(dir string) string {
 // runCommand does the SSM agent's part, on the host that enrolled as the node.
 func (p *Plane) runCommand(in standin.Invocation) {
 	p.spawn(func() error {
-		flag := slices.Index(in.Node.Registrar, "--root")
-		if flag < 0 {
+		root := p.machineRoot(in.Node.ID)
+		if flag := slices.Index(in.Node.Registrar, "--root"); flag >= 0 {
+			root = in.Node.Registrar[flag+1]
+		} else if !strings.HasPrefix(in.Node.ID, "i-") {
 			return fmt.Errorf("the node %s was not enrolled by a program with --root DIR, but by %q", in.Node.ID, in.Node.Registrar)
 		}
-		root := in.Node.Registrar[flag+1]
 		for _, script := range in.Scripts {
 			cmd := exec.CommandContext(p.ctx, "sh", "-c", script)
 			cmd.Dir, cmd.Env = p.work, []string{

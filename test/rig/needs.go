@@ -3,6 +3,7 @@ package rig
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"path"
 	"strings"
 
@@ -16,6 +17,8 @@ type request struct {
 	// operation and input are set for the JSON protocols.
 	operation string
 	input     object
+	// operation and params are set for the query protocols.
+	params url.Values
 }
 
 func (r request) action() string { return r.service + ":" + r.operation }
@@ -37,6 +40,10 @@ func (p *Plane) needs(r request) ([]need, error) {
 		}
 	case "kms":
 		needs = p.keyNeeds(r)
+	case "ec2":
+		return p.ec2Needs(r)
+	case "elasticloadbalancing":
+		needs = balancerNeeds(r)
 	case "ssm":
 		needs = p.ssmNeeds(r)
 	}

@@ -41,6 +41,8 @@ type Plane struct {
 	account        *account
 	stack          *stack
 	ssm            *standin.SSM
+	ec2            *standin.EC2
+	stateChanges   chan stateChange
 	keys           standin.Keys
 	principals     map[string]principal // by key id
 	functions      map[*resource]*function
@@ -68,6 +70,8 @@ func (p *Plane) Start(work string, env []string) (harness.Access, error) {
 	p.ssm.SetFaults(p.Chaos.Rings)
 	gateway := http.NewServeMux()
 	p.account = &account{Account: p.Moto.NewAccount(), url: p.serve(http.HandlerFunc(p.serveAWS))}
+	p.stateChanges = make(chan stateChange, 1000)
+	p.ec2 = standin.NewEC2(p.account, func(id, state string) { p.stateChanges <- stateChange{id, state} })
 	p.endpoint = p.serve(gateway)
 	p.stack = &stack{template: asObject(string(p.Assembly.template)), account: p.account.ID, create: p.create}
 	if err := p.stack.deploy(); err != nil {
@@ -123,6 +127,7 @@ func (p *Plane) connect(gateway *http.ServeMux) (err error) {
 }
 
 func (p *Plane) run() error {
+	p.spawn(p.runMachines)
 	for _, f := range p.feeds {
 		p.spawn(func() error { return p.runFeed(f) })
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -56,8 +57,13 @@ func (p *Plane) serveAWS(w http.ResponseWriter, r *http.Request) {
 	call, who := request{Request: r, service: caller.Service}, p.principals[caller.KeyID]
 	if _, operation, isJSON := strings.Cut(r.Header.Get("X-Amz-Target"), "."); isJSON {
 		call.operation, call.input = operation, asObject(string(body))
+	} else if params, err := url.ParseQuery(string(body)); err == nil && caller.Service != "s3" {
+		call.operation, call.params = params.Get("Action"), params
 	}
 	needs, err := p.needs(call)
+	if err == nil && len(needs) == 0 && call.service == "ec2" {
+		err = fmt.Errorf("the rig finds no resource in %s; see test/rig/ec2.go", call.action())
+	}
 	if err == nil {
 		err = who.policy.check(who.name, needs...)
 	}
@@ -86,6 +92,8 @@ func (p *Plane) forward(call request) *httptest.ResponseRecorder {
 	switch {
 	case call.service == "ssm":
 		service = p.ssm
+	case call.service == "ec2":
+		service = p.ec2
 	case call.service == "dynamodb" && call.operation != "GetItem" && call.operation != "Query":
 		defer p.wake(kindTable)
 		p.account.table.Lock()

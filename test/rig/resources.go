@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 )
 
@@ -15,6 +16,7 @@ const (
 	kindFunction = "AWS::Lambda::Function"
 	kindManaged  = "AWS::IAM::ManagedPolicy"
 	kindMapping  = "AWS::Lambda::EventSourceMapping"
+	kindProfile  = "AWS::IAM::InstanceProfile"
 	kindQueue    = "AWS::SQS::Queue"
 	kindRole     = "AWS::IAM::Role"
 	kindRule     = "AWS::Events::Rule"
@@ -62,8 +64,10 @@ func (p *Plane) create(r *resource) error {
 	case kindManaged:
 		named("ManagedPolicyName", "iam", "policy/")
 		r.ref = r.arn()
-	case "AWS::IAM::InstanceProfile":
+	case kindProfile:
 		named("InstanceProfileName", "iam", "instance-profile/")
+		create := url.Values{"InstanceProfileName": {r.ref}}
+		return p.query("iam", "CreateInstanceProfile", create, &struct{}{})
 	case "AWS::Logs::LogGroup":
 		named("LogGroupName", "logs", "log-group:")
 		r.attributes["Arn"] += ":*"

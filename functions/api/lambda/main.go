@@ -8,6 +8,7 @@ import (
 	"muster/shared/aws/bucket"
 	"muster/shared/aws/function"
 	"muster/shared/aws/keys"
+	"muster/shared/aws/machines"
 	"muster/shared/aws/queue"
 	"muster/shared/aws/runcommand"
 	"muster/shared/aws/table"
@@ -31,6 +32,9 @@ func main() {
 		Secrets: keys.New(config, function.Env(installation.EnvKey)), Backlogs: backlogs,
 		Fleet: runcommand.NewFleet(config, runcommand.Owner{
 			Installation: function.Env(installation.EnvName), Account: function.Env(installation.EnvAccount), HostRole: function.Env(installation.EnvHostRole),
+		}),
+		Machines: machines.New(config, machines.Options{
+			Installation: function.Env(installation.EnvName), DefaultProfile: function.Env(installation.EnvInstanceProfile),
 		}),
 		Now: function.Now, SweepInterval: installation.SweepInterval,
 		Region: config.Region, Account: function.Env(installation.EnvAccount),
