@@ -116,7 +116,9 @@ func (s *steering) observe() bool {
 		return true
 	case seen == nil:
 		s.progress()
-		s.wentDown("EC2 terminated " + l.MachineID)
+		if what := "EC2 terminated " + l.MachineID; !s.wentDown(what) && s.Instance.Status == Stopping {
+			s.move(machineDown, StatusChange{Reason: what})
+		}
 		s.forgetMachine()
 		return true
 	}

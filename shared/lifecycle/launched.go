@@ -174,7 +174,7 @@ func (l *Launched) peer() *protocol.EC2 {
 	}
 	o := l.Outputs
 	return &protocol.EC2{
-		InstanceID: l.MachineID, InstanceType: l.Applied.InstanceType, AMI: l.Applied.AMI, KeyName: l.Applied.KeyName,
+		InstanceID: l.MachineID, InstanceType: l.Applied.InstanceType, AMI: l.Applied.AMI, EBSOptimized: on(l.Applied.EBSOptimized),
 		AvailabilityZone: o.AvailabilityZone, SubnetID: o.SubnetID, PrivateDNS: o.PrivateDNS, PublicDNS: o.PublicDNS,
 		RootVolumeID: o.RootVolumeID, Scaling: l.Scaling,
 	}

@@ -112,7 +112,7 @@ type EC2 struct {
 	InstanceID       string `json:"instance_id"`
 	InstanceType     string `json:"instance_type,omitempty"`
 	AMI              string `json:"ami,omitempty"`
-	KeyName          string `json:"key_name,omitempty"`
+	EBSOptimized     bool   `json:"ebs_optimized,omitempty"`
 	AvailabilityZone string `json:"availability_zone,omitempty"`
 	SubnetID         string `json:"subnet_id,omitempty"`
 	PrivateDNS       string `json:"private_dns,omitempty"`

@@ -1,12 +1,19 @@
 package stackdata
 
 import (
+	"cmp"
 	"slices"
 
 	"muster/shared/protocol"
 )
 
-const infrastructureClass = "on-premises"
+// ec2Of returns a peer's EC2 fields, which are blank for a registered host, and its infrastructure class.
+func ec2Of(peer protocol.Peer) (ec2 protocol.EC2, class string) {
+	if peer.EC2 == nil {
+		return ec2, "on-premises"
+	}
+	return *peer.EC2, "ec2"
+}
 
 func attributes(run protocol.Run, agentVersion string) object {
 	layers := object{}
@@ -53,10 +60,12 @@ func attributes(run protocol.Run, agentVersion string) object {
 // machine holds what an instance's own entry and its entries in layers have in common. A registered
 // host's private name is its hostname, which the hosts block resolves.
 func machine(run protocol.Run, peer protocol.Peer) object {
+	ec2, class := ec2Of(peer)
 	return object{
 		"id": peer.ID, "ip": orNull(peer.PublicIP), "private_ip": peer.PrivateIP,
-		"public_dns_name": nil, "private_dns_name": peer.Hostname,
-		"aws_instance_id": nil, "instance_type": nil, "availability_zone": nil, "region": run.Stack.Region,
-		"backends": max(peer.CPUs, 1), "infrastructure_class": infrastructureClass,
+		"public_dns_name": orNull(ec2.PublicDNS), "private_dns_name": cmp.Or(ec2.PrivateDNS, peer.Hostname),
+		"aws_instance_id": orNull(ec2.InstanceID), "instance_type": orNull(ec2.InstanceType),
+		"availability_zone": orNull(ec2.AvailabilityZone), "region": run.Stack.Region,
+		"backends": max(peer.CPUs, 1), "infrastructure_class": class,
 	}
 }

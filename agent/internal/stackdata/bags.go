@@ -1,6 +1,7 @@
 package stackdata
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -49,20 +50,18 @@ func stackBags(run protocol.Run) map[string]map[string]object {
 }
 
 func instanceItem(run protocol.Run, peer protocol.Peer) object {
-	item := object{
+	ec2, class := ec2Of(peer)
+	return object{
 		"instance_id": peer.ID, "hostname": peer.Hostname, "status": peer.Status, "self": peer.ID == run.Self.ID,
 		"layer_ids": list(peer.LayerIDs), "role": shortnames(run, peer),
-		"private_ip": peer.PrivateIP, "public_ip": orNull(peer.PublicIP), "private_dns": peer.Hostname,
-		"architecture": orNull(peer.Architecture), "os": orNull(peer.OS), "ebs_optimized": false,
-		"created_at": timestamp(peer.CreatedAt), "infrastructure_class": infrastructureClass,
+		"private_ip": peer.PrivateIP, "public_ip": orNull(peer.PublicIP), "private_dns": cmp.Or(ec2.PrivateDNS, peer.Hostname),
+		"architecture": orNull(peer.Architecture), "os": orNull(peer.OS), "ebs_optimized": ec2.EBSOptimized,
+		"created_at": timestamp(peer.CreatedAt), "infrastructure_class": class,
+		"public_dns": orNull(ec2.PublicDNS), "availability_zone": orNull(ec2.AvailabilityZone), "subnet_id": orNull(ec2.SubnetID),
+		"ami_id": orNull(ec2.AMI), "instance_type": orNull(ec2.InstanceType), "ec2_instance_id": orNull(ec2.InstanceID),
+		"root_device_volume_id": orNull(ec2.RootVolumeID), "auto_scaling_type": orNull(ec2.Scaling),
+		"elastic_ip": nil, "virtualization_type": nil, "root_device_type": nil,
 	}
-	for _, ec2Only := range []string{
-		"public_dns", "elastic_ip", "availability_zone", "subnet_id", "ami_id", "instance_type", "ec2_instance_id",
-		"virtualization_type", "root_device_type", "root_device_volume_id", "auto_scaling_type",
-	} {
-		item[ec2Only] = nil
-	}
-	return item
 }
 
 // addCustomBags takes the bags at opsworks.data_bags.<bag>.<item>.

@@ -95,3 +95,21 @@ func TestBadCustomBagsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestALaunchedPeerHasItsEC2Fields(t *testing.T) {
+	run := shop("{}")
+	run.Peers[1].EC2 = &protocol.EC2{InstanceID: "i-2", InstanceType: "t4g.small", PrivateDNS: "ip-10-0-0-2"}
+	data, err := Build(run, "1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	item, err := json.Marshal(instanceItem(run, run.Peers[1]))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantAt(t, item, "ec2_instance_id", `"i-2"`)
+	wantAt(t, item, "infrastructure_class", `"ec2"`)
+	wantAt(t, data.Attributes, "opsworks.layers.web.instances.web2.instance_type", `"t4g.small"`)
+	wantAt(t, data.Attributes, "opsworks.layers.web.instances.web2.private_dns_name", `"ip-10-0-0-2"`)
+	wantAt(t, data.Attributes, "opsworks.instance.aws_instance_id", "null")
+}
