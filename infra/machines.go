@@ -46,10 +46,11 @@ func runMachines(i *Installation) (variables, []permission) {
 			anyones("network-interface"), anyones("key-pair"), anyones("launch-template"), anyones("placement-group"),
 			anyones("capacity-reservation"), anyones("spot-instances-request")),
 		allow("ec2:CreateTags").onAny(machinesComeLater, i.arn("ec2", "*")).when("StringEquals", "ec2:CreateAction", "RunInstances"),
-		own(allow("ec2:StartInstances", "ec2:StopInstances", "ec2:RebootInstances", "ec2:TerminateInstances", "ec2:ModifyInstanceAttribute",
+		own(allow("ec2:StartInstances", "ec2:StopInstances", "ec2:RebootInstances", "ec2:TerminateInstances",
 			"ec2:MonitorInstances", "ec2:UnmonitorInstances", "ec2:ModifyInstanceMetadataOptions", "ec2:AssociateIamInstanceProfile",
-			"ec2:ReplaceIamInstanceProfileAssociation", "ec2:DisassociateIamInstanceProfile", "ec2:ModifyVolume", "ec2:CreateTags", "ec2:DeleteTags").
-			onAny(machinesComeLater, instances, volumes)),
+			"ec2:ReplaceIamInstanceProfileAssociation", "ec2:DisassociateIamInstanceProfile").onAny(machinesComeLater, instances)),
+		own(allow("ec2:ModifyVolume").onAny(machinesComeLater, volumes)),
+		own(allow("ec2:ModifyInstanceAttribute", "ec2:CreateTags", "ec2:DeleteTags").onAny(machinesComeLater, instances, volumes)),
 		allow("ec2:ModifyInstanceAttribute").onAny(machinesComeLater, anyones("security-group")),
 		allow("elasticloadbalancing:RegisterTargets", "elasticloadbalancing:DeregisterTargets").
 			onAny(machinesComeLater, i.arn("elasticloadbalancing", "targetgroup/*")),

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -49,6 +50,10 @@ func expectGrants(t *testing.T, containing, want string) {
 func TestTheseAreAllTheWildcards(t *testing.T) {
 	expectGrants(t, "*", `
 Admin execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/*
+ApiRole ec2:DescribeInstanceAttribute *
+ApiRole ec2:DescribeInstances *
+ApiRole ec2:DescribeVolumes *
+ApiRole ec2:DescribeVolumesModifications *
 ApiRole s3:GetObject <Bucket.Arn>/*
 ApiRole s3:PutObject <Bucket.Arn>/*
 ApiRole ssm:AddTagsToResource *
@@ -56,6 +61,48 @@ ApiRole ssm:CreateActivation *
 ApiRole ssm:DeleteActivation *
 ApiRole ssm:DeregisterManagedInstance ssm:managed-instance/*
 ApiRole ssm:DescribeInstanceInformation *
+ComputeRole ec2:AssociateIamInstanceProfile ec2:instance/*
+ComputeRole ec2:CreateTags ec2:*
+ComputeRole ec2:CreateTags ec2:instance/*
+ComputeRole ec2:CreateTags ec2:volume/*
+ComputeRole ec2:DeleteTags ec2:instance/*
+ComputeRole ec2:DeleteTags ec2:volume/*
+ComputeRole ec2:DescribeIamInstanceProfileAssociations *
+ComputeRole ec2:DescribeImages *
+ComputeRole ec2:DescribeInstanceAttribute *
+ComputeRole ec2:DescribeInstances *
+ComputeRole ec2:DescribeLaunchTemplateVersions *
+ComputeRole ec2:DescribeVolumes *
+ComputeRole ec2:DescribeVolumesModifications *
+ComputeRole ec2:DisassociateIamInstanceProfile ec2:instance/*
+ComputeRole ec2:ModifyInstanceAttribute ec2:<Region>:*:security-group/*
+ComputeRole ec2:ModifyInstanceAttribute ec2:instance/*
+ComputeRole ec2:ModifyInstanceAttribute ec2:volume/*
+ComputeRole ec2:ModifyInstanceMetadataOptions ec2:instance/*
+ComputeRole ec2:ModifyVolume ec2:volume/*
+ComputeRole ec2:MonitorInstances ec2:instance/*
+ComputeRole ec2:RebootInstances ec2:instance/*
+ComputeRole ec2:ReplaceIamInstanceProfileAssociation ec2:instance/*
+ComputeRole ec2:RunInstances ec2:<Region>:*:capacity-reservation/*
+ComputeRole ec2:RunInstances ec2:<Region>:*:image/*
+ComputeRole ec2:RunInstances ec2:<Region>:*:key-pair/*
+ComputeRole ec2:RunInstances ec2:<Region>:*:launch-template/*
+ComputeRole ec2:RunInstances ec2:<Region>:*:network-interface/*
+ComputeRole ec2:RunInstances ec2:<Region>:*:placement-group/*
+ComputeRole ec2:RunInstances ec2:<Region>:*:security-group/*
+ComputeRole ec2:RunInstances ec2:<Region>:*:snapshot/*
+ComputeRole ec2:RunInstances ec2:<Region>:*:spot-instances-request/*
+ComputeRole ec2:RunInstances ec2:<Region>:*:subnet/*
+ComputeRole ec2:RunInstances ec2:instance/*
+ComputeRole ec2:RunInstances ec2:volume/*
+ComputeRole ec2:StartInstances ec2:instance/*
+ComputeRole ec2:StopInstances ec2:instance/*
+ComputeRole ec2:TerminateInstances ec2:instance/*
+ComputeRole ec2:UnmonitorInstances ec2:instance/*
+ComputeRole elasticloadbalancing:DeregisterTargets elasticloadbalancing:targetgroup/*
+ComputeRole elasticloadbalancing:DescribeTargetHealth *
+ComputeRole elasticloadbalancing:RegisterTargets elasticloadbalancing:targetgroup/*
+ComputeRole s3:GetObject <Bucket.Arn>/*
 Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*
 DispatchRole ssm:DeleteActivation *
 DispatchRole ssm:DeregisterManagedInstance ssm:managed-instance/*
@@ -93,16 +140,17 @@ Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*`)
 
 func TestTheDeployersOperationsExist(t *testing.T) {
 	for _, name := range deployerOperations() {
-		reply := api.Handler{}.Serve(t.Context(), api.Request{Method: http.MethodPost, Path: api.OperatorPath + name, Caller: "test", Body: []byte("{")})
+		reply := api.Handler{Now: time.Now}.Serve(t.Context(), api.Request{Method: http.MethodPost, Path: api.OperatorPath + name, Caller: "test", Body: []byte("{")})
 		if !strings.Contains(string(reply.Body), string(operator.ValidationException)) {
 			t.Errorf("%s did not read its request: %s", name, reply.Body)
 		}
 	}
 }
 
-func TestOnlyTheDoorbellRunsAndOnlyTheHostRoleIsPassed(t *testing.T) {
+func TestOnlyTheDoorbellRunsAndOnlyHostsRolesArePassed(t *testing.T) {
 	expectGrants(t, "document/", "DispatchRole ssm:SendCommand ssm:document/<Doorbell>")
-	expectGrants(t, " iam:", "ApiRole iam:PassRole <OnPremisesHost.Arn>")
+	expectGrants(t, " iam:", "ApiRole iam:PassRole <OnPremisesHost.Arn>
+ComputeRole iam:PassRole <EC2Host.Arn>")
 }
 
 func TestNoRoleMayDeregisterAnotherInstallationsHost(t *testing.T) {
