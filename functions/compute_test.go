@@ -155,6 +155,19 @@ func TestAGroupThatRefusesIsShownAndAskedAgain(t *testing.T) {
 	}
 }
 
+func TestAPassingFaultAfterALongRestIsTriedAgain(t *testing.T) {
+	s := newSite(t)
+	s.balance("tg")
+	s.online(plain, "web1").minutes(20)
+	s.failing["leave"] = errors.New("throttled")
+	s.balance()
+	s.minutes(2)
+	clear(s.failing)
+	s.log = nil
+	s.minutes(2)
+	s.did("leave tg i-1")
+}
+
 func TestASpotWarningRunsShutdownWithoutWaitingForTheDraining(t *testing.T) {
 	s := newSite(t)
 	s.balance("tg")

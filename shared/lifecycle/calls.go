@@ -71,6 +71,9 @@ func Answer(i Instance, stack Stack, c Call, o Outcome, now time.Time) Step {
 	s := begin(i, now)
 	l := s.Instance.Launched
 	why := fmt.Sprintf("cannot %s: %.600s", c.what(), o.Error)
+	if l.Fault == "" && !i.Status.transitional() {
+		l.StepAt = now // the patience counts from the first fault, however long the instance has rested
+	}
 	if limit := stack.bootTimeout(); o.Error != "" && !o.Final && !i.Status.transitional() && c.Verb != FindMachine && now.Sub(l.StepAt) >= limit {
 		o.Final, why = true, fmt.Sprintf("%s; gave up after %s (settings.boot-timeout)", why, limit)
 	}

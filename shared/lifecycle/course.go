@@ -54,8 +54,8 @@ func Steer(v MachineView, now time.Time) Course {
 	if !s.observe() {
 		s.steer()
 	}
-	if s.Call.Verb == "" && !s.l.ClaimedAt.IsZero() {
-		s.l.ClaimedAt, s.changed = time.Time{}, true
+	if s.Call.Verb == "" && (!s.l.ClaimedAt.IsZero() || s.l.Fault != "") {
+		s.l.ClaimedAt, s.l.Fault, s.changed = time.Time{}, "", true
 	}
 	return s.Course
 }
