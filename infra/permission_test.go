@@ -149,8 +149,7 @@ func TestTheDeployersOperationsExist(t *testing.T) {
 
 func TestOnlyTheDoorbellRunsAndOnlyHostsRolesArePassed(t *testing.T) {
 	expectGrants(t, "document/", "DispatchRole ssm:SendCommand ssm:document/<Doorbell>")
-	expectGrants(t, " iam:", "ApiRole iam:PassRole <OnPremisesHost.Arn>
-ComputeRole iam:PassRole <EC2Host.Arn>")
+	expectGrants(t, " iam:", "ApiRole iam:PassRole <OnPremisesHost.Arn>\nComputeRole iam:PassRole <EC2Host.Arn>")
 }
 
 func TestNoRoleMayDeregisterAnotherInstallationsHost(t *testing.T) {

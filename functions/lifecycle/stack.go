@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
 
 	"muster/events"
 	rules "muster/shared/lifecycle"
@@ -57,7 +58,7 @@ func (h Handler) lookAtStack(ctx context.Context, id string, prompt rules.Prompt
 	if err := h.commitLook(ctx, id, outcome); err != nil || !prompt.Sweep {
 		return err
 	}
-	return h.hintAtDeployments(ctx, id)
+	return errors.Join(h.steer(ctx, outcome.Moves), h.hintAtDeployments(ctx, id))
 }
 
 // commitLook stores the Watch, and then sends its hints. The sweep makes up for any that a crash loses.

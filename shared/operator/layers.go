@@ -46,7 +46,8 @@ type LayerSpec struct {
 	Packages                    []string                     `json:",omitzero"`
 	LifecycleEventConfiguration *LifecycleEventConfiguration `json:",omitempty"`
 	EnableAutoHealing           *bool                        `json:",omitempty"`
-	TargetGroupArns             []string                     `json:",omitzero"` // Muster's own
+	TargetGroupArns             []string                     `json:",omitzero"`  // Muster's own
+	LoadScaling                 *LoadScaling                 `json:",omitempty"` // Muster's own
 }
 
 // CreateLayerRequest adds a layer, whose Type is custom.
