@@ -329,3 +329,55 @@ func TestARollingChangeHaltsAtAFailureAndGoesOnWhenThatIsMended(t *testing.T) {
 	s.run()
 	s.did("launch web1, setup web1, shutdown web2, terminate i-2, launch web2, setup web2")
 }
+
+func TestStoppingTheFailedMachineDoesNotEndTheHalt(t *testing.T) {
+	s := newSite(t).online(plain, "web1", "web2")
+	s.failing["launch"] = &ports.Refusal{Code: "InvalidAMIID.NotFound"}
+	s.change(machine.Spec{AMI: "ami-2"}, "web1", "web2")
+	s.minutes(20)
+	s.did("shutdown web1, terminate i-1, launch web1")
+	s.request("web1", stopGently)
+	s.minutes(5)
+	s.has("web1", rules.Stopped, "")
+	s.has("web2", rules.Online, "halted, because the change to web1 failed")
+}
+
+func TestApplyMendsWhatWasDoneToAnIdleMachineAndThenPlansNothing(t *testing.T) {
+	for name, c := range map[string]struct {
+		// asked says whether Muster stopped the machine.
+		asked  bool
+		meddle func(s *site, r *operator.ApplyStackRequest)
+		action string
+		ends   rules.Status
+	}{
+		"started":                               {true, func(s *site, _ *operator.ApplyStackRequest) { s.must(s.cloud.Start(t.Context(), "i-1")) }, operator.Restart, rules.Stopped},
+		"terminated":                            {true, func(s *site, _ *operator.ApplyStackRequest) { s.must(s.cloud.Terminate(t.Context(), "i-1", false)) }, operator.Update, rules.Stopped},
+		"stopped, and then given another image": {false, func(_ *site, r *operator.ApplyStackRequest) { r.Instances[0].Ec2.AMI = "ami-2" }, operator.Replace, rules.Online},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			request := s.declaring(1, plain)
+			apply := func(dry bool) []operator.Change {
+				request.DryRun = dry
+				defer s.run()
+				return decoded[operator.ApplyStackResult](s.world, s.call("ApplyStack", request)).Changes
+			}
+			if apply(false); c.asked {
+				s.request("web1", stopGently)
+			} else {
+				s.must(s.cloud.Stop(t.Context(), "i-1"))
+				s.tell(compute.StateChanged, "i-1")
+			}
+			s.minutes(3)
+			c.meddle(s, &request)
+			s.slow.goOn() // and EC2's event is lost
+			if changes := apply(false); len(changes) != 1 || changes[0].Action != c.action {
+				t.Errorf("applied %+v", changes)
+			}
+			s.has("web1", c.ends, "")
+			if changes := apply(true); len(changes) > 0 {
+				t.Errorf("the second plan is %+v", changes)
+			}
+		})
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"muster/shared/lifecycle"
+	"muster/shared/machine"
 	"muster/shared/operator"
 	"muster/shared/records"
 )
@@ -206,8 +207,19 @@ func (r *rollout) update(i lifecycle.Instance, want wish, seen *sight) {
 	}
 	r.problems.checkChanges(i, want, seen)
 	change := compare(i, want, seen, r.stack)
-	lost := i.Status == lifecycle.Stopped && l.Unasked && l.MachineID == "" && want.scaling == ""
+	lost := i.Status == lifecycle.Stopped && l.Unasked && want.scaling == "" && (seen == nil || change.Action == operator.Replace)
+	// Muster neither sets up nor counts on a machine that somebody else has started.
+	stray := i.Status == lifecycle.Stopped && !lost && seen != nil && seen.InstanceState == machine.StateRunning
 	switch {
+	case lost && seen != nil:
+		change.Fields = append(change.Fields, operator.FieldChange{Field: "status", From: string(i.Status), To: string(lifecycle.Online)})
+	case stray:
+		if change.Action != operator.Replace {
+			change.Action = operator.Restart
+		}
+		change.Fields = append(change.Fields, operator.FieldChange{Field: "instance-state", From: string(machine.StateRunning), To: string(machine.StateStopped), Drift: true})
+	case !lost && i.Status == lifecycle.Stopped && seen == nil && l.MachineID != "":
+		change.Fields = append(change.Fields, operator.FieldChange{Field: "machine", From: l.MachineID, To: "none until the next start, as it was terminated", Drift: true})
 	case lost:
 		change.Action = operator.Create
 		change.Fields = append(change.Fields, operator.FieldChange{Field: "machine", To: "a new one, as the last was terminated", Drift: true})
@@ -223,6 +235,11 @@ func (r *rollout) update(i lifecycle.Instance, want wish, seen *sight) {
 	}
 	r.add(change, i, func(i lifecycle.Instance, s lifecycle.Stack) ([]lifecycle.Step, error) {
 		step, err := lifecycle.Update(i, s, want.spec, want.layerIDs, want.scaling, applyCause, r.by, r.Now())
+		if err == nil && stray && step.Instance.Status == lifecycle.Stopped {
+			step.Instance.Launched.Outputs.InstanceState = machine.StateRunning
+			stop, err := lifecycle.Stop(step.Instance, false, applyCause, r.by, r.Now())
+			return []lifecycle.Step{step, stop}, err
+		}
 		if err != nil || !lost || step.Instance.Status != lifecycle.Stopped {
 			return one(step, err)
 		}

@@ -134,12 +134,16 @@ func (s *steering) takeTurn() bool {
 	}
 	layers := slices.Concat(s.Instance.LayerIDs, l.NextLayerIDs)
 	waiting, halted := "", false
+	if l.Halted && !slices.ContainsFunc(s.view.Rows, func(r Row) bool { return r.Peer.ID == l.HaltedBy && r.status() == Online }) {
+		return false
+	}
 	for _, r := range s.view.Rows {
 		shares := slices.ContainsFunc(r.Peer.LayerIDs, func(id string) bool { return slices.Contains(layers, id) })
 		if other := r.Launched; other != nil && other.Turn && shares && !halted {
 			waiting, halted = "waiting for its turn, after "+r.Peer.Hostname, other.Failed || other.Unasked
 			if halted {
-				waiting = fmt.Sprintf("halted, because the change to %s failed; mend, stop or delete that instance", r.Peer.Hostname)
+				waiting = fmt.Sprintf("halted, because the change to %s failed; bring that instance online, or else stop it and apply again", r.Peer.Hostname)
+				l.HaltedBy = r.Peer.ID
 			}
 		}
 	}

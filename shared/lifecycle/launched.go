@@ -56,6 +56,8 @@ type Launched struct {
 	// Waiting says whose turn it is instead, and Halted that this one has failed.
 	Waiting string `json:"waiting,omitempty"`
 	Halted  bool   `json:"halted,omitempty"`
+	// HaltedBy is the ID of the one that failed. Only its coming online, or a new request, ends the halt.
+	HaltedBy string `json:"halted_by,omitempty"`
 
 	// Launches counts the launches, and Launch is that of the present machine.
 	Launches int    `json:"launches,omitempty"`

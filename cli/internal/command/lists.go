@@ -95,7 +95,7 @@ func note(host operator.Instance) string {
 		notes = append(notes, host.StatusReason)
 	}
 	if host.Halted != "" {
-		notes = append(notes, "halted: "+host.Halted)
+		notes = append(notes, host.Halted)
 	} else if host.UnderWay != "" {
 		notes = append(notes, "under way: "+host.UnderWay)
 	}
