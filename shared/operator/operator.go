@@ -14,6 +14,9 @@ import (
 // SigningName is the service for which requests are signed. It is API Gateway's.
 const SigningName = "execute-api"
 
+// Filtered stands for a secret in a reply. In a request it keeps the stored value.
+const Filtered = "*****FILTERED*****"
+
 // Error is the body of a refusal.
 type Error struct {
 	Type    string `json:"__type"`

@@ -60,6 +60,8 @@ type Run struct {
 	Node *Download `json:"node,omitempty"`
 	// Nodes is a gzipped Nodes, once any instance has saved one.
 	Nodes *Download `json:"nodes,omitempty"`
+	// Secrets are the values that must appear in no log, report or saved node.
+	Secrets []string `json:"secrets,omitempty"`
 	// WhyRun asks what would change. Nothing is changed, and no node is saved.
 	WhyRun bool `json:"why_run,omitempty"`
 }
