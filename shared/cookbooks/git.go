@@ -34,7 +34,7 @@ func (s Source) clone(ctx context.Context, into string) error {
 		}
 		if output, err := cmd.CombinedOutput(); err != nil {
 			said, _, _ := strings.Cut(strings.TrimSpace(string(output)), "\n\n")
-			return errors.New(cmp.Or(strings.ReplaceAll(withoutCredentials(said), "\n", "; "), err.Error()))
+			return errors.New(cmp.Or(strings.ReplaceAll(WithoutCredentials(said), "\n", "; "), err.Error()))
 		}
 		return nil
 	}

@@ -41,12 +41,13 @@ func (s Source) From(dir string) Source {
 // String is safe to show.
 func (s Source) String() string {
 	if remote.MatchString(string(s)) {
-		return withoutCredentials(string(s))
+		return WithoutCredentials(string(s))
 	}
 	return string(s)
 }
 
-func withoutCredentials(text string) string { return private.ReplaceAllString(text, "$1") }
+// WithoutCredentials drops the users, passwords and queries of the URLs in a text.
+func WithoutCredentials(text string) string { return private.ReplaceAllString(text, "$1") }
 
 // open returns the source as a folder, which it makes at scratch if it is none yet.
 func (s Source) open(ctx context.Context, scratch string) (*tree, error) {
@@ -57,7 +58,7 @@ func (s Source) open(ctx context.Context, scratch string) (*tree, error) {
 	var err error
 	switch info, statErr := os.Stat(string(s)); {
 	case strings.HasPrefix(location, "http") && remote.MatchString(location) && archiveName.MatchString(location):
-		if err = s.download(ctx, scratch+".archive"); err == nil {
+		if err = s.Download(ctx, scratch+".archive"); err == nil {
 			err = Unpack(scratch+".archive", s.String(), scratch)
 		}
 	case strings.HasPrefix(location, "s3://"):
@@ -80,7 +81,8 @@ func (s Source) open(ctx context.Context, scratch string) (*tree, error) {
 	return t, err
 }
 
-func (s Source) download(ctx context.Context, to string) error {
+// Download saves what lies at an HTTPS URL, up to the limit for an archive.
+func (s Source) Download(ctx context.Context, to string) error {
 	err := func() error {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, string(s), nil)
 		if err != nil {

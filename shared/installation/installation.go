@@ -21,6 +21,8 @@ const (
 	EnvDocument = "MUSTER_DOCUMENT"
 	// EnvHostRole is the name of the role that on-premises hosts get through an SSM activation.
 	EnvHostRole = "MUSTER_HOST_ROLE"
+	// EnvKnownHosts, if set, has the known_hosts lines of the git servers that sources name by SSH.
+	EnvKnownHosts = "MUSTER_KNOWN_HOSTS"
 	// EnvEndpoint is the URL at which launched machines register.
 	EnvEndpoint = "MUSTER_ENDPOINT"
 	// EnvInstanceProfile is the name of the instance profile of a launched machine whose spec names none.

@@ -1,0 +1,172 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/go-git/go-git/v5"
+	"github.com/go-git/go-git/v5/config"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/transport"
+	"github.com/go-git/go-git/v5/plumbing/transport/http"
+	"github.com/go-git/go-git/v5/plumbing/transport/ssh"
+	"github.com/go-git/go-git/v5/storage/memory"
+
+	"muster/shared/installation"
+	"muster/shared/protocol"
+)
+
+var wholeCommit = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
+
+// Resolve returns the commit that a git source's revision now names. A whole commit
+// is returned as it is, without a look at the repository. No error holds a credential.
+func Resolve(ctx context.Context, s Source) (commit string, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("there was no answer in %s", patience))
+	defer cancel()
+	if commit, _, err = s.resolve(ctx); err != nil {
+		return "", s.harmless(ctx, err)
+	}
+	return commit, nil
+}
+
+// resolve lets a tag outrank a branch, as git does.
+func (s Source) resolve(ctx context.Context) (commit string, name plumbing.ReferenceName, err error) {
+	if wholeCommit.MatchString(s.Revision) {
+		return strings.ToLower(s.Revision), "", nil
+	}
+	auth, err := s.auth()
+	if err != nil {
+		return "", "", err
+	}
+	origin := git.NewRemote(memory.NewStorage(), &config.RemoteConfig{Name: "origin", URLs: []string{s.URL}})
+	listed, err := origin.ListContext(ctx, &git.ListOptions{Auth: auth, PeelingOption: git.AppendPeeled})
+	if err != nil {
+		return "", "", err
+	}
+	refs := map[string]*plumbing.Reference{}
+	for _, ref := range listed {
+		refs[ref.Name().String()] = ref
+	}
+	revision := cmp.Or(s.Revision, "HEAD")
+	for _, candidate := range []string{revision, "refs/tags/" + revision, "refs/heads/" + revision} {
+		ref := cmp.Or(refs[candidate+"^{}"], refs[candidate])
+		if ref != nil && ref.Type() == plumbing.SymbolicReference {
+			candidate, ref = ref.Target().String(), refs[ref.Target().String()]
+		}
+		if ref != nil {
+			return ref.Hash().String(), plumbing.ReferenceName(candidate), nil
+		}
+	}
+	return "", "", fmt.Errorf("it has no branch or tag %.100q; a commit must be given whole", revision)
+}
+
+// auth never lends the server's own SSH identity to a source.
+func (s Source) auth() (transport.AuthMethod, error) {
+	endpoint, err := transport.NewEndpoint(s.URL)
+	switch {
+	case err != nil || endpoint.Protocol == "file" && !strings.HasPrefix(s.URL, "file://"):
+		return nil, errors.New("this is not a git URL")
+	case endpoint.Protocol == "ssh":
+		return s.sshAuth(cmp.Or(endpoint.User, "git"))
+	case s.Username+s.Password != "":
+		return &http.BasicAuth{Username: s.Username, Password: s.Password}, nil
+	}
+	return nil, nil
+}
+
+func (s Source) sshAuth(user string) (transport.AuthMethod, error) {
+	keys, err := ssh.NewPublicKeys(user, []byte(s.SSHKey), "")
+	if err != nil {
+		return nil, errors.New("an SSH URL needs an SSH key without a passphrase")
+	}
+	var files []string // none means the user's own known_hosts
+	if lines := os.Getenv(installation.EnvKnownHosts); lines != "" {
+		file, err := os.CreateTemp("", "muster-known-hosts-")
+		if err != nil {
+			return nil, err
+		}
+		defer os.Remove(file.Name())
+		_, err = file.WriteString(lines + "\n")
+		if err := errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+		files = append(files, file.Name())
+	}
+	known, err := ssh.NewKnownHostsDb(files...)
+	if err != nil {
+		return nil, fmt.Errorf("the server's host key cannot be checked; add it to known_hosts where `muster serve` runs, or on AWS to the property known-hosts: %w", err)
+	}
+	endpoint, _ := transport.NewEndpoint(s.URL) // auth has parsed it
+	keys.HostKeyCallback = known.HostKeyCallback()
+	keys.HostKeyAlgorithms = known.HostKeyAlgorithms(fmt.Sprintf("%s:%d", endpoint.Host, cmp.Or(endpoint.Port, 22)))
+	return keys, nil
+}
+
+func (s Source) clone(ctx context.Context, into string) error {
+	// Hosts will run this as root, so it must not be open to change on the way.
+	if location, err := url.Parse(s.URL); err == nil && (location.Scheme == "http" || location.Scheme == "git") {
+		if location.Scheme = "http"; protocol.CheckTransport(location) != nil {
+			return errors.New("plain HTTP and git:// work only on loopback; use https or ssh")
+		}
+	}
+	commit, name, err := s.resolve(ctx)
+	if err != nil {
+		return err
+	}
+	auth, err := s.auth()
+	if err != nil {
+		return err
+	}
+	options := &git.CloneOptions{URL: s.URL, Auth: auth, NoCheckout: true}
+	if name.IsBranch() || name.IsTag() {
+		options.ReferenceName, options.SingleBranch, options.Depth, options.Tags = name, true, 1, git.NoTags
+	}
+	repository, err := git.PlainCloneContext(ctx, into, false, options)
+	if err != nil {
+		return err
+	}
+	tree, err := repository.Worktree()
+	if err != nil {
+		return err
+	}
+	if err := tree.Checkout(&git.CheckoutOptions{Hash: plumbing.NewHash(commit), Force: true}); err != nil {
+		return fmt.Errorf("checking out %s: %w", commit, err)
+	}
+	return s.addSubmodules(ctx, tree, auth)
+}
+
+// addSubmodules takes only those on the source's own server, since they get its credentials.
+func (s Source) addSubmodules(ctx context.Context, tree *git.Worktree, auth transport.AuthMethod) error {
+	submodules, err := tree.Submodules()
+	if err != nil {
+		return err
+	}
+	own, _ := transport.NewEndpoint(s.URL) // auth has parsed it
+	for _, submodule := range submodules {
+		c := submodule.Config()
+		other, err := transport.NewEndpoint(c.URL)
+		if !strings.HasPrefix(c.URL, "../") && (err != nil || other.Protocol != own.Protocol || other.Host != own.Host) {
+			return fmt.Errorf("the submodule %s is on another server; publish such cookbooks with `muster apply`", c.Path)
+		}
+		if err := submodule.UpdateContext(ctx, &git.SubmoduleUpdateOptions{Init: true, Auth: auth}); err != nil {
+			return fmt.Errorf("the submodule %s: %w", c.Path, err)
+		}
+		inner, err := submodule.Repository()
+		if err == nil {
+			tree, err = inner.Worktree()
+		}
+		if err == nil {
+			err = s.addSubmodules(ctx, tree, auth)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

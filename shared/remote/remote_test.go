@@ -1,0 +1,83 @@
+package remote
+
+import (
+	"bytes"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"muster/shared/cookbooks"
+)
+
+// repository has the cookbook shop at the tag v1, and on main a second commit that adds the submodule base.
+func repository(t *testing.T) (dir string, commits []string) {
+	dir = t.TempDir()
+	cmd := exec.Command("sh", "-ec", `
+		git init -qb main base; mkdir base/recipes; touch base/recipes/default.rb; git -C base add .; git -C base commit -qm base
+		git init -qb main repo; cd repo; mkdir -p shop/recipes; touch shop/recipes/web.rb; git add .; git commit -qm one
+		git tag -am v1 v1; git rev-parse HEAD; tar czf ../bundle shop
+		git -c protocol.file.allow=always submodule -q add "file://$PWD/../base" base; git commit -qm two; git rev-parse HEAD`)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GIT_AUTHOR_NAME=a", "GIT_AUTHOR_EMAIL=a@example.com", "GIT_COMMITTER_NAME=a", "GIT_COMMITTER_EMAIL=a@example.com")
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return dir, strings.Fields(string(out))
+}
+
+func wantCookbooks(t *testing.T, s Source, want int) {
+	t.Helper()
+	archive, err := Cookbooks(t.Context(), s)
+	if err != nil {
+		t.Fatalf("%+v: %v", s, err)
+	}
+	if index, err := cookbooks.Read(bytes.NewReader(archive)); err != nil || len(index.Cookbooks) != want || index.CheckRecipe("shop::web") != nil {
+		t.Errorf("%+v gave %+v, %v", s, index, err)
+	}
+}
+
+func TestARevisionNamesOneCommit(t *testing.T) {
+	dir, commits := repository(t)
+	for revision, n := range map[string]int{"": 1, "main": 1, "v1": 0, commits[0]: 0} {
+		s := Source{Type: "git", URL: "file://" + dir + "/repo", Revision: revision}
+		if got, err := Resolve(t.Context(), s); got != commits[n] || err != nil {
+			t.Errorf("%q is %s (%v), want %s", revision, got, err, commits[n])
+		}
+		wantCookbooks(t, s, n+1)
+	}
+}
+
+func TestArchivesTakeCredentialsThatNoErrorShows(t *testing.T) {
+	dir, _ := repository(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "hunter2" && !strings.HasPrefix(r.URL.Query().Get("X-Amz-Credential"), "KEY/") {
+			http.Error(w, "no", http.StatusForbidden)
+			return
+		}
+		http.FileServer(http.Dir(dir)).ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	for _, kind := range []string{"archive", "s3"} {
+		wantCookbooks(t, Source{Type: kind, URL: server.URL + "/bundle", Username: "KEY", Password: "hunter2"}, 1)
+	}
+	for want, s := range map[string]Source{
+		"404":                  {Type: "archive", URL: server.URL + "/none"},
+		"not found":            {Type: "git", URL: server.URL + "/none.git"},
+		"only on loopback":     {Type: "git", URL: "git://example.test/a"},
+		"needs an SSH key":     {Type: "git", URL: "git@example.test:a"},
+		"not a git URL":        {Type: "git", URL: dir + "/repo"},
+		"no branch or tag":     {Type: "git", URL: "file://" + dir + "/repo", Revision: "nope"},
+		`"svn" is not support`: {Type: "svn", URL: server.URL},
+	} {
+		s.Username, s.Password = "me", "hunter2"
+		if strings.HasPrefix(s.URL, "file") {
+			s.Username, s.Password = "", ""
+		}
+		if _, err := Cookbooks(t.Context(), s); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
