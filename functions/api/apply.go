@@ -98,6 +98,7 @@ func (c call) declared(before draft, r operator.ApplyStackRequest) (draft, error
 	after := c.newStack(r.Name, before.Region)
 	if before.ID != "" {
 		after.ID, after.CreatedAt = before.ID, before.CreatedAt
+		after.Access = before.Access
 	}
 	if after.CookbooksSHA256 = r.CookbooksSha256; r.CookbooksSha256 != "" {
 		if err := checkDigest("CookbooksSha256", r.CookbooksSha256); err != nil {

@@ -44,6 +44,15 @@ var operations = map[string]operation{
 	"DescribeJoinTokens": op(call.describeJoinTokens),
 	"DeleteJoinToken":    op(call.deleteJoinToken),
 
+	"CreateUserProfile":     op(call.createUserProfile),
+	"UpdateUserProfile":     op(call.updateUserProfile),
+	"DeleteUserProfile":     op(call.deleteUserProfile),
+	"DescribeUserProfiles":  op(call.describeUserProfiles),
+	"DescribeMyUserProfile": op(call.describeMyUserProfile),
+	"UpdateMyUserProfile":   op(call.updateMyUserProfile),
+	"SetPermission":         op(call.setPermission),
+	"DescribePermissions":   op(call.describePermissions),
+
 	"DescribeAgentVersions": op(call.describeAgentVersions),
 
 	"AssignInstance":          op(call.assignInstance),
@@ -66,6 +75,11 @@ var operations = map[string]operation{
 	"DescribeTimeBasedAutoScaling": op(call.describeTimeBasedAutoScaling),
 	"SetLoadBasedAutoScaling":      op(call.setLoadBasedAutoScaling),
 	"DescribeLoadBasedAutoScaling": op(call.describeLoadBasedAutoScaling),
+
+	"RegisterRdsDbInstance":   op(call.registerRdsDbInstance),
+	"UpdateRdsDbInstance":     op(call.updateRdsDbInstance),
+	"DeregisterRdsDbInstance": op(call.deregisterRdsDbInstance),
+	"DescribeRdsDbInstances":  op(call.describeRdsDbInstances),
 
 	"CreateDeployment":    op(call.createDeployment),
 	"DescribeDeployments": op(call.describeDeployments),

@@ -50,6 +50,9 @@ func (v visit) start(ctx context.Context, r protocol.StartRequest) (protocol.Run
 		tx.Announce(event)
 	}
 	run := v.describeRun(s, c)
+	if err := v.addUsers(ctx, &run, s); err != nil {
+		return run, err
+	}
 	if err := v.addPeers(ctx, &run, c, watch); err != nil {
 		return run, err
 	}
@@ -112,6 +115,9 @@ func (v visit) addRecipeInputs(ctx context.Context, run *protocol.Run, s lifecyc
 		return err
 	}
 	if run.Nodes, err = v.download(ctx, records.NodesKey(s.ID, watch.NodesSHA256), watch.NodesSHA256); err != nil {
+		return err
+	}
+	if err := v.addDatabases(ctx, run); err != nil {
 		return err
 	}
 	stored, err := v.DB.CustomJSON(ctx, s.JSONSHA256)

@@ -51,6 +51,7 @@ func Advance(v View, now time.Time) Step {
 	a.watchContact()
 	a.skipUnwanted()
 	a.catchUp()
+	a.catchUpUsers()
 	a.startClock()
 	return *a.Step
 }
@@ -154,11 +155,13 @@ func (a *advance) conclude(c Command, status CommandStatus, failure *protocol.Fa
 		a.Instance.NodeSHA256 = c.Result.NodeSHA256
 		a.Events = append(a.Events, a.Instance.stackHint(a.now)) // for the peers' searches
 	}
-	again := c.Type == protocol.Setup && awaited || c.Type == protocol.Configure && a.Instance.Status.settled()
+	again := c.Type == protocol.Setup && awaited || c.Type == protocol.SyncUsers && a.Instance.Status.syncsUsers() ||
+		c.Type == protocol.Configure && a.Instance.Status.settled()
 	if inVain && again && c.Reissues < maxReissues {
 		a.reissue(c)
 		return
 	}
+	a.usersSynced(c, failure)
 	change := StatusChange{Reason: c.title() + " succeeded", CommandID: c.ID}
 	if failure != nil {
 		change.Reason = c.title() + " failed: " + describe(failure)

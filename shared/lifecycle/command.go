@@ -27,6 +27,9 @@ func (o Order) preempts() bool { return o.Type == protocol.Shutdown || o.Type ==
 
 // title is the command's name in a sentence.
 func (o Order) title() string {
+	if o.Type == protocol.SyncUsers {
+		return "the sync of users"
+	}
 	if o.Type == protocol.ExecuteRecipes {
 		return "the run of recipes"
 	}
@@ -62,6 +65,7 @@ type Command struct {
 	CookbooksSHA256 string    `json:"cookbooks_sha256,omitempty"`
 	Roster          int64     `json:"roster,omitempty"`
 	RosterSHA256    string    `json:"roster_sha256,omitempty"`
+	Users           int64     `json:"users,omitempty"`
 
 	// Result is the agent's account. One that comes after the end changes nothing else.
 	Result  *protocol.Result `json:"result,omitempty"`
@@ -114,6 +118,10 @@ func Acknowledge(i Instance, c Command, s Stack, w Watch, now time.Time) (Comman
 	c.AcknowledgedAt = now
 	c.TimeoutSeconds, c.TimeoutSetting = s.timeout(i, c.Type)
 	c.Roster, c.RosterSHA256 = w.Number, w.RosterSHA256
+	c.Users = s.usersRevision()
+	if c.Type == protocol.SyncUsers && c.Reissues == 0 {
+		c.Cause, c.By = s.Access.Cause, s.Access.By
+	}
 	if c.Recipes = s.runList(i, c.Order); len(c.Recipes) > 0 {
 		c.CookbooksSHA256 = s.CookbooksSHA256
 	}

@@ -13,6 +13,7 @@ func (a *advance) settle(on trigger, change StatusChange) {
 	a.move(on, change)
 	i := &a.Instance
 	i.RosterTried, i.RosterApplied, i.ConfigureFailure = 0, 0, ""
+	i.UsersTried = i.UsersApplied
 	if i.Status == Online {
 		// Its own arrival makes the next roster, so the present one is not worth a run.
 		i.Arrivals++
@@ -64,5 +65,6 @@ func (a *advance) watchContact() {
 		i.SilentSince = later(seen, i.CreatedAt)
 	case heard:
 		i.SilentSince, i.RosterTried, a.changed = time.Time{}, i.RosterApplied, true
+		i.UsersTried = i.UsersApplied
 	}
 }

@@ -53,6 +53,9 @@ type Instance struct {
 	RosterTried      int64  `json:"roster_tried,omitempty"`
 	RosterApplied    int64  `json:"roster_applied,omitempty"`
 	ConfigureFailure string `json:"configure_failure,omitempty"`
+	// UsersTried and UsersApplied are the same for the revisions of the stack's Access.
+	UsersTried   int64 `json:"users_tried,omitempty"`
+	UsersApplied int64 `json:"users_applied,omitempty"`
 	// SilentSince is set while something waits for the agent to be heard after this time.
 	SilentSince time.Time `json:"silent_since,omitzero"`
 
@@ -76,6 +79,7 @@ type Row struct {
 	Since       time.Time     `json:"since"`
 	Busy        bool          `json:"busy,omitempty"`
 	RosterTried int64         `json:"roster_tried,omitempty"`
+	UsersTried  int64         `json:"users_tried,omitempty"`
 	SilentSince time.Time     `json:"silent_since,omitzero"`
 	NodeSHA256  string        `json:"node_sha256,omitempty"`
 	Launched    *LaunchedRow  `json:"launched,omitempty"`
@@ -102,7 +106,7 @@ func (i Instance) Row() Row {
 			Architecture: i.Facts.Architecture, CPUs: i.Facts.CPUs, CreatedAt: i.CreatedAt, Arrivals: i.Arrivals,
 		},
 		Since: i.Since, Busy: len(i.Orders)+len(i.Queue) > 0 || i.Status.transitional(), RosterTried: i.RosterTried, SilentSince: i.SilentSince,
-		NodeSHA256: i.NodeSHA256, Launched: i.launchedRow(),
+		NodeSHA256: i.NodeSHA256, UsersTried: i.UsersTried, Launched: i.launchedRow(),
 	}
 }
 

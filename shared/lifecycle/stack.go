@@ -18,8 +18,10 @@ type Stack struct {
 	CreatedAt time.Time `json:"created_at"`
 	Settings  Settings  `json:"settings"`
 	Layers    []Layer   `json:"layers,omitempty"`
+	Access    Access    `json:"access,omitzero"`
 
-	CookbooksSHA256 string `json:"cookbooks_sha256,omitempty"`
+	CookbooksSHA256 string          `json:"cookbooks_sha256,omitempty"`
+	CookbooksSource CookbooksSource `json:"cookbooks_source,omitzero"`
 	// JSONSHA256 names the blob that has the stack's and its layers' custom JSON.
 	JSONSHA256 string `json:"json_sha256,omitempty"`
 

@@ -23,6 +23,9 @@ type Watch struct {
 	Cause        string    `json:"cause,omitempty"`
 	PublishedAt  time.Time `json:"published_at,omitzero"`
 
+	// Users is the revision of the stack's Access that the last look saw.
+	Users int64 `json:"users,omitempty"`
+
 	// The last look, and the next that a delayed hint will bring.
 	LookedAt time.Time `json:"looked_at,omitzero"`
 	WakeAt   time.Time `json:"wake_at,omitzero"`
@@ -131,6 +134,7 @@ func LookAt(v StackView, now time.Time) Look {
 		w.LatestSHA256 = v.SnapshotSHA256
 	}
 	l.renewRoster(v, now)
+	w.Users = v.Stack.usersRevision()
 	sweep := v.Seen != nil
 	if sweep {
 		l.judgeSilence(v, now)
@@ -141,7 +145,8 @@ func LookAt(v StackView, now time.Time) Look {
 		behind := settled && r.RosterTried < w.Number
 		lost := settled && heardAt(seen, r.Since).Before(w.SilentBefore)
 		back := !r.SilentSince.IsZero() && seen.After(r.SilentSince)
-		if behind && w.Number > v.Watch.Number || sweep && (behind || r.Busy || lost || back) {
+		users := r.status().syncsUsers() && r.UsersTried < w.Users && (sweep || w.Users > v.Watch.Users)
+		if users || behind && w.Number > v.Watch.Number || sweep && (behind || r.Busy || lost || back) {
 			l.Due = append(l.Due, r.Peer.ID)
 		}
 	}

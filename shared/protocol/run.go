@@ -15,11 +15,12 @@ const (
 	Shutdown       CommandType = "shutdown"
 	Deregister     CommandType = "deregister"
 	ExecuteRecipes CommandType = "execute_recipes"
+	SyncUsers      CommandType = "sync_remote_users"
 )
 
 // CommandTypes lists every type of command.
 func CommandTypes() []CommandType {
-	return []CommandType{Setup, Configure, Shutdown, Deregister, ExecuteRecipes}
+	return []CommandType{Setup, Configure, Shutdown, Deregister, ExecuteRecipes, SyncUsers}
 }
 
 // Run is all that an agent needs to run one command. An instance without layers
@@ -49,6 +50,8 @@ type Run struct {
 
 	// Core lists the core setup steps that are switched on, from CoreSteps.
 	Core []string `json:"core"`
+	// Users are those who may log in to the stack's hosts.
+	Users []User `json:"users,omitempty"`
 	// Recipes is the whole run list, as cookbook::recipe.
 	Recipes []string `json:"recipes,omitempty"`
 	// Cookbooks is a gzipped tar with one top-level folder per cookbook. It holds
@@ -59,7 +62,8 @@ type Run struct {
 	// Node is the node that this instance's last successful run saved.
 	Node *Download `json:"node,omitempty"`
 	// Nodes is a gzipped Nodes, once any instance has saved one.
-	Nodes *Download `json:"nodes,omitempty"`
+	Nodes     *Download  `json:"nodes,omitempty"`
+	Databases []Database `json:"databases,omitempty"`
 	// Secrets are the values that must appear in no log, report or saved node.
 	Secrets []string `json:"secrets,omitempty"`
 	// WhyRun asks what would change. Nothing is changed, and no node is saved.
