@@ -35,7 +35,7 @@ func functions() []function {
 	return []function{
 		{
 			name: "api", trigger: fromHTTP, timeout: 29 * time.Second, memoryMB: 1024,
-			needs: []need{useTable, useBlobs("s3:GetObject", "s3:PutObject"), useKey, tendQueues, enrolHosts, findAndRemoveHosts, readMachines},
+			needs: []need{useTable, useBlobs("s3:GetObject", "s3:PutObject"), useKey, tendQueues, enrolHosts, findAndRemoveHosts, readMachines, readSources},
 		},
 		{
 			name: installation.Relay, trigger: fromStream, timeout: 30 * time.Second, memoryMB: 256,

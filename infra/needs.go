@@ -3,7 +3,9 @@ package infra
 import (
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/jsii-runtime-go"
 
 	"muster/shared/installation"
@@ -32,6 +34,16 @@ func useBlobs(actions ...string) need {
 
 func useKey(i *Installation) (variables, []permission) {
 	return variables{installation.EnvKey: i.Key.KeyArn()}, []permission{allow("kms:GenerateDataKey", "kms:Decrypt").on(i.Key.KeyArn())}
+}
+
+// readSources is for finding registered databases, and for trusting git servers.
+func readSources(i *Installation) (variables, []permission) {
+	hosts := variables{}
+	if len(i.props.KnownHosts) > 0 {
+		hosts[installation.EnvKnownHosts] = jsii.String(strings.Join(i.props.KnownHosts, "\n"))
+	}
+	return hosts, []permission{allow("rds:DescribeDBInstances").onAny("Databases are registered after the deployment, from any Region.",
+		jsii.Sprintf("arn:%s:rds:*:%s:db:*", *awscdk.Aws_PARTITION(), *awscdk.Aws_ACCOUNT_ID()))}
 }
 
 func publishEvents(i *Installation) (variables, []permission) {

@@ -54,6 +54,7 @@ ApiRole ec2:DescribeInstanceAttribute *
 ApiRole ec2:DescribeInstances *
 ApiRole ec2:DescribeVolumes *
 ApiRole ec2:DescribeVolumesModifications *
+ApiRole rds:DescribeDBInstances rds:*:<AccountId>:db:*
 ApiRole s3:GetObject <Bucket.Arn>/*
 ApiRole s3:PutObject <Bucket.Arn>/*
 ApiRole ssm:AddTagsToResource *

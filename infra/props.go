@@ -38,6 +38,8 @@ type Props struct {
 	MachineRoles []string
 	// VolumeKeys are the ARNs of the KMS keys of your own under which their volumes may be encrypted.
 	VolumeKeys []string
+	// KnownHosts are lines of a known_hosts file, for the git servers that sources name by SSH.
+	KnownHosts []string
 	// Version is what the agent reports. The default is what git describe says.
 	Version string
 	// Bundles is a folder of programs built beforehand, with a folder for each function. By default,
@@ -88,10 +90,15 @@ func PropsFromContext(lookup func(key string) any) (Props, error) {
 			}
 			return items
 		}
-		return append(items, strings.Fields(strings.ReplaceAll(text(key), ",", " "))...)
+		for item := range strings.SplitSeq(text(key), ",") {
+			if item = strings.TrimSpace(item); item != "" {
+				items = append(items, item)
+			}
+		}
+		return items
 	}
 	p := Props{
-		MachineRoles: list("machine-roles"), VolumeKeys: list("volume-keys"),
+		MachineRoles: list("machine-roles"), VolumeKeys: list("volume-keys"), KnownHosts: list("known-hosts"),
 		Name: text("name"), Architecture: Architecture(text("architecture")), AlarmEmail: text("alarm-email"),
 		LogRetentionDays: number("log-retention-days"), AgentRate: number("agent-rate"),
 		Version: text("version"), Bundles: text("bundles"),
@@ -126,6 +133,10 @@ func (p Props) complete() (Props, error) {
 	for _, role := range p.MachineRoles {
 		check(validRole.MatchString(role), "machine-roles has %q; give each role's whole ARN, without a wildcard", role)
 	}
+	for _, line := range p.KnownHosts {
+		check(len(strings.Fields(line)) >= 3, "known-hosts has %q; give whole lines, as ssh-keyscan prints them", line)
+	}
+	check(len(strings.Join(p.KnownHosts, "\n")) <= 1500, "known-hosts is over 1,500 bytes, and Lambda's environment is small; give only the ed25519 keys")
 	for _, key := range p.VolumeKeys {
 		check(validKey.MatchString(key), "volume-keys has %q; give each key's whole ARN, not an alias", key)
 	}

@@ -42,6 +42,8 @@ type Handler struct {
 	Bell Bell
 	// Fleet enrols hosts for such a doorbell, and is nil where there is none.
 	Fleet ports.Fleet
+	// Databases is nil where there is no RDS to ask.
+	Databases ports.Databases
 	// Machines is only read here; the compute function changes machines.
 	Machines ports.Machines
 	// LocalMachines says that machines are processes on this host, and that each request must agree to start one.

@@ -26,6 +26,9 @@ const (
 )
 
 func (c call) createDeployment(ctx context.Context, r operator.CreateDeploymentRequest) (result operator.CreateDeploymentResult, err error) {
+	if r.Command.Name == updateCookbooks {
+		return c.updateCustomCookbooks(ctx, r)
+	}
 	s, err := c.stack(ctx, r.StackId)
 	if err != nil {
 		return result, err

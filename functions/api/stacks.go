@@ -38,6 +38,9 @@ func (c call) createStack(ctx context.Context, r operator.CreateStackRequest) (o
 	if err := after.set(r.CustomJson, r.ConfigurationManager, r.Settings); err != nil {
 		return operator.CreateStackResult{}, err
 	}
+	if err := c.setCookbooksSource(ctx, &after, r.CookbooksFields); err != nil {
+		return operator.CreateStackResult{}, err
+	}
 	return operator.CreateStackResult{StackId: after.ID}, c.save(ctx, draft{}, after)
 }
 
@@ -48,6 +51,9 @@ func (c call) updateStack(ctx context.Context, r operator.UpdateStackRequest) (o
 	}
 	return operator.Empty{}, c.edit(ctx, s, func(d *draft) error {
 		d.Name = cmp.Or(r.Name, d.Name)
+		if err := c.setCookbooksSource(ctx, d, r.CookbooksFields); err != nil {
+			return err
+		}
 		return d.set(r.CustomJson, r.ConfigurationManager, r.Settings)
 	})
 }
@@ -56,6 +62,11 @@ func (c call) deleteStack(ctx context.Context, r operator.DeleteStackRequest) (o
 	s, err := c.stack(ctx, r.StackId)
 	if err != nil {
 		return operator.Empty{}, err
+	}
+	if databases, err := c.DB.Databases(ctx, s.ID); err != nil {
+		return operator.Empty{}, err
+	} else if len(databases) > 0 {
+		return operator.Empty{}, invalid("cannot delete the stack %s: the database %s is registered with it; deregister that first", s.Name, databases[0].Identifier)
 	}
 	if len(s.Layers) > 0 {
 		return operator.Empty{}, invalid("cannot delete the stack %s: it still has the layer %s; delete its layers first", s.Name, s.Layers[0].Shortname)
@@ -109,8 +120,9 @@ func (c call) describeStack(ctx context.Context, id string) (operator.Stack, err
 	return operator.Stack{
 		StackId: s.ID, Name: s.Name, Arn: c.stackARN(s), Region: s.Region, CustomJson: texts[s.ID],
 		ConfigurationManager: operator.ConfigurationManager{Name: "Chef", Version: s.Chef},
-		UseCustomCookbooks:   s.CookbooksSHA256 != "", CookbooksSha256: s.CookbooksSHA256,
-		CreatedAt: operator.Time{Time: s.CreatedAt}, Alarm: watch.Alarm, LocalMachines: c.LocalMachines,
+		UseCustomCookbooks:   s.CookbooksSHA256 != "" || s.CookbooksSource.Use, CookbooksSha256: s.CookbooksSHA256,
+		CustomCookbooksSource: describeCookbooksSource(s.CookbooksSource),
+		CreatedAt:             operator.Time{Time: s.CreatedAt}, Alarm: watch.Alarm, LocalMachines: c.LocalMachines,
 		Settings: operator.Settings{
 			HeartbeatSeconds: settings.Heartbeat, SilenceTimeoutSeconds: settings.SilenceTimeout,
 			AnswerTimeoutSeconds: settings.AnswerTimeout, RunTimeoutSeconds: settings.RunTimeout, BootTimeoutSeconds: settings.BootTimeout,

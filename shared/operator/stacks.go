@@ -2,14 +2,15 @@ package operator
 
 // Stack is a set of layers and instances that run one set of cookbooks.
 type Stack struct {
-	StackId              string
-	Name                 string
-	Arn                  string
-	Region               string
-	CustomJson           string `json:",omitempty"`
-	ConfigurationManager ConfigurationManager
-	UseCustomCookbooks   bool
-	CreatedAt            Time
+	StackId               string
+	Name                  string
+	Arn                   string
+	Region                string
+	CustomJson            string `json:",omitempty"`
+	ConfigurationManager  ConfigurationManager
+	UseCustomCookbooks    bool
+	CustomCookbooksSource CookbooksSource
+	CreatedAt             Time
 
 	// Muster's own.
 	CookbooksSha256 string `json:",omitempty"`
@@ -54,6 +55,7 @@ type CreateStackRequest struct {
 	CustomJson           *string               `json:",omitempty"`
 	ConfigurationManager *ConfigurationManager `json:",omitempty"`
 	Settings             *Settings             `json:",omitempty"` // Muster's own
+	CookbooksFields
 }
 
 // CreateStackResult names the new stack.
@@ -66,6 +68,7 @@ type UpdateStackRequest struct {
 	CustomJson           *string               `json:",omitempty"`
 	ConfigurationManager *ConfigurationManager `json:",omitempty"`
 	Settings             *Settings             `json:",omitempty"` // Muster's own; replaces them all
+	CookbooksFields
 }
 
 // DeleteStackRequest deletes a stack that has no layers and no instances.

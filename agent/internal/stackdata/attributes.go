@@ -47,7 +47,7 @@ func attributes(run protocol.Run, agentVersion string) object {
 			"applications": []object{},
 			"stack": object{
 				"id": run.Stack.ID, "name": run.Stack.Name, "vpc_id": nil,
-				"elb-load-balancers": []object{}, "rds_instances": []object{},
+				"elb-load-balancers": []object{}, "rds_instances": rdsInstances(run),
 			},
 			"rails_stack": object{"name": nil},
 		},

@@ -44,7 +44,7 @@ func stackBags(run protocol.Run) map[string]map[string]object {
 		"aws_opsworks_app":                   {},
 		"aws_opsworks_user":                  {},
 		"aws_opsworks_elastic_load_balancer": {},
-		"aws_opsworks_rds_db_instance":       {},
+		"aws_opsworks_rds_db_instance":       databaseItems(run),
 		"aws_opsworks_ecs_cluster":           {},
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"muster/agent/internal/secret"
 	"muster/agent/internal/state"
 	"muster/shared/protocol"
 )
@@ -26,7 +27,10 @@ func Main(input io.Reader, log io.Writer) error {
 	signal.Notify(signals, syscall.SIGTERM)
 	go func() { <-signals; cancel() }()
 
-	outcome, err := o.perform(ctx, log)
+	secrets := secret.NewSet(o.Run.Secrets)
+	masked := secrets.Writer(log)
+	outcome, err := o.perform(ctx, masked)
+	_ = masked.Close() // a log that is lost does not undo the run
 	report := outcome.Report
 	report.Format = protocol.Format
 	result := protocol.Result{Outcome: protocol.Succeeded, Changed: len(report.Changed), Total: report.Total}
@@ -35,6 +39,7 @@ func Main(input io.Reader, log io.Writer) error {
 		if report.Failure == nil {
 			report.Failure = &protocol.Failure{Message: err.Error()}
 		}
+		report.Failure.Message, report.Failure.Resource = secrets.Hide(report.Failure.Message), secrets.Hide(report.Failure.Resource)
 		result.Outcome, result.ExitCode, result.Failure = protocol.Failed, 1, report.Failure
 		if ctx.Err() != nil {
 			// If the agent sent the signal, it puts its own reason in place of this one.
@@ -46,7 +51,7 @@ func Main(input io.Reader, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := o.keep(protocol.UploadReport, blob); err != nil {
+	if err := o.keep(protocol.UploadReport, secrets.HideJSON(blob, false)); err != nil {
 		return err
 	}
 	if err := o.keep(protocol.UploadNode, outcome.Node); err != nil {

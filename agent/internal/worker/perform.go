@@ -11,6 +11,7 @@ import (
 
 	"muster/agent/internal/core"
 	"muster/agent/internal/engine"
+	"muster/agent/internal/secret"
 	"muster/agent/internal/stackdata"
 	"muster/agent/internal/state"
 	"muster/shared/protocol"
@@ -39,6 +40,7 @@ func (o order) perform(ctx context.Context, log io.Writer) (engine.Result, error
 
 	harmless := o.Run
 	harmless.CustomJSON, harmless.Roster, harmless.Cookbooks, harmless.Node = nil, nil, nil, nil
+	harmless.Secrets, harmless.Databases, harmless.Nodes = nil, nil, nil
 	if err := state.Save(o.Root.State(lastRunFile), harmless); err != nil {
 		return engine.Result{}, err
 	}
@@ -73,8 +75,11 @@ func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine
 		return engine.Result{}, err
 	}
 	options.PeerNodes = func() (map[string]json.RawMessage, error) { return peerNodes(in.nodes, o.Run.Peers, log) }
+	secrets := secret.NewSet(o.Run.Secrets)
+	options.HoldsSecret = secrets.In
 	engine.TakeTurns()
 	result, err := engine.Run(ctx, options)
+	result.Node = secrets.HideJSON(result.Node, true)
 	if !worthSaving(result.Node, in.node) {
 		result.Node = nil
 	}

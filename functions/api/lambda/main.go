@@ -6,6 +6,7 @@ import (
 
 	"muster/functions/api"
 	"muster/shared/aws/bucket"
+	"muster/shared/aws/databases"
 	"muster/shared/aws/function"
 	"muster/shared/aws/keys"
 	"muster/shared/aws/machines"
@@ -36,7 +37,8 @@ func main() {
 		Machines: machines.New(config, machines.Options{
 			Installation: function.Env(installation.EnvName), DefaultProfile: function.Env(installation.EnvInstanceProfile),
 		}),
-		Now: function.Now, SweepInterval: installation.SweepInterval,
+		Databases: databases.New(config),
+		Now:       function.Now, SweepInterval: installation.SweepInterval,
 		Region: config.Region, Account: function.Env(installation.EnvAccount),
 	}.Serve))
 }

@@ -1,0 +1,117 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/records"
+	"muster/shared/remote"
+)
+
+const (
+	updateCookbooks = "update_custom_cookbooks"
+	maxSourceBytes  = 32 << 10
+)
+
+// setCookbooksSource fetches only for a stack that has no cookbooks yet. Those that it has stay pinned.
+func (c call) setCookbooksSource(ctx context.Context, d *draft, r operator.CookbooksFields) (err error) {
+	source := &d.CookbooksSource
+	if given := r.CustomCookbooksSource; given != nil {
+		if err := checkCookbooksSource(*given); err != nil {
+			return err
+		}
+		seal := func(stored *[]byte, text string) {
+			switch {
+			case text == "":
+				*stored = nil
+			case text != operator.Filtered && err == nil:
+				*stored, err = c.Secrets.Seal(ctx, d.ID, []byte(text))
+			}
+		}
+		source.Type, source.URL, source.Revision, source.Username = given.Type, given.Url, given.Revision, given.Username
+		seal(&source.SealedPassword, given.Password)
+		seal(&source.SealedSSHKey, given.SshKey)
+	}
+	if use := r.UseCustomCookbooks; use != nil {
+		if source.Use && !*use {
+			d.CookbooksSHA256 = ""
+		}
+		source.Use = *use
+	}
+	if err != nil || !source.Use || source.URL == "" || d.CookbooksSHA256 != "" {
+		return err
+	}
+	return c.fetchCookbooks(ctx, d)
+}
+
+func checkCookbooksSource(s operator.CookbooksSource) error {
+	var p problems
+	if s.Url != "" && !slices.Contains([]string{"git", "archive", "s3"}, s.Type) {
+		p.add("CustomCookbooksSource.Type is %.20q; Muster supports git, archive and s3", s.Type)
+	}
+	if location, err := url.Parse(s.Url); err == nil && location.User != nil && location.Scheme != "ssh" {
+		p.add("CustomCookbooksSource.Url holds credentials, which would be stored and shown as they are; give them as Username and Password")
+	}
+	if len(s.Type+s.Url+s.Revision+s.Username+s.Password+s.SshKey) > maxSourceBytes {
+		p.add("CustomCookbooksSource is over the limit of %d KiB", maxSourceBytes>>10)
+	}
+	return p.err()
+}
+
+func (c call) fetchCookbooks(ctx context.Context, d *draft) (err error) {
+	open := func(sealed []byte) string {
+		var plain []byte
+		if sealed != nil && err == nil {
+			plain, err = c.Secrets.Open(ctx, d.ID, sealed)
+		}
+		return string(plain)
+	}
+	s := d.CookbooksSource
+	source := remote.Source{Type: s.Type, URL: s.URL, Revision: s.Revision, Username: s.Username, Password: open(s.SealedPassword), SSHKey: open(s.SealedSSHKey)}
+	if err != nil {
+		return err
+	}
+	archive, err := remote.Cookbooks(ctx, source)
+	if err != nil {
+		return invalid("the cookbooks cannot be fetched: %v", err)
+	}
+	d.CookbooksSHA256 = records.Digest(archive)
+	return c.DB.Blobs.Put(ctx, records.CookbooksKey(d.CookbooksSHA256), archive)
+}
+
+func describeCookbooksSource(s lifecycle.CookbooksSource) operator.CookbooksSource {
+	filtered := func(sealed []byte) string { return map[bool]string{true: operator.Filtered}[sealed != nil] }
+	return operator.CookbooksSource{
+		Type: s.Type, Url: s.URL, Revision: s.Revision, Username: s.Username, Password: filtered(s.SealedPassword), SshKey: filtered(s.SealedSSHKey),
+	}
+}
+
+// updateCustomCookbooks moves the stack's pin. Each host follows with its next command, so the deployment has none of its own.
+func (c call) updateCustomCookbooks(ctx context.Context, r operator.CreateDeploymentRequest) (result operator.CreateDeploymentResult, err error) {
+	s, err := c.stack(ctx, r.StackId)
+	switch {
+	case err != nil:
+		return result, err
+	case !s.CookbooksSource.Use || s.CookbooksSource.URL == "":
+		return result, invalid("the stack %s uses no CustomCookbooksSource; set one, or publish its cookbooks with `muster apply`", s.Name)
+	case r.WhyRun || len(r.Command.Args) > 0 || len(r.Comment) > maxCommentBytes:
+		return result, invalid("%s takes no argument, no why-run, and a comment of at most %d bytes", updateCookbooks, maxCommentBytes)
+	}
+	began := c.Now()
+	if err := c.edit(ctx, s, func(d *draft) error { return c.fetchCookbooks(ctx, d) }); err != nil {
+		return result, err
+	}
+	d := lifecycle.Deployment{
+		ID: uuid.NewString(), StackID: s.ID, Type: updateCookbooks, InstanceIDs: []string{}, By: c.by, Status: lifecycle.DeploymentSuccessful,
+		Comment: cmp.Or(r.Comment, "all hosts of the stack get these cookbooks with their next command"), CreatedAt: began, EndedAt: c.Now(),
+	}
+	var tx records.Tx
+	tx.PutDeployment(d, d.EndedAt)
+	return operator.CreateDeploymentResult{DeploymentId: d.ID}, c.DB.Commit(ctx, &tx)
+}

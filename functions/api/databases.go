@@ -1,0 +1,119 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"muster/shared/operator"
+	"muster/shared/ports"
+	"muster/shared/protocol"
+	"muster/shared/records"
+)
+
+const maxDatabases = 20
+
+var (
+	databaseARN     = regexp.MustCompile(`^arn:[a-z-]{1,20}:rds:([a-z0-9-]{1,40}):\d{12}:db:([A-Za-z][A-Za-z0-9-]{0,62})$`)
+	databaseAddress = regexp.MustCompile(`^[A-Za-z0-9.:-]{0,253}$`)
+)
+
+func (c call) registerRdsDbInstance(ctx context.Context, r operator.RegisterRdsDbInstanceRequest) (none operator.Empty, err error) {
+	s, err := c.stack(ctx, r.StackId)
+	if err != nil {
+		return none, err
+	}
+	m := databaseARN.FindStringSubmatch(r.RdsDbInstanceArn)
+	if m == nil || r.DbUser == "" || r.DbPassword == "" || r.DbPassword == operator.Filtered {
+		return none, invalid("give DbUser, DbPassword, and an RdsDbInstanceArn such as arn:aws:rds:us-east-1:123456789012:db:shop")
+	}
+	d, err := c.DB.Database(ctx, r.RdsDbInstanceArn)
+	switch {
+	case err == nil && d.StackID != s.ID:
+		return none, invalid("the database %s is registered with another stack; deregister it there first", d.Identifier)
+	case errors.Is(err, ports.ErrNotFound):
+		d = records.Database{StackID: s.ID, Database: protocol.Database{ARN: r.RdsDbInstanceArn, Region: m[1], Identifier: m[2]}}
+		if others, err := c.DB.Databases(ctx, s.ID); err != nil || len(others) >= maxDatabases {
+			return none, cmp.Or(err, invalid("the stack %s has the limit of %d databases", s.Name, maxDatabases))
+		}
+	case err != nil:
+		return none, err
+	}
+	var tx records.Tx
+	tx.RequireStack(s)
+	return none, c.saveDatabase(ctx, &tx, d, r.UpdateRdsDbInstanceRequest)
+}
+
+func (c call) updateRdsDbInstance(ctx context.Context, r operator.UpdateRdsDbInstanceRequest) (none operator.Empty, err error) {
+	d, err := c.DB.Database(ctx, r.RdsDbInstanceArn)
+	if err != nil {
+		return none, missing(err, "RDS DB instance", r.RdsDbInstanceArn)
+	}
+	return none, c.saveDatabase(ctx, &records.Tx{}, d, r)
+}
+
+func (c call) saveDatabase(ctx context.Context, tx *records.Tx, d records.Database, r operator.UpdateRdsDbInstanceRequest) (err error) {
+	if len(r.DbUser)+len(r.DbPassword)+len(r.Engine) > 4096 || !databaseAddress.MatchString(r.Address) || r.Port < 0 || r.Port > 65535 {
+		return invalid("give a host's name or address as Address, a Port up to 65535, and at most 4 KiB in the other fields")
+	}
+	if r.Address == "" && c.Databases != nil {
+		d.Engine, d.Address, d.Port, err = c.Databases.Locate(ctx, d.Region, d.ARN)
+		if errors.Is(err, ports.ErrNotFound) || ports.IsRefusal(err) {
+			return invalid("RDS does not show the database %s (%v); check its ARN, or give Address, Port and Engine", d.Identifier, err)
+		} else if err != nil {
+			return fmt.Errorf("looking up the database %s: %w", d.ARN, err)
+		}
+	}
+	d.User, d.Engine, d.Address, d.Port = cmp.Or(r.DbUser, d.User), cmp.Or(r.Engine, d.Engine), cmp.Or(r.Address, d.Address), cmp.Or(r.Port, d.Port)
+	if r.DbPassword != "" && r.DbPassword != operator.Filtered {
+		if d.SealedPassword, err = c.Secrets.Seal(ctx, d.StackID, []byte(r.DbPassword)); err != nil {
+			return err
+		}
+	}
+	tx.PutDatabase(d)
+	return c.DB.Commit(ctx, tx)
+}
+
+func (c call) deregisterRdsDbInstance(ctx context.Context, r operator.DeregisterRdsDbInstanceRequest) (none operator.Empty, err error) {
+	d, err := c.DB.Database(ctx, r.RdsDbInstanceArn)
+	if err != nil {
+		return none, missing(err, "RDS DB instance", r.RdsDbInstanceArn)
+	}
+	var tx records.Tx
+	tx.DeleteDatabase(d)
+	return none, c.DB.Commit(ctx, &tx)
+}
+
+func (c call) describeRdsDbInstances(ctx context.Context, r operator.DescribeRdsDbInstancesRequest) (operator.DescribeRdsDbInstancesResult, error) {
+	result := operator.DescribeRdsDbInstancesResult{RdsDbInstances: []operator.RdsDbInstance{}}
+	if _, err := c.stack(ctx, r.StackId); err != nil {
+		return result, err
+	}
+	all, err := c.DB.Databases(ctx, r.StackId)
+	for _, d := range all {
+		if len(r.RdsDbInstanceArns) == 0 || slices.Contains(r.RdsDbInstanceArns, d.ARN) {
+			result.RdsDbInstances = append(result.RdsDbInstances, operator.RdsDbInstance{
+				RdsDbInstanceArn: d.ARN, DbInstanceIdentifier: d.Identifier, DbUser: d.User, DbPassword: operator.Filtered,
+				Region: d.Region, Address: d.Address, Port: d.Port, Engine: d.Engine, StackId: d.StackID, MissingOnRds: d.Address == "",
+			})
+		}
+	}
+	return result, err
+}
+
+// addDatabases gives recipes the stack's databases, with their passwords.
+func (v visit) addDatabases(ctx context.Context, run *protocol.Run) error {
+	all, err := v.DB.Databases(ctx, run.Stack.ID)
+	for _, d := range all {
+		password, err := v.Secrets.Open(ctx, d.StackID, d.SealedPassword)
+		if err != nil {
+			return fmt.Errorf("opening the password of the database %s: %w", d.Identifier, err)
+		}
+		d.Password = string(password)
+		run.Databases, run.Secrets = append(run.Databases, d.Database), append(run.Secrets, d.Password)
+	}
+	return err
+}
