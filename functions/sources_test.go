@@ -1,0 +1,103 @@
+package functions_test
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"muster/shared/local"
+	"muster/shared/operator"
+	"muster/shared/ports"
+	"muster/shared/records"
+)
+
+func (w *world) withKey() *world {
+	secrets, err := local.OpenSecrets(filepath.Join(w.t.TempDir(), "key"))
+	w.must(err)
+	w.api.Secrets = secrets
+	return w
+}
+
+func TestCookbooksFromASourceStayPinnedUntilTheyAreUpdated(t *testing.T) {
+	w := newWorld(t).withKey()
+	served := w.upload("name 'shop'")
+	first := served
+	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "hunter2" {
+			http.Error(reply, "no", http.StatusUnauthorized)
+			return
+		}
+		blob, _ := w.db.Blobs.Open(r.Context(), records.CookbooksKey(served))
+		defer blob.Close()
+		_, _ = io.Copy(reply, blob)
+	}))
+	defer server.Close()
+	source := operator.CookbooksSource{Type: "archive", Url: server.URL + "/a", Username: "me", Password: "wrong"}
+	create := operator.CreateStackRequest{Name: "old", CookbooksFields: operator.CookbooksFields{UseCustomCookbooks: new(true), CustomCookbooksSource: &source}}
+	w.refused(w.call("CreateStack", create), "401 Unauthorized")
+	source.Password = "hunter2"
+	id := ask[operator.CreateStackResult](w, "CreateStack", create).StackId
+	described := func() operator.Stack {
+		return ask[operator.DescribeStacksResult](w, "DescribeStacks", operator.DescribeStacksRequest{StackIds: []string{id}}).Stacks[0]
+	}
+
+	// A client sends back what it was shown.
+	served, source = w.upload("name 'shop'; version '2.0.0'"), described().CustomCookbooksSource
+	ask[operator.Empty](w, "UpdateStack", operator.UpdateStackRequest{StackId: id, CookbooksFields: create.CookbooksFields})
+	if s := described(); s.CookbooksSha256 != first || source.Password != operator.Filtered {
+		t.Errorf("after an update: %+v", s)
+	}
+	update := operator.CreateDeploymentRequest{StackId: id, Command: operator.DeploymentCommand{Name: "update_custom_cookbooks"}}
+	deployment := ask[operator.CreateDeploymentResult](w, "CreateDeployment", update).DeploymentId
+	ended := ask[operator.DescribeDeploymentsResult](w, "DescribeDeployments", operator.DescribeDeploymentsRequest{DeploymentIds: []string{deployment}}).Deployments[0]
+	if s := described(); s.CookbooksSha256 != served || ended.Status != "successful" {
+		t.Errorf("after a deployment that is %s: %+v", ended.Status, s)
+	}
+
+	second := served
+	served = w.upload("name 'shop'; depends 'nginx'")
+	if w.refused(w.call("CreateDeployment", update), "nginx"); described().CookbooksSha256 != second {
+		t.Error("cookbooks that lack a dependency were pinned")
+	}
+	update.StackId = w.stackID
+	w.refused(w.call("CreateDeployment", update), "muster apply")
+}
+
+type oneDatabase struct{}
+
+func (oneDatabase) Locate(_ context.Context, _, arn string) (string, string, int, error) {
+	if !strings.HasSuffix(arn, ":shop") {
+		return "", "", 0, ports.ErrNotFound
+	}
+	return "postgres", "shop.example.test", 5432, nil
+}
+
+func TestARegisteredDatabaseReachesOnlyAssignedHosts(t *testing.T) {
+	w := newWorld(t).withKey()
+	w.api.Databases = oneDatabase{}
+	const arn = "arn:aws:rds:eu-west-1:123456789012:db:shop"
+	login := operator.UpdateRdsDbInstanceRequest{RdsDbInstanceArn: arn + "2", DbUser: "app", DbPassword: "hunter2"}
+	w.refused(w.call("RegisterRdsDbInstance", operator.RegisterRdsDbInstanceRequest{StackId: w.stackID, UpdateRdsDbInstanceRequest: login}), "RDS does not show")
+	login.RdsDbInstanceArn = arn
+	ask[operator.Empty](w, "RegisterRdsDbInstance", operator.RegisterRdsDbInstanceRequest{StackId: w.stackID, UpdateRdsDbInstanceRequest: login})
+	ask[operator.Empty](w, "UpdateRdsDbInstance", operator.UpdateRdsDbInstanceRequest{RdsDbInstanceArn: arn, DbUser: "shop", DbPassword: operator.Filtered})
+	listing := operator.DescribeRdsDbInstancesRequest{StackId: w.stackID}
+	if reply := string(w.call("DescribeRdsDbInstances", listing).Body); strings.Contains(reply, "hunter2") || !strings.Contains(reply, "shop.example.test") {
+		t.Errorf("described as %s", reply)
+	}
+
+	runs := w.joined("a").work().assign("web").work().runs
+	if d := runs[1].Databases; len(runs[0].Databases) > 0 || len(d) != 1 || d[0].User != "shop" || d[0].Password != "hunter2" || d[0].Port != 5432 ||
+		!slices.Contains(runs[1].Secrets, "hunter2") {
+		t.Errorf("the runs had %+v and %+v", runs[0].Databases, d)
+	}
+	ask[operator.Empty](w, "DeregisterRdsDbInstance", operator.DeregisterRdsDbInstanceRequest{RdsDbInstanceArn: arn})
+	if left := ask[operator.DescribeRdsDbInstancesResult](w, "DescribeRdsDbInstances", listing).RdsDbInstances; len(left) > 0 {
+		t.Errorf("left %v", left)
+	}
+}
