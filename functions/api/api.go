@@ -64,6 +64,8 @@ type Request struct {
 	Caller string
 	// Signature is the protocol.SignatureHeader of an agent's request.
 	Signature string
+	// Invocation is the operator.InvocationHeader, by which a resent request is known.
+	Invocation string
 }
 
 // Response is the HTTP status and JSON body of a reply.
@@ -112,6 +114,8 @@ func operatorFailure(ctx context.Context, operation string, err error) Response 
 	switch {
 	case errors.As(err, &refused) && refused.Type == operator.UnrecognizedClient:
 		return reply(http.StatusForbidden, refused)
+	case errors.As(err, &refused) && refused.Type == operator.ThrottlingException:
+		return reply(http.StatusTooManyRequests, refused)
 	case errors.As(err, &refused):
 		return reply(http.StatusBadRequest, refused)
 	case errors.As(err, &refusal):

@@ -93,11 +93,12 @@ func joinRefusals(a, b error) error {
 	return cmp.Or(a, b)
 }
 
-// declared is the draft that a request describes. Only identities carry over from before.
+// declared is the draft that a request describes. Only what a stack file cannot say carries over from before.
 func (c call) declared(before draft, r operator.ApplyStackRequest) (draft, error) {
 	after := c.newStack(r.Name, before.Region)
 	if before.ID != "" {
 		after.ID, after.CreatedAt = before.ID, before.CreatedAt
+		after.Kept, after.Tags = before.Kept, before.Tags
 		after.Access = before.Access
 	}
 	if after.CookbooksSHA256 = r.CookbooksSha256; r.CookbooksSha256 != "" {
@@ -110,6 +111,7 @@ func (c call) declared(before draft, r operator.ApplyStackRequest) (draft, error
 		if n := slices.IndexFunc(before.Layers, func(l lifecycle.Layer) bool { return l.Shortname == spec.Shortname }); n >= 0 {
 			if _, twice := after.Layer(before.Layers[n].ID); !twice {
 				layer.ID, layer.CreatedAt = before.Layers[n].ID, before.Layers[n].CreatedAt
+				layer.Kept, layer.Tags = before.Layers[n].Kept, before.Layers[n].Tags
 			}
 		}
 		after.putLayer(layer, spec)

@@ -79,7 +79,9 @@ func (d *draft) putLayer(l lifecycle.Layer, spec operator.LayerSpec) {
 		l.TargetGroups = spec.TargetGroupArns
 	}
 	if spec.LifecycleEventConfiguration != nil {
-		l.ShutdownSeconds = spec.LifecycleEventConfiguration.Shutdown.ExecutionTimeout
+		shutdown := spec.LifecycleEventConfiguration.Shutdown
+		l.ShutdownSeconds = cmp.Or(shutdown.ExecutionTimeout, l.ShutdownSeconds)
+		l.Kept = keep(l.Kept, keptDraining{shutdown.DelayUntilElbConnectionsDrained})
 	}
 	if n := slices.IndexFunc(d.Layers, func(other lifecycle.Layer) bool { return other.ID == l.ID }); n >= 0 {
 		d.Layers[n] = l

@@ -65,12 +65,16 @@ func (c call) describeAgentVersions(ctx context.Context, r operator.DescribeAgen
 	if err != nil {
 		return result, err
 	}
+	manager, err := c.managerOf(ctx, r)
+	if err != nil {
+		return result, err
+	}
 	releases, next, err := c.DB.Releases(ctx, page)
 	result = operator.DescribeAgentVersionsResult{AgentVersions: make([]operator.AgentVersion, len(releases)), NextToken: next}
 	for n, release := range releases {
 		result.AgentVersions[n] = operator.AgentVersion{
 			Version: release.Version, ReleaseId: release.ID(), Sha256: release.SHA256,
-			PublishedAt: operator.Time{Time: release.PublishedAt}, Current: release.ID() == current,
+			PublishedAt: operator.Time{Time: release.PublishedAt}, Current: release.ID() == current, ConfigurationManager: manager,
 		}
 	}
 	return result, err

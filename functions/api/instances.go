@@ -134,12 +134,14 @@ func (c call) describeInstance(i lifecycle.Instance, around surroundings, contac
 	described := operator.Instance{
 		InstanceId: i.ID, StackId: i.StackID, Arn: c.arn(around.region, "instance", i.ID), Hostname: i.Hostname,
 		Status: string(i.Status), LayerIds: orEmpty(i.LayerIDs), InfrastructureClass: class, Ec2InstanceId: i.Enrolment.EC2ID,
-		PrivateIp: i.Facts.PrivateIP, PublicIp: i.Facts.PublicIP, Architecture: i.Facts.Architecture, Os: i.OS(),
+		PrivateIp: i.Facts.PrivateIP, PublicIp: i.Facts.PublicIP, AgentVersion: operator.InheritAgentVersion, Platform: "linux",
 		ReportedOs:           operator.ReportedOs{Family: i.Facts.OSFamily, Name: i.Facts.OSName, Version: i.Facts.OSVersion},
 		ReportedAgentVersion: i.Facts.AgentVersion, RegisteredBy: i.RegisteredBy, CreatedAt: operator.Time{Time: i.CreatedAt},
 		StatusSince: operator.Time{Time: i.Since}, StatusReason: i.Reason, StatusSequence: i.Changes,
 		Behind: i.Behind(around.watch), LastSeenAt: operator.Time{Time: contact.SeenAt}, CommandIds: i.Queue,
 	}
+	described.KeptInstanceFields = kept[operator.KeptInstanceFields](i.Kept)
+	described.Os, described.Architecture = cmp.Or(described.Os, i.OS()), cmp.Or(described.Architecture, i.Facts.Architecture)
 	if i.Launched != nil {
 		describeMachine(&described, i)
 	}

@@ -30,6 +30,7 @@ func (c call) createLayer(ctx context.Context, r operator.CreateLayerRequest) (r
 		return result, err
 	}
 	layer := c.newLayer()
+	layer.Kept = keep(nil, r.KeptLayerFields)
 	return operator.CreateLayerResult{LayerId: layer.ID}, c.edit(ctx, s, func(d *draft) error {
 		d.putLayer(layer, r.LayerSpec)
 		return nil
@@ -41,6 +42,7 @@ func (c call) updateLayer(ctx context.Context, r operator.UpdateLayerRequest) (o
 	if err != nil {
 		return operator.Empty{}, err
 	}
+	layer.Kept = keep(layer.Kept, r.KeptLayerFields)
 	return operator.Empty{}, c.edit(ctx, s, func(d *draft) error {
 		d.putLayer(layer, r.LayerSpec)
 		return nil
@@ -93,12 +95,15 @@ func (c call) describeSome(ctx context.Context, s lifecycle.Stack, layers ...lif
 			LayerId: l.ID, StackId: s.ID, Arn: c.arn(s.Region, "layer", l.ID), Type: layerType,
 			Name: l.Name, Shortname: l.Shortname, CustomJson: texts[l.ID], Packages: orEmpty(l.Packages),
 			CreatedAt: operator.Time{Time: l.CreatedAt}, EnableAutoHealing: l.Heal, TargetGroupArns: l.TargetGroups,
+			KeptLayerFields: kept[operator.KeptLayerFields](l.Kept),
 			CustomRecipes: operator.Recipes{
 				Setup: orEmpty(l.Recipes.Setup), Configure: orEmpty(l.Recipes.Configure), Deploy: orEmpty(l.Recipes.Deploy),
 				Undeploy: orEmpty(l.Recipes.Undeploy), Shutdown: orEmpty(l.Recipes.Shutdown),
 			},
 		}
-		described[n].LifecycleEventConfiguration.Shutdown.ExecutionTimeout = l.ShutdownTimeout()
+		described[n].LifecycleEventConfiguration.Shutdown = operator.ShutdownEventConfiguration{
+			ExecutionTimeout: l.ShutdownTimeout(), DelayUntilElbConnectionsDrained: kept[keptDraining](l.Kept).DelayUntilElbConnectionsDrained,
+		}
 	}
 	return described, err
 }

@@ -32,6 +32,14 @@ func (c call) createInstance(ctx context.Context, r operator.CreateInstanceReque
 	}
 	var p problems
 	spec := p.specOf(machine.Spec{}, r.Ec2, r.MachineFields)
+	if r.Ec2 == nil {
+		if spec.AMI == "" {
+			return result, invalid("Muster has no images of its own, so an Os names none; give the AmiId of a Linux image with cloud-init, and the Os Custom")
+		}
+		spec = withDefaults(spec, s, r.LayerIds)
+	}
+	i := newLaunched(s.ID, r.Hostname, r.LayerIds, spec, r.AutoScalingType)
+	p.keepInstanceFields(&i, r.KeptInstanceFields, r.AgentVersion)
 	p.checkLaunched("", spec, r.AutoScalingType)
 	if r.Hostname != "" {
 		p.checkHostname(r.Hostname)
@@ -44,7 +52,6 @@ func (c call) createInstance(ctx context.Context, r operator.CreateInstanceReque
 			return result, err
 		}
 	}
-	i := newLaunched(s.ID, r.Hostname, r.LayerIds, spec, r.AutoScalingType)
 	if i.Hostname, err = c.freeHostname(ctx, s, i); err != nil {
 		return result, err
 	}
@@ -108,6 +115,7 @@ func (c call) updateInstance(ctx context.Context, r operator.UpdateInstanceReque
 		}
 		var p problems
 		want := wish{spec: p.specOf(i.Launched.Spec, r.Ec2, r.MachineFields), layerIDs: wantedLayers(i), scaling: i.Launched.Scaling}
+		p.keepInstanceFields(&i, r.KeptInstanceFields, r.AgentVersion)
 		if r.LayerIds != nil {
 			want.layerIDs = r.LayerIds
 		}
@@ -265,10 +273,15 @@ func describeMachine(d *operator.Instance, i lifecycle.Instance) {
 	d.MachineFields = operator.MachineFields{
 		InstanceType: spec.InstanceType, AmiId: spec.AMI, SshKeyName: spec.KeyName, Tenancy: spec.Tenancy, EbsOptimized: spec.EBSOptimized,
 		AvailabilityZone: cmp.Or(o.AvailabilityZone, spec.AvailabilityZone), SubnetId: cmp.Or(o.SubnetID, spec.SubnetID),
+		BlockDeviceMappings: blockDevices(spec),
+	}
+	if strings.HasPrefix(spec.IAMInstanceProfile, "arn:") {
+		d.InstanceProfileArn = spec.IAMInstanceProfile
 	}
 	if d.UnderWay, d.Halted = i.UnderWay(), l.Failure; l.Halted {
 		d.Halted = l.Waiting
 	}
+	d.LastServiceErrorId = serviceErrorID(*d)
 	// Whoever may only read must not see it: user data often holds secrets.
 	if shown := l.Spec; len(shown.Data()) > 0 {
 		shown.UserData, shown.UserDataBase64, d.Ec2 = "", "", &shown

@@ -86,6 +86,16 @@ var operations = map[string]operation{
 	"DescribeCommands":    op(call.describeCommands),
 	"DescribeCommandLog":  op(call.describeCommandLog),
 
+	"TagResource":   op(call.tagResource),
+	"UntagResource": op(call.untagResource),
+	"ListTags":      op(call.listTags),
+
+	"DescribeStackSummary":                op(call.describeStackSummary),
+	"DescribeStackProvisioningParameters": op(call.describeStackProvisioningParameters),
+	"GetHostnameSuggestion":               op(call.getHostnameSuggestion),
+	"DescribeOperatingSystems":            op(call.describeOperatingSystems),
+	"DescribeServiceErrors":               op(call.describeServiceErrors),
+
 	"DescribeInstallation": op(call.describeInstallation),
 	"DescribeDeadLetters":  deadLetters(ports.Keep),
 	"RedriveDeadLetters":   deadLetters(ports.Resend),
@@ -117,6 +127,8 @@ func (h Handler) serveOperator(ctx context.Context, name string, r Request) (any
 		return nil, &operator.Error{Type: operator.UnrecognizedClient, Message: "the request is not signed by an operator"}
 	case !known || r.Method != http.MethodPost:
 		return nil, &operator.Error{Type: operator.UnknownOperationException, Message: fmt.Sprintf("Muster does not support %s %.80s", r.Method, r.Path)}
+	case resendable(name, r):
+		return call{h, r.Caller, h.Now()}.once(ctx, do, r)
 	}
 	return do(call{h, r.Caller, h.Now()}, ctx, r.Body)
 }

@@ -35,6 +35,7 @@ func (c call) newStack(name, region string) draft {
 
 func (c call) createStack(ctx context.Context, r operator.CreateStackRequest) (operator.CreateStackResult, error) {
 	after := c.newStack(r.Name, r.Region)
+	after.Kept = keep(nil, r.KeptStackFields)
 	if err := after.set(r.CustomJson, r.ConfigurationManager, r.Settings); err != nil {
 		return operator.CreateStackResult{}, err
 	}
@@ -50,7 +51,7 @@ func (c call) updateStack(ctx context.Context, r operator.UpdateStackRequest) (o
 		return operator.Empty{}, err
 	}
 	return operator.Empty{}, c.edit(ctx, s, func(d *draft) error {
-		d.Name = cmp.Or(r.Name, d.Name)
+		d.Name, d.Kept = cmp.Or(r.Name, d.Name), keep(d.Kept, r.KeptStackFields)
 		if err := c.setCookbooksSource(ctx, d, r.CookbooksFields); err != nil {
 			return err
 		}
@@ -123,6 +124,7 @@ func (c call) describeStack(ctx context.Context, id string) (operator.Stack, err
 		UseCustomCookbooks:   s.CookbooksSHA256 != "" || s.CookbooksSource.Use, CookbooksSha256: s.CookbooksSHA256,
 		CustomCookbooksSource: describeCookbooksSource(s.CookbooksSource),
 		CreatedAt:             operator.Time{Time: s.CreatedAt}, Alarm: watch.Alarm, LocalMachines: c.LocalMachines,
+		KeptStackFields: kept[operator.KeptStackFields](s.Kept),
 		Settings: operator.Settings{
 			HeartbeatSeconds: settings.Heartbeat, SilenceTimeoutSeconds: settings.SilenceTimeout,
 			AnswerTimeoutSeconds: settings.AnswerTimeout, RunTimeoutSeconds: settings.RunTimeout, BootTimeoutSeconds: settings.BootTimeout,

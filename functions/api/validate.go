@@ -59,6 +59,7 @@ func (d draft) validate() error {
 		p.add("Chef %.20q is not supported; use 12 or 11.10", d.Chef)
 	}
 	p.checkSettings(d.Settings)
+	p.checkKept("the stack", d.Kept)
 	p.checkJSON("the stack's custom JSON", d.json[d.ID])
 	if len(d.Layers) > maxLayers {
 		p.add("the stack has %d layers; the limit is %d", len(d.Layers), maxLayers)
@@ -92,6 +93,7 @@ func (p *problems) checkLayer(l lifecycle.Layer) {
 	}
 	p.checkSeconds("layers."+l.Shortname+".shutdown-timeout", l.ShutdownSeconds)
 	p.checkLoadScaling(l)
+	p.checkKept("the layer "+l.Shortname, l.Kept)
 	if len(l.TargetGroups) > maxTargetGroups {
 		p.add("layers.%s.target-groups has %d entries; the limit is %d", l.Shortname, len(l.TargetGroups), maxTargetGroups)
 	}

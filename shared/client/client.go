@@ -102,7 +102,7 @@ func call[Result any](ctx context.Context, c *Client, e effect, operation string
 		return result, err
 	}
 	err = c.retry(ctx, e, func() error {
-		reply, err := c.post(ctx, operation, body)
+		reply, err := c.post(ctx, operation, body, http.Header{})
 		if err != nil {
 			return err
 		}
@@ -114,7 +114,7 @@ func call[Result any](ctx context.Context, c *Client, e effect, operation string
 	return result, err
 }
 
-func (c *Client) post(ctx context.Context, operation string, body []byte) ([]byte, error) {
+func (c *Client) post(ctx context.Context, operation string, body []byte, header http.Header) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	endpoint, err := c.Endpoint()
@@ -129,6 +129,7 @@ func (c *Client) post(ctx context.Context, operation string, body []byte) ([]byt
 	if err != nil {
 		return nil, err
 	}
+	req.Header = header
 	req.Header.Set("Content-Type", "application/json")
 	if err := v4.NewSigner().SignHTTP(ctx, key, req, Digest(body), operator.SigningName, c.region, time.Now()); err != nil {
 		return nil, err

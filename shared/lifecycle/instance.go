@@ -29,6 +29,7 @@ type Instance struct {
 	Enrolment    Enrolment      `json:"enrolment,omitzero"`
 	// Launched is nil for a registered host.
 	Launched *Launched `json:"launched,omitempty"`
+	Kept     Kept      `json:"kept,omitempty"`
 
 	Status Status    `json:"status"`
 	Since  time.Time `json:"since"`

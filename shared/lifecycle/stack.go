@@ -25,6 +25,9 @@ type Stack struct {
 	// JSONSHA256 names the blob that has the stack's and its layers' custom JSON.
 	JSONSHA256 string `json:"json_sha256,omitempty"`
 
+	Kept Kept              `json:"kept,omitempty"`
+	Tags map[string]string `json:"tags,omitempty"`
+
 	// FencedUntil holds back registrations and assignments while a deletion checks
 	// that no instance stands in its way.
 	FencedUntil time.Time `json:"fenced_until,omitzero"`
@@ -45,6 +48,9 @@ type Layer struct {
 	// Heal allows its launched instances to be healed, if their other layers do too.
 	Heal        bool        `json:"heal,omitempty"`
 	LoadScaling LoadScaling `json:"load_scaling,omitzero"`
+
+	Kept Kept              `json:"kept,omitempty"`
+	Tags map[string]string `json:"tags,omitempty"`
 }
 
 // Recipes lists a layer's recipes for each lifecycle event.

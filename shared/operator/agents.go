@@ -6,6 +6,8 @@ const InstallPath = "/install/"
 // AgentVersion is one release of the agent.
 type AgentVersion struct {
 	Version string
+	// ConfigurationManager is the request's, or its stack's.
+	ConfigurationManager ConfigurationManager
 
 	// Muster's own.
 	// ReleaseId tells apart two builds that have one version.
@@ -18,7 +20,12 @@ type AgentVersion struct {
 }
 
 // DescribeAgentVersionsRequest lists every release that the installation has published.
-type DescribeAgentVersionsRequest struct{ Page }
+// Each of them serves every stack and both dialects.
+type DescribeAgentVersionsRequest struct {
+	StackId              string                `json:",omitempty"`
+	ConfigurationManager *ConfigurationManager `json:",omitempty"`
+	Page
+}
 
 // DescribeAgentVersionsResult is one page of releases.
 type DescribeAgentVersionsResult struct {

@@ -14,15 +14,18 @@ type Instance struct {
 	Ec2InstanceId        string `json:",omitempty"`
 	PrivateIp            string `json:",omitempty"`
 	PublicIp             string `json:",omitempty"`
-	Architecture         string `json:",omitempty"`
-	Os                   string `json:",omitempty"`
 	ReportedOs           ReportedOs
 	ReportedAgentVersion string `json:",omitempty"`
 	RegisteredBy         string `json:",omitempty"`
 	CreatedAt            Time
+	AgentVersion         string
+	Platform             string
+	KeptInstanceFields
 
 	// Only a launched instance has these.
 	MachineFields
+	InstanceProfileArn string   `json:",omitempty"`
+	LastServiceErrorId string   `json:",omitempty"`
 	AutoScalingType    string   `json:",omitempty"`
 	PrivateDns         string   `json:",omitempty"`
 	PublicDns          string   `json:",omitempty"`

@@ -15,6 +15,7 @@ type Layer struct {
 	EnableAutoHealing           bool
 	CreatedAt                   Time
 	TargetGroupArns             []string `json:",omitempty"` // Muster's own
+	KeptLayerFields
 }
 
 // Recipes lists the recipes of each lifecycle event, as cookbook::recipe or cookbook.
@@ -35,6 +36,8 @@ type LifecycleEventConfiguration struct {
 type ShutdownEventConfiguration struct {
 	// ExecutionTimeout is the stack file's shutdown-timeout, in seconds (120).
 	ExecutionTimeout int `json:",omitempty"`
+	// DelayUntilElbConnectionsDrained is only kept: an instance always leaves its target groups first.
+	DelayUntilElbConnectionsDrained *bool `json:",omitempty"`
 }
 
 // LayerSpec is the part of a layer that an operator writes.
@@ -55,6 +58,7 @@ type CreateLayerRequest struct {
 	StackId string
 	Type    string
 	LayerSpec
+	KeptLayerFields
 }
 
 // CreateLayerResult names the new layer.
@@ -64,6 +68,7 @@ type CreateLayerResult struct{ LayerId string }
 type UpdateLayerRequest struct {
 	LayerId string
 	LayerSpec
+	KeptLayerFields
 }
 
 // DeleteLayerRequest deletes a layer that has no instances.

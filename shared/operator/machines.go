@@ -48,7 +48,9 @@ type CreateInstanceRequest struct {
 	Hostname string `json:",omitempty"`
 	// AutoScalingType is timer or load, or empty for an instance that only operators start.
 	AutoScalingType string `json:",omitempty"`
+	AgentVersion    string `json:",omitempty"`
 	MachineFields
+	KeptInstanceFields
 
 	// Muster's own.
 	Ec2 *machine.Spec `json:",omitempty"`
@@ -74,7 +76,9 @@ type UpdateInstanceRequest struct {
 	// Hostname cannot change, so it may only repeat the present one.
 	Hostname        string  `json:",omitempty"`
 	AutoScalingType *string `json:",omitempty"`
+	AgentVersion    string  `json:",omitempty"`
 	MachineFields
+	KeptInstanceFields
 
 	// Muster's own. Ec2 replaces all the inputs.
 	Ec2 *machine.Spec `json:",omitempty"`
@@ -104,8 +108,11 @@ type RebootInstanceRequest struct {
 // DeleteInstanceRequest terminates a launched instance's machine, and takes the instance out of its stack.
 type DeleteInstanceRequest struct {
 	InstanceId string
-	StopFirst  bool `json:",omitempty"` // Muster's own: take a running instance too, through its Shutdown
-	DryRun     bool `json:",omitempty"` // Muster's own: only check the request
+	// These two are about addresses and volumes that were registered with the stack, and it can have none.
+	DeleteElasticIp, DeleteVolumes bool `json:",omitempty"`
+
+	StopFirst bool `json:",omitempty"` // Muster's own: take a running instance too, through its Shutdown
+	DryRun    bool `json:",omitempty"` // Muster's own: only check the request
 }
 
 // StartStackRequest starts a stack's stopped instances, but for the time- and load-based ones.

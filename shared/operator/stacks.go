@@ -11,6 +11,7 @@ type Stack struct {
 	UseCustomCookbooks    bool
 	CustomCookbooksSource CookbooksSource
 	CreatedAt             Time
+	KeptStackFields
 
 	// Muster's own.
 	CookbooksSha256 string `json:",omitempty"`
@@ -50,6 +51,7 @@ type Settings struct {
 
 // CreateStackRequest makes an empty stack. Names are unique, without regard to case.
 type CreateStackRequest struct {
+	KeptStackFields
 	Name                 string
 	Region               string                `json:",omitempty"`
 	CustomJson           *string               `json:",omitempty"`
@@ -63,6 +65,7 @@ type CreateStackResult struct{ StackId string }
 
 // UpdateStackRequest changes the fields that it gives.
 type UpdateStackRequest struct {
+	KeptStackFields
 	StackId              string
 	Name                 string                `json:",omitempty"`
 	CustomJson           *string               `json:",omitempty"`

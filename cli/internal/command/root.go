@@ -41,10 +41,10 @@ func New(version string) *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Stacks:", []*cobra.Command{plan(), apply(), stacks(), layers(), cookbooksCommand(), token(), schema()}},
-		{"Hosts:", []*cobra.Command{instances(), assign(), unassign(), deregister()}},
+		{"Hosts:", []*cobra.Command{instances(), assign(), unassign(), deregister(), users()}},
 		{"Machines:", []*cobra.Command{start(), stop(), reboot(), deleteCommand()}},
 		{"Runs:", []*cobra.Command{setup(), configure(), run(), history(), commands(), logs()}},
-		{"The installation:", []*cobra.Command{doctorCommand(), deadLetters()}},
+		{"The installation:", []*cobra.Command{consoleCommand(), doctorCommand(), deadLetters()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

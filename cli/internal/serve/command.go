@@ -114,7 +114,7 @@ func run(ctx context.Context, o options, ready func(endpoint string)) error {
 	wait := p.start(ctx, t.caFingerprint)
 	defer func() { cancel(); wait() }()
 	server := &http.Server{
-		Handler: p.frontDoor(t.caFingerprint, o.localMachines), TLSConfig: t.config,
+		Handler: p.frontDoor(t, o.localMachines), TLSConfig: t.config,
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 		BaseContext: func(net.Listener) context.Context { return ctx }, // which ends the long polls
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),

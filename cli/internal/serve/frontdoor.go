@@ -1,14 +1,18 @@
 package serve
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
 	"strings"
 	"time"
 
+	"muster/cli/internal/stock"
 	"muster/functions/api"
 	"muster/shared/local"
+	"muster/shared/operator"
 	"muster/shared/protocol"
 )
 
@@ -19,10 +23,11 @@ const (
 )
 
 // frontDoor does what API Gateway and S3 do on AWS: it authenticates operators, and serves signed URLs.
-func (p *plane) frontDoor(caFingerprint string, localMachinesAllowed bool) http.Handler {
-	handler := api.Handler{DB: p.db(), Now: now, Region: region, Account: account, CAFingerprint: caFingerprint, Bell: &p.doorbell}
+func (p *plane) frontDoor(t transport, localMachinesAllowed bool) http.Handler {
+	handler := api.Handler{DB: p.db(), Now: now, Region: region, Account: account, CAFingerprint: t.caFingerprint, Bell: &p.doorbell}
 	handler.Secrets, handler.Backlogs, handler.SweepInterval = p.secrets, p.backlogs(), p.sweepInterval
 	handler.Machines, handler.LocalMachines = p.machines, !localMachinesAllowed
+	caller := "arn:aws:iam::" + account + ":user/" + p.key.ID
 	mux := http.NewServeMux()
 	mux.Handle(local.BlobsPath, p.blobs)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -39,12 +44,12 @@ func (p *plane) frontDoor(caFingerprint string, localMachinesAllowed bool) http.
 		request := api.Request{Method: r.Method, Path: r.URL.Path, Body: body, Signature: r.Header.Get(protocol.SignatureHeader)}
 		w.Header().Set("Content-Type", "application/json")
 		if fromOperator && len(body) <= limit {
-			if refusal := p.key.verify(r, body, now()); refusal != nil {
+			if refusal := p.key.Verify(r, body, operator.SigningName, now()); refusal != nil {
 				w.WriteHeader(http.StatusForbidden)
 				_ = json.NewEncoder(w).Encode(refusal)
 				return
 			}
-			request.Caller = "arn:aws:iam::" + account + ":user/" + p.key.id
+			request.Caller, request.Invocation = caller, r.Header.Get(operator.InvocationHeader)
 		}
 		response := handler.Serve(r.Context(), request)
 		for name, value := range response.Headers {
@@ -53,7 +58,29 @@ func (p *plane) frontDoor(caFingerprint string, localMachinesAllowed bool) http.
 		w.WriteHeader(response.Status)
 		_, _ = w.Write(response.Body) // the caller has gone
 	})
-	return mux
+	door := stock.Door{API: inProcess{handler, caller}, Endpoint: t.endpoint, Key: p.key, Now: now}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if stock.Takes(r) {
+			door.ServeHTTP(w, r)
+		} else {
+			mux.ServeHTTP(w, r)
+		}
+	})
+}
+
+// inProcess is the api function, called by an operator whom the stock door has authenticated.
+type inProcess struct {
+	handler api.Handler
+	caller  string
+}
+
+func (i inProcess) Forward(ctx context.Context, operation string, body []byte, invocation string) ([]byte, error) {
+	response := i.handler.Serve(ctx, api.Request{Method: http.MethodPost, Path: api.OperatorPath + operation, Body: body, Caller: i.caller, Invocation: invocation})
+	if response.Status == http.StatusOK {
+		return response.Body, nil
+	}
+	refusal := &operator.Error{}
+	return nil, cmp.Or[error](json.Unmarshal(response.Body, refusal), refusal)
 }
 
 // readBody reads one byte past the limit at most, so that the handler can refuse the request by name.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"muster/cli/internal/accesskey"
 	"muster/events"
 	"muster/functions/compute"
 	"muster/functions/dispatch"
@@ -33,7 +34,7 @@ type plane struct {
 	stream, toLifecycle, toDispatch *local.Queue
 	toCompute                       *local.Queue
 	machines                        *local.Machines
-	key                             accessKey
+	key                             accesskey.Key
 	sweepInterval                   time.Duration
 }
 
@@ -47,8 +48,8 @@ func openPlane(dir string, sweepInterval time.Duration) (*plane, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.key, err = loadAccessKey(filepath.Join(dir, "credentials")); err == nil {
-		p.blobs, err = local.OpenBlobs(filepath.Join(dir, "blobs"), p.key.derive("blob URLs"), now)
+	if p.key, err = accesskey.Load(filepath.Join(dir, "credentials")); err == nil {
+		p.blobs, err = local.OpenBlobs(filepath.Join(dir, "blobs"), p.key.Derive("blob URLs"), now)
 	}
 	if err == nil {
 		p.secrets, err = local.OpenSecrets(filepath.Join(dir, "secrets.key"))

@@ -15,6 +15,7 @@ import (
 	"muster/functions/api"
 	"muster/shared/aws/function"
 	"muster/shared/installation"
+	"muster/shared/operator"
 	"muster/shared/protocol"
 )
 
@@ -44,7 +45,7 @@ func fromGateway(serve func(context.Context, api.Request) api.Response) func(con
 func requestOf(in events.APIGatewayV2HTTPRequest) (request api.Request, err error) {
 	request = api.Request{
 		Method: in.RequestContext.HTTP.Method, Path: in.RawPath, Body: []byte(in.Body),
-		Signature: in.Headers[strings.ToLower(protocol.SignatureHeader)],
+		Signature: in.Headers[strings.ToLower(protocol.SignatureHeader)], Invocation: in.Headers[strings.ToLower(operator.InvocationHeader)],
 	}
 	// IAM judged the path that the operator route matched, and no other route has an authoriser.
 	if authorizer := in.RequestContext.Authorizer; in.RouteKey == installation.OperatorRoute && authorizer != nil && authorizer.IAM != nil {

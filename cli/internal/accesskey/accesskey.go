@@ -1,4 +1,5 @@
-package serve
+// Package accesskey keeps the key with which clients sign for a server on this machine, and checks their signatures.
+package accesskey
 
 import (
 	"crypto/hmac"
@@ -22,8 +23,11 @@ import (
 	"muster/shared/operator"
 )
 
-// accessKey is the one key with which operators sign for a local server.
-type accessKey struct{ id, secret string }
+// Key is a server's one access key.
+type Key struct {
+	ID     string
+	secret string
+}
 
 const credentialsFile = "[default]\naws_access_key_id = %s\naws_secret_access_key = %s\n"
 
@@ -32,24 +36,24 @@ var (
 	secretLine = regexp.MustCompile(`(?m)^aws_secret_access_key\s*=\s*(\S{20,})\s*$`)
 )
 
-// loadAccessKey reads the credentials file, or writes one with a new key.
-func loadAccessKey(path string) (accessKey, error) {
+// Load reads the credentials file, or writes one with a new key.
+func Load(path string) (Key, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		key := accessKey{id: "MUST" + rand.Text()[:16], secret: (rand.Text() + rand.Text())[:40]}
-		return key, renameio.WriteFile(path, fmt.Appendf(nil, credentialsFile, key.id, key.secret), 0o600)
+		key := Key{ID: "MUST" + rand.Text()[:16], secret: (rand.Text() + rand.Text())[:40]}
+		return key, renameio.WriteFile(path, fmt.Appendf(nil, credentialsFile, key.ID, key.secret), 0o600)
 	} else if err != nil {
-		return accessKey{}, err
+		return Key{}, err
 	}
 	id, secret := keyIDLine.FindSubmatch(text), secretLine.FindSubmatch(text)
 	if id == nil || secret == nil {
-		return accessKey{}, fmt.Errorf("%s holds no access key; delete it, and serve will write a new one", path)
+		return Key{}, fmt.Errorf("%s holds no access key; delete it, and the next start will write a new one", path)
 	}
-	return accessKey{string(id[1]), string(secret[1])}, nil
+	return Key{string(id[1]), string(secret[1])}, nil
 }
 
-// derive makes a key for another purpose, so that replacing the access key replaces that one too.
-func (k accessKey) derive(purpose string) []byte {
+// Derive makes a key for another purpose, so that replacing the access key replaces that one too.
+func (k Key) Derive(purpose string) []byte {
 	mac := hmac.New(sha256.New, []byte(k.secret))
 	mac.Write([]byte(purpose))
 	return mac.Sum(nil)
@@ -61,21 +65,26 @@ const maxAge = 5 * time.Minute
 var authorization = regexp.MustCompile(
 	`^AWS4-HMAC-SHA256 Credential=([^/]+)/\d{8}/([^/]+)/([^/]+)/aws4_request, ?SignedHeaders=([^,]+), ?Signature=([0-9a-f]{64})$`)
 
-// verify checks a request's SigV4 signature, by signing the same headers again.
-func (k accessKey) verify(r *http.Request, body []byte, now time.Time) *operator.Error {
+// Verify checks a request's SigV4 signature, by signing the same headers again. Those must include the needed ones.
+func (k Key) Verify(r *http.Request, body []byte, wantedService string, now time.Time, needed ...string) *operator.Error {
 	refuse := func(format string, args ...any) *operator.Error {
 		return &operator.Error{Type: operator.InvalidSignature, Message: fmt.Sprintf(format, args...)}
 	}
 	m := authorization.FindStringSubmatch(r.Header.Get("Authorization"))
 	if m == nil {
-		return &operator.Error{Type: operator.UnrecognizedClient, Message: "the request is not signed with SigV4; use the key in the credentials file of the server's data folder"}
+		return &operator.Error{Type: operator.UnrecognizedClient, Message: "the request is not signed with SigV4; use the key in the credentials file that this server wrote"}
 	}
 	keyID, region, service, signed, signature := m[1], m[2], m[3], strings.Split(m[4], ";"), m[5]
-	if keyID != k.id {
-		return &operator.Error{Type: operator.UnrecognizedClient, Message: "the access key is not this server's; use the one in the credentials file of its data folder"}
+	if keyID != k.ID {
+		return &operator.Error{Type: operator.UnrecognizedClient, Message: "the access key is not this server's; use the one in the credentials file that it wrote: in the data folder of `muster serve`, or where `muster console` says"}
 	}
-	if service != operator.SigningName {
-		return refuse("the request is signed for the service %.40q; sign it for %s", service, operator.SigningName)
+	if service != wantedService {
+		return refuse("the request is signed for the service %.40q; sign it for %s", service, wantedService)
+	}
+	for _, name := range needed {
+		if !slices.Contains(signed, strings.ToLower(name)) {
+			return refuse("the signature must cover the header %s", name)
+		}
 	}
 	date, err := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date"))
 	if err != nil || now.Sub(date).Abs() > maxAge {
@@ -93,7 +102,7 @@ func (k accessKey) verify(r *http.Request, body []byte, now time.Time) *operator
 		again.ContentLength = int64(len(body))
 	}
 	sum := sha256.Sum256(body)
-	err = v4.NewSigner().SignHTTP(r.Context(), aws.Credentials{AccessKeyID: k.id, SecretAccessKey: k.secret}, again, hex.EncodeToString(sum[:]), service, region, date)
+	err = v4.NewSigner().SignHTTP(r.Context(), aws.Credentials{AccessKeyID: k.ID, SecretAccessKey: k.secret}, again, hex.EncodeToString(sum[:]), service, region, date)
 	_, want, _ := strings.Cut(again.Header.Get("Authorization"), "Signature=")
 	if err != nil || !hmac.Equal([]byte(want), []byte(signature)) {
 		return refuse("the request's signature does not match; check the secret key, and that nothing changes the request on its way")

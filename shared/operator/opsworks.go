@@ -1,0 +1,51 @@
+package operator
+
+import "strings"
+
+// InvocationHeader has the ID that an AWS SDK gives a call, and keeps when it sends the call again.
+const InvocationHeader = "Amz-Sdk-Invocation-Id"
+
+// Support says what Muster does with one of OpsWorks' operations.
+type Support string
+
+// The kinds of support.
+const (
+	Supported   Support = "supported"
+	AlwaysEmpty Support = "empty"
+	Refused     Support = "refused"
+)
+
+// OpsWorksOperations has every operation that OpsWorks Stacks had. It must not be changed.
+var OpsWorksOperations = byName(map[Support]string{
+	Supported: `CreateStack CloneStack UpdateStack DeleteStack DescribeStacks DescribeStackSummary StartStack StopStack
+		DescribeStackProvisioningParameters
+		CreateLayer UpdateLayer DeleteLayer DescribeLayers GetHostnameSuggestion
+		CreateInstance UpdateInstance DeleteInstance DescribeInstances StartInstance StopInstance RebootInstance
+		AssignInstance UnassignInstance DeregisterInstance
+		CreateApp UpdateApp DeleteApp DescribeApps CreateDeployment DescribeDeployments DescribeCommands
+		SetTimeBasedAutoScaling DescribeTimeBasedAutoScaling SetLoadBasedAutoScaling DescribeLoadBasedAutoScaling
+		CreateUserProfile UpdateUserProfile DeleteUserProfile DescribeUserProfiles DescribeMyUserProfile UpdateMyUserProfile
+		SetPermission DescribePermissions
+		TagResource UntagResource ListTags
+		DescribeOperatingSystems DescribeAgentVersions DescribeServiceErrors
+		RegisterRdsDbInstance UpdateRdsDbInstance DeregisterRdsDbInstance DescribeRdsDbInstances`,
+	AlwaysEmpty: `DescribeEcsClusters DescribeElasticIps DescribeElasticLoadBalancers DescribeRaidArrays DescribeVolumes`,
+	Refused: `RegisterInstance GrantAccess RegisterEcsCluster DeregisterEcsCluster AttachElasticLoadBalancer DetachElasticLoadBalancer
+		RegisterElasticIp UpdateElasticIp DeregisterElasticIp AssociateElasticIp DisassociateElasticIp
+		RegisterVolume UpdateVolume DeregisterVolume AssignVolume UnassignVolume`,
+})
+
+func byName(lists map[Support]string) map[string]Support {
+	all := map[string]Support{}
+	for support, names := range lists {
+		for name := range strings.FieldsSeq(names) {
+			all[name] = support
+		}
+	}
+	return all
+}
+
+// OnlyReads reports whether an operation changes nothing.
+func OnlyReads(operation string) bool {
+	return strings.HasPrefix(operation, "Describe") || operation == "ListTags" || operation == "GetHostnameSuggestion"
+}
