@@ -28,8 +28,15 @@ func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (res
 	if err != nil {
 		return result, err
 	}
+	if err := c.pinAgent(ctx, &after, before.Agent, r.AgentVersion); err != nil {
+		return result, err
+	}
 	wanted, badInstances := declarations(after.Stack, r.Instances)
 	if err := joinRefusals(after.validate(), badInstances); err != nil {
+		return result, err
+	}
+	ofApps, err := c.declareApps(ctx, before.Stack, &after.Stack, r)
+	if err != nil {
 		return result, err
 	}
 	rows, ours, err := c.present(ctx, after.ID)
@@ -44,7 +51,7 @@ func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (res
 	if err != nil {
 		return result, err
 	}
-	own := changes(before, after)
+	own := append(changes(before, after), ofApps...)
 	result.Changes, result.UnderWay, result.Unread = append(own, roll.changes...), roll.underWay, roll.unread
 	if c.LocalMachines {
 		result.LocalMachines = roll.starts

@@ -37,6 +37,9 @@ func (c call) createDeployment(ctx context.Context, r operator.CreateDeploymentR
 		ID: uuid.NewString(), StackID: s.ID, Type: protocol.CommandType(r.Command.Name), Recipes: r.Command.Args["recipes"],
 		WhyRun: r.WhyRun, Comment: r.Comment, By: c.by, Status: lifecycle.DeploymentRunning, CreatedAt: c.Now(),
 	}
+	if aboutApp(r.Command.Name) {
+		return operator.CreateDeploymentResult{DeploymentId: d.ID}, c.deployApp(ctx, s, d, r)
+	}
 	if err := checkDeployment(d, r); err != nil {
 		return result, err
 	}
@@ -72,21 +75,30 @@ func checkDeployment(d lifecycle.Deployment, r operator.CreateDeploymentRequest)
 			p.add("execute_recipes needs the argument recipes, with at least one recipe")
 		}
 	default:
-		p.add("the deployment command %.40q is not supported; use setup, configure or execute_recipes", d.Type)
+		p.add("the deployment command %.40q is not supported; %s", d.Type,
+			cmp.Or(builtInOnly[d.Type], "use setup, configure, execute_recipes, update_custom_cookbooks, deploy, undeploy or rollback"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Command.Args)) {
 		if name != "recipes" || d.Type != protocol.ExecuteRecipes {
 			p.add("%.40s does not take the argument %.40q", d.Type, name)
 		}
 	}
-	if d.WhyRun && d.Type != protocol.ExecuteRecipes {
+	if r.AppId != "" || r.Revision != "" || r.Rolling != (operator.Rolling{}) {
+		p.add("%.40s is not about one app, and takes no AppId, Revision or Rolling", d.Type)
+	}
+	p.checkNotes(r)
+	return p.err()
+}
+
+// checkNotes checks what any deployment may have.
+func (p *problems) checkNotes(r operator.CreateDeploymentRequest) {
+	if r.WhyRun && r.Command.Name != string(protocol.ExecuteRecipes) {
 		p.add("only execute_recipes can be a why-run; name the layer's recipes there")
 	}
 	if len(r.Comment) > maxCommentBytes {
 		p.add("the comment has %d bytes; the limit is %d", len(r.Comment), maxCommentBytes)
 	}
 	p.checkJSON("the deployment's custom JSON", r.CustomJson)
-	return p.err()
 }
 
 // targets resolves a deployment's instances, and refuses it if a named one cannot take the command.
@@ -132,7 +144,7 @@ func (c call) onlineIDs(ctx context.Context, s lifecycle.Stack, layerIDs []strin
 	}
 	var ids []string
 	for _, row := range rows {
-		chosen := len(layerIDs) == 0 || slices.ContainsFunc(row.Peer.LayerIDs, func(id string) bool { return slices.Contains(layerIDs, id) })
+		chosen := len(layerIDs) == 0 || row.InAny(layerIDs)
 		if chosen && row.Peer.Status == string(lifecycle.Online) {
 			ids = append(ids, row.Peer.ID)
 		}
@@ -145,7 +157,7 @@ func (c call) onlineIDs(ctx context.Context, s lifecycle.Stack, layerIDs []strin
 
 func (c call) describeDeployments(ctx context.Context, r operator.DescribeDeploymentsRequest) (result operator.DescribeDeploymentsResult, err error) {
 	page, err := pageOf(r.Page, deploymentsPerPage)
-	if err := cmp.Or(err, oneOf("StackId and DeploymentIds", r.StackId != "", len(r.DeploymentIds) > 0)); err != nil {
+	if err := cmp.Or(err, oneOf("StackId, AppId and DeploymentIds", r.StackId != "", r.AppId != "", len(r.DeploymentIds) > 0)); err != nil {
 		return result, err
 	}
 	ids := r.DeploymentIds
@@ -157,6 +169,14 @@ func (c call) describeDeployments(ctx context.Context, r operator.DescribeDeploy
 			return result, err
 		}
 		if ids, result.NextToken, err = c.DB.DeploymentIDs(ctx, r.StackId, page); err != nil {
+			return result, err
+		}
+	}
+	if r.AppId != "" {
+		if _, err := c.DB.Ledger(ctx, r.AppId); err != nil {
+			return result, missing(err, "app", r.AppId)
+		}
+		if ids, result.NextToken, err = c.DB.AppDeploymentIDs(ctx, r.AppId, page); err != nil {
 			return result, err
 		}
 	}
@@ -177,6 +197,9 @@ func (c call) describeDeployment(ctx context.Context, id string) (operator.Deplo
 	}
 	if len(d.Recipes) > 0 {
 		described.Command.Args = map[string][]string{"recipes": d.Recipes}
+	}
+	if err == nil && d.AppID != "" {
+		err = c.describeRoll(ctx, d, &described)
 	}
 	if !d.EndedAt.IsZero() {
 		described.Duration = int(d.EndedAt.Sub(d.CreatedAt).Seconds())

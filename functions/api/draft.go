@@ -122,7 +122,14 @@ func (c call) save(ctx context.Context, before, after draft) (err error) {
 		return err
 	}
 	after.FencedUntil = time.Time{}
-	write := func(tx *records.Tx, before lifecycle.Stack) { tx.PutStack(before, after.Stack) }
+	undeploy, err := c.undeployDeleted(ctx, before.Stack, after.Stack)
+	if err != nil {
+		return err
+	}
+	write := func(tx *records.Tx, before lifecycle.Stack) {
+		tx.PutStack(before, after.Stack)
+		undeploy(tx)
+	}
 	if inTheWay := inDeletedLayers(before.Stack, after.Stack); inTheWay != nil {
 		return c.fenced(ctx, before.Stack, inTheWay, write)
 	}

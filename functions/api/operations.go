@@ -29,6 +29,7 @@ type operation func(c call, ctx context.Context, body []byte) (any, error)
 
 var operations = map[string]operation{
 	"CreateStack":           op(call.createStack),
+	"CloneStack":            op(call.cloneStack),
 	"UpdateStack":           op(call.updateStack),
 	"DeleteStack":           op(call.deleteStack),
 	"DescribeStacks":        op(call.describeStacks),
@@ -81,6 +82,12 @@ var operations = map[string]operation{
 	"DeregisterRdsDbInstance": op(call.deregisterRdsDbInstance),
 	"DescribeRdsDbInstances":  op(call.describeRdsDbInstances),
 
+	"CreateApp":    op(call.createApp),
+	"UpdateApp":    op(call.updateApp),
+	"DeleteApp":    op(call.deleteApp),
+	"DescribeApps": op(call.describeApps),
+
+	"CancelDeployment":    op(call.cancelDeployment),
 	"CreateDeployment":    op(call.createDeployment),
 	"DescribeDeployments": op(call.describeDeployments),
 	"DescribeCommands":    op(call.describeCommands),

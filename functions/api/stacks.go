@@ -42,6 +42,9 @@ func (c call) createStack(ctx context.Context, r operator.CreateStackRequest) (o
 	if err := c.setCookbooksSource(ctx, &after, r.CookbooksFields); err != nil {
 		return operator.CreateStackResult{}, err
 	}
+	if err := c.pinAgent(ctx, &after, lifecycle.AgentPin{}, r.AgentVersion); err != nil {
+		return operator.CreateStackResult{}, err
+	}
 	return operator.CreateStackResult{StackId: after.ID}, c.save(ctx, draft{}, after)
 }
 
@@ -53,6 +56,9 @@ func (c call) updateStack(ctx context.Context, r operator.UpdateStackRequest) (o
 	return operator.Empty{}, c.edit(ctx, s, func(d *draft) error {
 		d.Name, d.Kept = cmp.Or(r.Name, d.Name), keep(d.Kept, r.KeptStackFields)
 		if err := c.setCookbooksSource(ctx, d, r.CookbooksFields); err != nil {
+			return err
+		}
+		if err := c.pinAgent(ctx, d, d.Agent, *cmp.Or(r.AgentVersion, &s.Agent.Version)); err != nil {
 			return err
 		}
 		return d.set(r.CustomJson, r.ConfigurationManager, r.Settings)
@@ -68,6 +74,9 @@ func (c call) deleteStack(ctx context.Context, r operator.DeleteStackRequest) (o
 		return operator.Empty{}, err
 	} else if len(databases) > 0 {
 		return operator.Empty{}, invalid("cannot delete the stack %s: the database %s is registered with it; deregister that first", s.Name, databases[0].Identifier)
+	}
+	if len(s.Apps) > 0 {
+		return operator.Empty{}, invalid("cannot delete the stack %s: it still has the app %s; delete its apps first", s.Name, s.Apps[0].Shortname)
 	}
 	if len(s.Layers) > 0 {
 		return operator.Empty{}, invalid("cannot delete the stack %s: it still has the layer %s; delete its layers first", s.Name, s.Layers[0].Shortname)
@@ -125,6 +134,7 @@ func (c call) describeStack(ctx context.Context, id string) (operator.Stack, err
 		CustomCookbooksSource: describeCookbooksSource(s.CookbooksSource),
 		CreatedAt:             operator.Time{Time: s.CreatedAt}, Alarm: watch.Alarm, LocalMachines: c.LocalMachines,
 		KeptStackFields: kept[operator.KeptStackFields](s.Kept),
+		AgentVersion:    s.Agent.Version, AgentReleaseId: s.Agent.ReleaseID,
 		Settings: operator.Settings{
 			HeartbeatSeconds: settings.Heartbeat, SilenceTimeoutSeconds: settings.SilenceTimeout,
 			AnswerTimeoutSeconds: settings.AnswerTimeout, RunTimeoutSeconds: settings.RunTimeout, BootTimeoutSeconds: settings.BootTimeout,

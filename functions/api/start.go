@@ -59,6 +59,9 @@ func (v visit) start(ctx context.Context, r protocol.StartRequest) (protocol.Run
 	if err := v.addRecipeInputs(ctx, &run, s, c, watch); err != nil {
 		return run, err
 	}
+	if err := v.addApps(ctx, &run, s, c); err != nil {
+		return run, err
+	}
 	return run, v.DB.Commit(ctx, &tx)
 }
 

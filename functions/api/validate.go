@@ -59,6 +59,7 @@ func (d draft) validate() error {
 		p.add("Chef %.20q is not supported; use 12 or 11.10", d.Chef)
 	}
 	p.checkSettings(d.Settings)
+	p.checkApps(d.Apps)
 	p.checkKept("the stack", d.Kept)
 	p.checkJSON("the stack's custom JSON", d.json[d.ID])
 	if len(d.Layers) > maxLayers {

@@ -75,7 +75,7 @@ func (h Handler) read(ctx context.Context, v *lifecycle.MachineView) error {
 		return err
 	}
 	for _, m := range l.Memberships {
-		if !m.Draining || l.Hurried || v.Instance.Status != lifecycle.ShuttingDown {
+		if !m.Draining || l.Hurried && v.Instance.Status == lifecycle.ShuttingDown || !v.Instance.FollowsDraining() {
 			continue
 		}
 		drained, err := h.Balancers.Drained(ctx, m.ARN, m.MachineID)

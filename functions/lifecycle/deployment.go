@@ -20,6 +20,9 @@ func (h Handler) advanceDeployment(ctx context.Context, id string, admit bool) e
 	if err != nil {
 		return err
 	}
+	if d.AppID != "" {
+		return h.roll(ctx, d, targets)
+	}
 	if admit && len(targets) < len(d.InstanceIDs) {
 		return h.admit(ctx, d, targets)
 	}

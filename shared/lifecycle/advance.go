@@ -46,6 +46,7 @@ func Advance(v View, now time.Time) Step {
 		return *a.Step
 	}
 	a.issueOrders()
+	a.followDetours()
 	a.settleQueue()
 	a.followMachine()
 	a.watchContact()

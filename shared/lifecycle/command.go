@@ -19,6 +19,8 @@ type Order struct {
 	// Recipes are those asked for, and from the acknowledgement on, the whole run list.
 	Recipes []string `json:"recipes,omitempty"`
 	WhyRun  bool     `json:"why_run,omitempty"`
+	AppID   string   `json:"app_id,omitempty"`
+	Migrate bool     `json:"migrate,omitempty"`
 	// Reissues counts the earlier commands that were issued for this order in vain.
 	Reissues int `json:"reissues,omitempty"`
 }
@@ -98,6 +100,8 @@ func (i Instance) Wanted(c Command) bool {
 		return true
 	case c.Type == protocol.Configure:
 		return i.Status.settled()
+	case c.AppID != "":
+		return i.Status != SetupFailed
 	}
 	return true
 }

@@ -277,6 +277,8 @@ func (s *steering) whileUp() {
 	case s.l.Want == WantDeleted && s.Instance.Status == Booting:
 		s.stop(false)
 	case s.Instance.Status == StartFailed, s.l.MachineID == "":
+	case s.Instance.FollowsDraining():
+		s.Waits = len(s.l.Memberships) > 0
 	case s.changeInPlace(), s.disrupt(), s.joinGroups():
 	case s.Instance.Status == Online:
 		s.endTurn()

@@ -35,6 +35,19 @@ type Deployment struct {
 	Status      DeploymentStatus     `json:"status"`
 	CreatedAt   time.Time            `json:"created_at"`
 	EndedAt     time.Time            `json:"ended_at,omitzero"`
+
+	// The rest is an app's deployment's, whose InstanceIDs are in the order in which they deploy.
+	AppID   string  `json:"app_id,omitempty"`
+	AppName string  `json:"app_name,omitempty"`
+	Release Release `json:"release,omitzero"`
+	// Migrate has the first instance migrate, before any other deploys.
+	Migrate  bool `json:"migrate,omitempty"`
+	Rollback bool `json:"rollback,omitempty"`
+	// LayerIDs are those that it is for, if it named no instances. The last Latecomers of InstanceIDs joined them meanwhile.
+	LayerIDs   []string `json:"layer_ids,omitempty"`
+	Latecomers int      `json:"latecomers,omitempty"`
+	// Halted says why the commands that have not started are skipped.
+	Halted string `json:"halted,omitempty"`
 }
 
 // Target is how far one instance has come in a deployment. It exists from the
@@ -61,6 +74,8 @@ func (i Instance) Takes(t protocol.CommandType) error {
 		}
 	case t == protocol.Configure && !i.Status.settled():
 		return refuse("cannot configure %s: its status is %s; Configure runs on online and registered instances", i.Hostname, i.Status)
+	case (t == protocol.Deploy || t == protocol.Undeploy) && i.Status != Online && i.Status != RunningSetup:
+		return refuse("cannot %s on %s: its status is %s, and not online", t, i.Hostname, i.Status)
 	case t == protocol.ExecuteRecipes && i.Status != Online:
 		return refuse("cannot run recipes on %s: its status is %s; recipes run on online instances", i.Hostname, i.Status)
 	}
@@ -75,12 +90,18 @@ func (i Instance) Takes(t protocol.CommandType) error {
 func Admit(i Instance, d Deployment, now time.Time) Step {
 	s := begin(i, now)
 	o := Order{Type: d.Type, Cause: "an operator asked for it", By: d.By, DeploymentID: d.ID, Recipes: d.Recipes, WhyRun: d.WhyRun}
+	if d.AppID != "" {
+		o.AppID, o.Migrate, o.Cause = d.AppID, d.Migrate && i.ID == d.InstanceIDs[0], d.cause()
+	}
 	switch err := i.Takes(d.Type); {
+	case d.Halted != "":
+		s.end(s.number(o), Skipped, d.halted())
 	case err != nil:
 		s.end(s.number(o), Skipped, because("%v", err))
 	case d.Type == protocol.Setup:
 		o.Cause = "an operator asked for Setup"
 		s.accept(setup, o)
+	case d.Release.Rolling.Batch > 0 && s.detour(o):
 	default:
 		s.Instance.Orders, s.changed = append(s.Instance.Orders, o), true
 		s.Events = append(s.Events, i.Hint(now))

@@ -4,18 +4,22 @@ import "slices"
 
 // wantedGroups are the target groups that the machine belongs in now.
 func (s *steering) wantedGroups() []string {
-	if s.Instance.Status != Online {
+	if s.Instance.Status != Online || s.l.Traffic.out() {
 		return nil
 	}
 	return s.view.Stack.targetGroups(s.Instance.LayerIDs)
 }
 
-// leaveGroups takes the machine out of a group in which it does not belong. Only
-// an instance that is shutting down follows the draining to its end.
+// FollowsDraining reports whether a Shutdown or a Deploy waits for the draining to end.
+func (i Instance) FollowsDraining() bool {
+	return i.Status == ShuttingDown || i.Status == Online && i.Launched.Traffic.draining()
+}
+
+// leaveGroups takes the machine out of a group in which it does not belong.
 func (s *steering) leaveGroups() bool {
 	l, wanted := s.l, s.wantedGroups()
 	left := slices.DeleteFunc(slices.Clone(l.Memberships), func(m GroupMember) bool {
-		return m.Draining && (s.Instance.Status != ShuttingDown || slices.Contains(s.view.Drained, m.ARN))
+		return m.Draining && (!s.Instance.FollowsDraining() || slices.Contains(s.view.Drained, m.ARN))
 	})
 	if len(left) < len(l.Memberships) {
 		s.progress()
@@ -68,6 +72,7 @@ func (s *Step) answerOfGroup(c Call, refusal string) {
 	}
 	switch {
 	case c.Verb == JoinGroup:
+		s.hintAtRoll()
 		m.Joined, m.Refusal = refusal == "", refusal
 		if l.Failure == "" {
 			l.Failure = refusal

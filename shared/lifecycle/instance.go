@@ -106,7 +106,7 @@ func (i Instance) Row() Row {
 			PrivateIP: private, PublicIP: public, OS: i.OS(), EC2: i.Launched.peer(),
 			Architecture: i.Facts.Architecture, CPUs: i.Facts.CPUs, CreatedAt: i.CreatedAt, Arrivals: i.Arrivals,
 		},
-		Since: i.Since, Busy: len(i.Orders)+len(i.Queue) > 0 || i.Status.transitional(), RosterTried: i.RosterTried, SilentSince: i.SilentSince,
+		Since: i.Since, Busy: len(i.Orders)+len(i.Queue)+len(i.detours()) > 0 || i.Status.transitional(), RosterTried: i.RosterTried, SilentSince: i.SilentSince,
 		NodeSHA256: i.NodeSHA256, UsersTried: i.UsersTried, Launched: i.launchedRow(),
 	}
 }

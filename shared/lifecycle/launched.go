@@ -74,6 +74,7 @@ type Launched struct {
 	// Hurried makes a stop go on without waiting for the draining.
 	Hurried     bool          `json:"hurried,omitempty"`
 	Memberships []GroupMember `json:"memberships,omitempty"`
+	Traffic     Traffic       `json:"traffic,omitzero"`
 
 	// StepAt is the time of the last progress, from which waits are counted.
 	StepAt time.Time `json:"step_at,omitzero"`
@@ -143,7 +144,7 @@ func (i Instance) launchedRow() *LaunchedRow {
 	// Nothing but a read would tell that the machine of an instance without a watched agent has gone.
 	atRest := i.Status == Online || i.Status == Stopped && l.Outputs.InstanceState == machine.StateStopped
 	unwatched := !atRest && l.Launch.ClientToken != ""
-	row.Working = i.UnderWay() != "" || unwatched || l.Turn || !l.ClaimedAt.IsZero()
+	row.Working = i.UnderWay() != "" || unwatched || l.Turn || l.Traffic.draining() || !l.ClaimedAt.IsZero()
 	for _, m := range l.Memberships {
 		row.TargetGroups = append(row.TargetGroups, m.ARN)
 		row.Working = row.Working || !m.Joined || m.Draining

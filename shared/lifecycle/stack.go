@@ -18,7 +18,9 @@ type Stack struct {
 	CreatedAt time.Time `json:"created_at"`
 	Settings  Settings  `json:"settings"`
 	Layers    []Layer   `json:"layers,omitempty"`
+	Apps      []App     `json:"apps,omitempty"`
 	Access    Access    `json:"access,omitzero"`
+	Agent     AgentPin  `json:"agent,omitzero"`
 
 	CookbooksSHA256 string          `json:"cookbooks_sha256,omitempty"`
 	CookbooksSource CookbooksSource `json:"cookbooks_source,omitzero"`
@@ -141,6 +143,10 @@ func (s Stack) runList(i Instance, o Order) []string {
 		event(func(r Recipes) []string { return r.Deploy })
 	case protocol.Configure:
 		event(func(r Recipes) []string { return r.Configure })
+	case protocol.Deploy:
+		event(func(r Recipes) []string { return r.Deploy })
+	case protocol.Undeploy:
+		event(func(r Recipes) []string { return r.Undeploy })
 	case protocol.Shutdown:
 		event(func(r Recipes) []string { return r.Shutdown })
 	case protocol.ExecuteRecipes:

@@ -86,8 +86,8 @@ type LogChunk struct {
 	Blob
 }
 
-// DeploymentCommand is what a deployment runs: setup, configure, or
-// execute_recipes with the argument recipes.
+// DeploymentCommand is what a deployment runs: setup, configure, execute_recipes with the argument
+// recipes, update_custom_cookbooks, or for an app deploy with the argument migrate, undeploy or rollback.
 type DeploymentCommand struct {
 	Name string
 	Args map[string][]string `json:",omitempty"`
@@ -108,6 +108,19 @@ type Deployment struct {
 	CompletedAt Time `json:",omitzero"`
 	Duration    int  `json:",omitempty"` // seconds
 	WhyRun      bool `json:",omitempty"` // Muster's own
+
+	AppId string `json:",omitempty"`
+	// Muster's own, for an app's deployment.
+	AppShortname string `json:",omitempty"`
+	// Revision is the commit, or else the URL, that it deploys.
+	Revision string  `json:",omitempty"`
+	Rolling  Rolling `json:",omitzero"`
+	// BatchSizes splits InstanceIds, in order.
+	BatchSizes []int `json:",omitempty"`
+	// QueuedBehind is the app's deployment that must end first.
+	QueuedBehind string `json:",omitempty"`
+	// Halted says why the rest of the instances are skipped.
+	Halted string `json:",omitempty"`
 }
 
 // CreateDeploymentRequest runs a command on the named instances, or on the online
@@ -124,14 +137,20 @@ type CreateDeploymentRequest struct {
 	CustomJson  string   `json:",omitempty"`
 	// WhyRun (Muster's own) has execute_recipes report what would change, and change nothing.
 	WhyRun bool `json:",omitempty"`
+
+	AppId string `json:",omitempty"`
+	// Revision and Rolling (Muster's own) outrank the app's, for this deploy.
+	Revision string  `json:",omitempty"`
+	Rolling  Rolling `json:",omitzero"`
 }
 
 // CreateDeploymentResult names the new deployment.
 type CreateDeploymentResult struct{ DeploymentId string }
 
-// DescribeDeploymentsRequest lists a stack's deployments, newest first, or the named ones.
+// DescribeDeploymentsRequest lists a stack's or an app's deployments, newest first, or the named ones.
 type DescribeDeploymentsRequest struct {
 	StackId       string   `json:",omitempty"`
+	AppId         string   `json:",omitempty"`
 	DeploymentIds []string `json:",omitempty"`
 	Page
 }

@@ -10,10 +10,13 @@ type Stack struct {
 	ConfigurationManager  ConfigurationManager
 	UseCustomCookbooks    bool
 	CustomCookbooksSource CookbooksSource
+	AgentVersion          string `json:",omitempty"`
 	CreatedAt             Time
 	KeptStackFields
 
 	// Muster's own.
+	// AgentReleaseId is the release that new hosts install. If it is empty, that is the current one.
+	AgentReleaseId  string `json:",omitempty"`
 	CookbooksSha256 string `json:",omitempty"`
 	// Settings has every value filled in, defaults included.
 	Settings Settings
@@ -54,6 +57,7 @@ type CreateStackRequest struct {
 	KeptStackFields
 	Name                 string
 	Region               string                `json:",omitempty"`
+	AgentVersion         string                `json:",omitempty"`
 	CustomJson           *string               `json:",omitempty"`
 	ConfigurationManager *ConfigurationManager `json:",omitempty"`
 	Settings             *Settings             `json:",omitempty"` // Muster's own
@@ -68,6 +72,7 @@ type UpdateStackRequest struct {
 	KeptStackFields
 	StackId              string
 	Name                 string                `json:",omitempty"`
+	AgentVersion         *string               `json:",omitempty"`
 	CustomJson           *string               `json:",omitempty"`
 	ConfigurationManager *ConfigurationManager `json:",omitempty"`
 	Settings             *Settings             `json:",omitempty"` // Muster's own; replaces them all
@@ -96,10 +101,13 @@ type DescribeStacksResult struct {
 // each; repeating the request finishes what a fault or Remaining left.
 type ApplyStackRequest struct {
 	Name                 string
+	AgentVersion         string                `json:",omitempty"`
 	CustomJson           string                `json:",omitempty"`
 	ConfigurationManager *ConfigurationManager `json:",omitempty"`
 	Settings             Settings
 	Layers               []LayerSpec `json:",omitempty"`
+	// Apps that are not listed are deleted, and undeployed.
+	Apps []DeclaredApp `json:",omitempty"`
 	// Instances are launched. Those that an earlier ApplyStack declared, and this one does not, are deleted.
 	Instances []InstanceSpec `json:",omitempty"`
 	// CookbooksSha256 names an archive that was uploaded through CreateCookbooksUpload.
@@ -136,7 +144,7 @@ type ApplyStackResult struct {
 // Change is one thing that ApplyStack creates, updates or deletes.
 type Change struct {
 	Action string // Create, Update, Restart, Replace or Delete
-	Kind   string // stack, layer, cookbooks or instance
+	Kind   string // stack, layer, app, cookbooks or instance
 	Name   string
 	Fields []FieldChange `json:",omitempty"`
 }

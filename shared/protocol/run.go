@@ -15,12 +15,14 @@ const (
 	Shutdown       CommandType = "shutdown"
 	Deregister     CommandType = "deregister"
 	ExecuteRecipes CommandType = "execute_recipes"
+	Deploy         CommandType = "deploy"
+	Undeploy       CommandType = "undeploy"
 	SyncUsers      CommandType = "sync_remote_users"
 )
 
 // CommandTypes lists every type of command.
 func CommandTypes() []CommandType {
-	return []CommandType{Setup, Configure, Shutdown, Deregister, ExecuteRecipes, SyncUsers}
+	return []CommandType{Setup, Configure, Shutdown, Deregister, ExecuteRecipes, Deploy, Undeploy, SyncUsers}
 }
 
 // Run is all that an agent needs to run one command. An instance without layers
@@ -64,6 +66,9 @@ type Run struct {
 	// Nodes is a gzipped Nodes, once any instance has saved one.
 	Nodes     *Download  `json:"nodes,omitempty"`
 	Databases []Database `json:"databases,omitempty"`
+	// Apps are all of the stack's.
+	Apps        []App        `json:"apps,omitempty"`
+	HealthCheck *HealthCheck `json:"health_check,omitempty"`
 	// Secrets are the values that must appear in no log, report or saved node.
 	Secrets []string `json:"secrets,omitempty"`
 	// WhyRun asks what would change. Nothing is changed, and no node is saved.
@@ -142,6 +147,7 @@ func CoreSteps() []CoreStep {
 		{"folders", true},
 		{"service", true},
 		{"hosts", true},
+		{UsersStep, true},
 		{"motd", true},
 		{"opsworks-folders", false},
 		{"opsworks-sysctl", false},

@@ -51,6 +51,9 @@ func (tx *Tx) PutDeployment(d lifecycle.Deployment, now time.Time) {
 	if d.Version == 0 {
 		tx.put(ports.Key{Partition: allDeployments(d.StackID), Sort: place}, 0, d.ID)
 		tx.put(running, 0, d.ID)
+		if d.AppID != "" {
+			tx.put(ports.Key{Partition: appDeployments(d.AppID), Sort: place}, 0, d.ID)
+		}
 	}
 	if d.Status != lifecycle.DeploymentRunning {
 		tx.delete(running, ports.AnyVersion)

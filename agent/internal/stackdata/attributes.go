@@ -36,7 +36,7 @@ func attributes(run protocol.Run, agentVersion string) object {
 			"deployment":    orNull(run.DeploymentID),
 			"agent_version": agentVersion,
 			"valid_client_activities": []protocol.CommandType{
-				protocol.Setup, protocol.Configure, protocol.Shutdown, protocol.ExecuteRecipes,
+				protocol.Setup, protocol.Configure, protocol.Deploy, protocol.Undeploy, protocol.Shutdown, protocol.ExecuteRecipes,
 			},
 			"ruby_stack":         "ruby",
 			"run_cookbook_tests": false,
@@ -44,15 +44,15 @@ func attributes(run protocol.Run, agentVersion string) object {
 				"hostname": run.Self.Hostname, "layers": shortnames(run, run.Self), "architecture": orNull(run.Self.Architecture),
 			}),
 			"layers":       layers,
-			"applications": []object{},
+			"applications": applications(run),
 			"stack": object{
 				"id": run.Stack.ID, "name": run.Stack.Name, "vpc_id": nil,
 				"elb-load-balancers": []object{}, "rds_instances": rdsInstances(run),
 			},
 			"rails_stack": object{"name": nil},
 		},
-		"deploy":                    object{},
-		"ssh_users":                 object{},
+		"deploy":                    deployments(run),
+		"ssh_users":                 sshUsers(run),
 		"opsworks_custom_cookbooks": object{"enabled": run.Cookbooks != nil, "recipes": list(run.Recipes)},
 	}
 }

@@ -39,10 +39,10 @@ func stackBags(run protocol.Run) map[string]map[string]object {
 		}},
 		"aws_opsworks_command": {string(run.Type): {
 			"type": run.Type, "command_id": run.CommandID, "instance_id": run.Self.ID,
-			"sent_at": timestamp(run.SentAt), "iam_user_arn": orNull(run.By), "args": object{"app_ids": []string{}},
+			"sent_at": timestamp(run.SentAt), "iam_user_arn": orNull(run.By), "args": commandArgs(run),
 		}},
-		"aws_opsworks_app":                   {},
-		"aws_opsworks_user":                  {},
+		"aws_opsworks_app":                   appItems(run),
+		"aws_opsworks_user":                  userItems(run),
 		"aws_opsworks_elastic_load_balancer": {},
 		"aws_opsworks_rds_db_instance":       databaseItems(run),
 		"aws_opsworks_ecs_cluster":           {},

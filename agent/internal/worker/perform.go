@@ -28,10 +28,15 @@ func LastRun(root state.Root) (run protocol.Run, err error) {
 // perform does the command: downloads first, while their URLs are fresh, then core setup, then recipes.
 func (o order) perform(ctx context.Context, log io.Writer) (engine.Result, error) {
 	switch o.Run.Type {
-	case protocol.Setup, protocol.Configure, protocol.Shutdown, protocol.ExecuteRecipes:
+	case protocol.Setup, protocol.Configure, protocol.Shutdown, protocol.ExecuteRecipes, protocol.Deploy, protocol.Undeploy, protocol.SyncUsers:
 	default:
 		return engine.Result{}, fmt.Errorf("the command type %q is unsupported by this agent (%s); upgrade the agent", o.Run.Type, o.Version)
 	}
+	unlock, err := takeTurn(ctx, o.Root, log)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	defer unlock()
 	in, err := o.download(ctx, log)
 	if err != nil {
 		return engine.Result{}, err
@@ -41,8 +46,12 @@ func (o order) perform(ctx context.Context, log io.Writer) (engine.Result, error
 	harmless := o.Run
 	harmless.CustomJSON, harmless.Roster, harmless.Cookbooks, harmless.Node = nil, nil, nil, nil
 	harmless.Secrets, harmless.Databases, harmless.Nodes = nil, nil, nil
+	harmless.Apps, harmless.HealthCheck = nil, nil
 	if err := state.Save(o.Root.State(lastRunFile), harmless); err != nil {
 		return engine.Result{}, err
+	}
+	if err := o.remember(); err != nil {
+		fmt.Fprintf(log, "muster: this run is not kept for list_commands: %v\n", err)
 	}
 	if _, err := core.Converge(ctx, core.Host{Root: o.Root, Agent: o.Agent, Run: o.Run, Log: log}, o.Run.WhyRun); err != nil {
 		return engine.Result{}, err
@@ -51,9 +60,13 @@ func (o order) perform(ctx context.Context, log io.Writer) (engine.Result, error
 		return engine.Result{}, os.RemoveAll(o.Root.State("cookbooks"))
 	}
 	if len(o.Run.Recipes) == 0 {
-		return engine.Result{}, nil
+		return engine.Result{}, checkHealth(ctx, o.Run, log)
 	}
-	return o.runRecipes(ctx, in, log)
+	result, err := o.runRecipes(ctx, in, log)
+	if err == nil {
+		err = checkHealth(ctx, o.Run, log)
+	}
+	return result, err
 }
 
 func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine.Result, error) {

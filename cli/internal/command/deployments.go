@@ -22,6 +22,12 @@ type order struct {
 	customJSON    string
 	comment       string
 	whyRun        bool
+
+	// The rest is for an app's deployment.
+	app      operator.App
+	revision string
+	migrate  bool
+	rolling  operator.Rolling
 }
 
 func (s *session) orderFlags(cmd *cobra.Command, o *order) {
@@ -131,7 +137,7 @@ func (s *session) deploy(ctx context.Context, o *order) error {
 	if err != nil {
 		return err
 	}
-	created, err := s.api.CreateDeployment(ctx, request)
+	created, err := s.createDeployment(ctx, o, request)
 	if err != nil {
 		return err
 	}
@@ -164,12 +170,17 @@ func (s *session) deploy(ctx context.Context, o *order) error {
 	var failed []string
 	for _, c := range result.Commands {
 		if c.Status == "failed" || c.Status == "skipped" {
-			watcher.Explain(ctx, c)
+			if c.Status == "failed" || result.Halted == "" { // a halt has one reason for all
+				watcher.Explain(ctx, c)
+			}
 			failed = append(failed, c.Hostname)
 		}
 	}
 	if err == nil && result.Status != "successful" {
 		err = fmt.Errorf("%s did not succeed on %d of %s: %s", o.command.Name, len(failed), count(len(result.InstanceIds), "host"), strings.Join(failed, ", "))
+		err = afterFailure(err, result.Deployment, o.app)
+	} else if err == nil && result.Revision != "" && o.command.Name != "undeploy" {
+		s.say.Line("%s runs %s on %s.", o.app.Shortname, shortRevision(result.Revision), count(len(result.InstanceIds), "host"))
 	}
 	if s.json {
 		result.Commands = append([]operator.Command{}, result.Commands...)

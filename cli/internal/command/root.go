@@ -43,6 +43,7 @@ func New(version string) *cobra.Command {
 		{"Stacks:", []*cobra.Command{plan(), apply(), stacks(), layers(), cookbooksCommand(), token(), schema()}},
 		{"Hosts:", []*cobra.Command{instances(), assign(), unassign(), deregister(), users()}},
 		{"Machines:", []*cobra.Command{start(), stop(), reboot(), deleteCommand()}},
+		{"Apps:", []*cobra.Command{apps(), deployCommand(), rollback(), cancelCommand(), undeploy(), deployments()}},
 		{"Runs:", []*cobra.Command{setup(), configure(), run(), history(), commands(), logs()}},
 		{"The installation:", []*cobra.Command{consoleCommand(), doctorCommand(), deadLetters()}},
 	} {

@@ -120,6 +120,7 @@ func (w *Watcher) Explain(ctx context.Context, c operator.Command) {
 func (w *Watcher) Deployment(ctx context.Context, id string) (deployment operator.Deployment, commands []operator.Command, err error) {
 	deployment.DeploymentId = id
 	shown := map[string]string{}
+	var told roll
 	err = w.Poll(ctx, func() (bool, error) {
 		// The deployment is read first, so that its end implies that of the commands read next.
 		found, err := w.Client.DescribeDeployments(ctx, operator.DescribeDeploymentsRequest{DeploymentIds: []string{id}})
@@ -134,13 +135,19 @@ func (w *Watcher) Deployment(ctx context.Context, id string) (deployment operato
 			return false, err
 		}
 		deployment, commands = found[0], now
-		slices.SortStableFunc(commands, func(a, b operator.Command) int { return cmp.Compare(a.Hostname, b.Hostname) })
+		batches := batchNumbers(deployment)
+		slices.SortStableFunc(commands, func(a, b operator.Command) int {
+			return cmp.Or(cmp.Compare(batches[a.InstanceId], batches[b.InstanceId]), cmp.Compare(a.Hostname, b.Hostname))
+		})
+		told.queued(w, deployment)
 		for _, c := range commands {
 			if result := Result(c); shown[c.CommandId] != result {
+				told.before(w, deployment, c, batches[c.InstanceId])
 				shown[c.CommandId] = result
 				w.step(cmp.Or(c.CompletedAt, c.AcknowledgedAt, c.CreatedAt), c.Hostname, result, cmp.Or(Detail(c), c.Type))
 			}
 		}
+		told.halt(w, deployment)
 		return deployment.Status != "running", nil
 	})
 	return deployment, commands, err

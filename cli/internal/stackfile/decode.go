@@ -28,12 +28,14 @@ func (d *decoder) decode(root *node) {
 	d.fields(entry{"the stack file", root.line, root}, []field{
 		{"stack", func(e entry) { req.Name = d.text(e) }},
 		{"chef", d.chef},
+		{"agent", func(e entry) { req.AgentVersion = d.text(e) }},
 		{"cookbooks", func(e entry) { d.cookbooks = &e }},
 		{"json", func(e entry) { req.CustomJson = d.customJSON(e) }},
 		{"settings", d.settings},
 		{"core", d.core},
 		{"ec2", func(e entry) { d.defaults[""] = d.ec2(e) }},
 		{"layers", d.layers},
+		{"apps", d.apps},
 		{"instances", d.instances},
 	})
 	d.resolveInstances()

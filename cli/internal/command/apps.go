@@ -1,0 +1,99 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"muster/shared/operator"
+)
+
+func appName(app operator.App) string { return app.Shortname }
+
+func (s *session) allApps(ctx context.Context) ([]operator.App, error) {
+	return s.api.DescribeApps(ctx, operator.DescribeAppsRequest{StackId: s.stack.StackId})
+}
+
+func (s *session) appNames(ctx context.Context) ([]string, error) {
+	if err := s.findStack(ctx); err != nil {
+		return nil, err
+	}
+	all, err := s.allApps(ctx)
+	return each(all, appName), err
+}
+
+func (s *session) findApp(ctx context.Context, name string) (operator.App, error) {
+	all, err := s.allApps(ctx)
+	if err != nil {
+		return operator.App{}, err
+	}
+	n := slices.IndexFunc(all, func(app operator.App) bool { return strings.EqualFold(app.Shortname, name) })
+	if n < 0 {
+		n = slices.IndexFunc(all, func(app operator.App) bool { return app.Name == name || app.AppId == name })
+	}
+	if n < 0 {
+		return operator.App{}, fmt.Errorf("the stack %s has no app %q%s", s.stack.Name, name, advice(name, "apps", each(all, appName)))
+	}
+	return all[n], nil
+}
+
+// shortRevision shortens a commit, and leaves a URL or a tag whole.
+func shortRevision(revision string) string {
+	if len(revision) >= 40 && strings.Trim(revision, "0123456789abcdef") == "" {
+		return shortDigest(revision)
+	}
+	return revision
+}
+
+func apps() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{Use: "apps", Short: "List a stack's apps", Args: takesNothing}
+	return s.inStack(cmd, func(ctx context.Context, _ []string) error {
+		all, err := s.allApps(ctx)
+		if err != nil {
+			return err
+		}
+		return list(s, all, "The stack has no apps; add some under `apps:` in its file.",
+			[]string{"APP", "SOURCE", "REVISION", "PINNED", "DOMAINS"}, func(app operator.App) []any {
+				source := app.AppSource
+				return []any{app.Shortname, cmp.Or(source.Url, source.Type), shortRevision(source.Revision), shortRevision(app.PinnedRevision), strings.Join(app.Domains, ",")}
+			})
+	})
+}
+
+func deployments() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{
+		Use: "deployments [APP]", Short: "List a stack's or an app's deployments, newest first", Args: takes("", 0, 1),
+		ValidArgsFunction: s.complete(s.appNames),
+	}
+	limit := cmd.Flags().IntP("limit", "n", 20, "list at most this `many`; 0 for all")
+	return s.inStack(cmd, func(ctx context.Context, args []string) error {
+		request := operator.DescribeDeploymentsRequest{StackId: s.stack.StackId, Page: operator.Page{MaxResults: *limit}}
+		if len(args) > 0 {
+			app, err := s.findApp(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			request.StackId, request.AppId = "", app.AppId
+		}
+		all, err := s.api.DescribeDeployments(ctx, request)
+		if err != nil {
+			return err
+		}
+		return list(s, all, "There is no deployment yet.",
+			[]string{"ID", "CREATED", "COMMAND", "APP", "REVISION", "HOSTS", "STATUS", "BY", "NOTE"}, func(d operator.Deployment) []any {
+				if d.QueuedBehind != "" {
+					d.Status = "queued"
+				}
+				return []any{
+					d.DeploymentId, stamp(d.CreatedAt), d.Command.Name, d.AppShortname, shortRevision(d.Revision),
+					len(d.InstanceIds), d.Status, caller(d.IamUserArn), cmp.Or(d.Halted, d.Comment),
+				}
+			})
+	})
+}

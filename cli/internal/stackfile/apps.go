@@ -1,0 +1,165 @@
+package stackfile
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"muster/shared/operator"
+)
+
+func (d *decoder) apps(e entry) {
+	for _, app := range d.entries(e) {
+		if !shortname.MatchString(app.key) {
+			d.add(app.line, "%.80q cannot be an app's short name; use letters, digits and _ . -, not starting with . or -", app.key)
+		}
+		d.request.Apps = append(d.request.Apps, d.app(app))
+	}
+}
+
+func (d *decoder) app(e entry) operator.DeclaredApp {
+	app := operator.DeclaredApp{Shortname: e.key}
+	environment := func(secure bool) func(entry) {
+		return func(e entry) {
+			for _, v := range d.entries(e) {
+				app.Environment = append(app.Environment, operator.EnvironmentVariable{Key: v.key, Value: d.outsideValue(v), Secure: secure})
+			}
+		}
+	}
+	e.key = "the app " + e.key
+	d.fields(e, []field{
+		{"name", func(e entry) { app.Name = d.text(e) }},
+		{"description", func(e entry) { app.Description = new(d.text(e)) }},
+		{"type", func(e entry) { app.Type = d.text(e) }},
+		{"source", func(e entry) { app.AppSource = d.appSource(e) }},
+		{"domains", func(e entry) {
+			for _, name := range d.names(e) {
+				app.Domains = append(app.Domains, name.text)
+			}
+		}},
+		{"ssl", func(e entry) { app.EnableSsl, app.SslConfiguration = d.ssl(e) }},
+		{"data-sources", func(e entry) { app.DataSources = d.dataSources(e) }},
+		{"attributes", func(e entry) { app.Attributes = d.appAttributes(e) }},
+		{"environment", environment(false)},
+		{"secure-environment", environment(true)},
+		{"deploy", func(e entry) { app.Rolling = d.rolling(e) }},
+	})
+	return app
+}
+
+func (d *decoder) appSource(e entry) *operator.Source {
+	s := &operator.Source{Type: "git"}
+	d.fields(e, []field{
+		{"type", func(e entry) { s.Type = d.text(e) }},
+		{"url", func(e entry) { s.Url = d.text(e) }},
+		{"revision", func(e entry) { s.Revision = d.text(e) }},
+		{"username", func(e entry) { s.Username = d.outsideValue(e) }},
+		{"password", func(e entry) { s.Password = d.outsideValue(e) }},
+		{"ssh-key", func(e entry) { s.SshKey = d.outsideValue(e) }},
+	})
+	return s
+}
+
+func (d *decoder) ssl(e entry) (enabled *bool, ssl *operator.SslConfiguration) {
+	enabled, ssl = new(true), &operator.SslConfiguration{}
+	d.fields(e, []field{
+		{"enabled", func(e entry) { *enabled = d.flag(e) }},
+		{"certificate", func(e entry) { ssl.Certificate = d.outsideValue(e) }},
+		{"private-key", func(e entry) { ssl.PrivateKey = d.outsideValue(e) }},
+		{"chain", func(e entry) { ssl.Chain = d.outsideValue(e) }},
+	})
+	return enabled, ssl
+}
+
+func (d *decoder) dataSources(e entry) (sources []operator.DataSource) {
+	if e.value.kind != list && e.value.kind != null {
+		d.add(e.line, "data-sources must be a list such as [{arn: ARN, database: shop}], but it is %s", e.value.describe())
+	}
+	for _, item := range e.value.items {
+		s := operator.DataSource{Type: "RdsDbInstance"}
+		d.fields(entry{"a data source", item.line, item}, []field{
+			{"type", func(e entry) { s.Type = d.text(e) }},
+			{"arn", func(e entry) { s.Arn = d.text(e) }},
+			{"database", func(e entry) { s.DatabaseName = d.text(e) }},
+		})
+		sources = append(sources, s)
+	}
+	return sources
+}
+
+func (d *decoder) appAttributes(e entry) map[string]string {
+	attributes := map[string]string{}
+	d.fields(e, []field{
+		{"document-root", func(e entry) { attributes["DocumentRoot"] = d.text(e) }},
+		{"rails-env", func(e entry) { attributes["RailsEnv"] = d.text(e) }},
+		{"auto-bundle-on-deploy", func(e entry) {
+			if attributes["AutoBundleOnDeploy"] = "false"; d.flag(e) {
+				attributes["AutoBundleOnDeploy"] = "true"
+			}
+		}},
+		{"aws-flow-ruby-settings", func(e entry) { attributes["AwsFlowRubySettings"] = d.text(e) }},
+	})
+	return attributes
+}
+
+func (d *decoder) rolling(e entry) *operator.Rolling {
+	r := &operator.Rolling{}
+	d.fields(e, []field{
+		{"batch", func(e entry) {
+			r.Batch = strings.TrimSpace(e.value.text)
+			if _, _, err := operator.ParseBatch(r.Batch); err != nil {
+				d.add(e.line, "batch %v", err)
+			}
+		}},
+		{"max-failures", func(e entry) {
+			most, ok := wholeNumber(e.value.text)
+			if r.MaxFailures = &most; !ok || most < 0 {
+				d.add(e.line, "max-failures must be a whole number from 0, but it is %s", e.value.describe())
+			}
+		}},
+		{"health-check", func(e entry) { r.HealthCheck = d.text(e) }},
+		{"health-timeout", d.seconds(&r.HealthTimeoutSeconds)},
+	})
+	return r
+}
+
+// outsideValue reads text that need not stand in the file: {env: NAME} or {file: PATH}. No fault shows the value.
+func (d *decoder) outsideValue(e entry) (value string) {
+	if e.value.kind == list || e.value.kind == mapping && len(e.value.entries) != 1 {
+		d.add(e.line, "%s must be text, {env: NAME} or {file: PATH}", e.key)
+	}
+	if e.value.kind != mapping {
+		return e.value.text
+	}
+	d.fields(e, []field{
+		{"env", func(from entry) {
+			name := d.text(from)
+			if value = os.Getenv(name); value == "" && name != "" {
+				d.add(from.line, "%s comes from the environment variable %.80s, which is not set or is empty; export it", e.key, name)
+			}
+		}},
+		{"file", func(from entry) {
+			path := d.text(from)
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(filepath.Dir(d.file), path)
+			}
+			content, err := readLimited(path)
+			if err != nil {
+				d.add(from.line, "%s comes from a file that cannot be read: %v", e.key, err)
+			}
+			// A password's file ends in a line break that is no part of it. A key's needs its own.
+			value = string(content)
+			if line := strings.TrimRight(value, "\r\n"); !strings.Contains(line, "\n") {
+				value = line
+			}
+		}},
+	})
+	return value
+}
+
+func readLimited(path string) ([]byte, error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	return readFile(path)
+}

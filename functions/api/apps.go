@@ -1,0 +1,140 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/ports"
+)
+
+// foundApp is an app's entry, with its stack and its ledger.
+type foundApp struct {
+	lifecycle.App
+	stack  lifecycle.Stack
+	ledger lifecycle.Ledger
+}
+
+func (h Handler) app(ctx context.Context, id string) (found foundApp, err error) {
+	if found.ledger, err = h.DB.Ledger(ctx, id); err == nil {
+		found.stack, err = h.DB.Stack(ctx, found.ledger.StackID)
+	}
+	var ok bool
+	if found.App, ok = found.stack.App(id); err == nil && !ok {
+		err = ports.ErrNotFound
+	}
+	return found, missing(err, "app", id)
+}
+
+func (c call) newApp(stackID, shortname string) operator.App {
+	return blankApp(operator.App{AppId: uuid.NewString(), StackId: stackID, Shortname: shortname, CreatedAt: operator.Time{Time: c.Now()}})
+}
+
+var notInShortname = regexp.MustCompile(`[^a-z0-9_-]+`)
+
+func (c call) createApp(ctx context.Context, r operator.CreateAppRequest) (result operator.CreateAppResult, err error) {
+	s, err := c.stack(ctx, r.StackId)
+	if err != nil {
+		return result, err
+	}
+	app := c.newApp(s.ID, cmp.Or(r.Shortname, strings.Trim(notInShortname.ReplaceAllString(strings.ToLower(r.Name), "_"), "_-")))
+	return operator.CreateAppResult{AppId: app.AppId}, c.putApp(ctx, s, app, r.AppSpec)
+}
+
+func (c call) updateApp(ctx context.Context, r operator.UpdateAppRequest) (none operator.Empty, err error) {
+	found, err := c.app(ctx, r.AppId)
+	if err != nil {
+		return none, err
+	}
+	app, err := c.openApp(ctx, found.SHA256)
+	if err != nil {
+		return none, err
+	}
+	return none, c.putApp(ctx, found.stack, app, r.AppSpec)
+}
+
+func (c call) putApp(ctx context.Context, s lifecycle.Stack, app operator.App, spec operator.AppSpec) error {
+	var p problems
+	if app = p.overlayApp(app, app, spec); len(p) > 0 {
+		return p.err()
+	}
+	entry, err := c.sealApp(ctx, app)
+	if err != nil {
+		return err
+	}
+	return c.edit(ctx, s, func(d *draft) error {
+		d.Apps = slices.Clone(d.Apps)
+		if n := slices.IndexFunc(d.Apps, func(a lifecycle.App) bool { return a.ID == entry.ID }); n >= 0 {
+			d.Apps[n] = entry
+		} else {
+			d.Apps = append(d.Apps, entry)
+		}
+		return nil
+	})
+}
+
+func (c call) deleteApp(ctx context.Context, r operator.DeleteAppRequest) (none operator.Empty, err error) {
+	found, err := c.app(ctx, r.AppId)
+	if err != nil {
+		return none, err
+	}
+	return none, c.edit(ctx, found.stack, func(d *draft) error {
+		d.Apps = slices.DeleteFunc(slices.Clone(d.Apps), func(a lifecycle.App) bool { return a.ID == r.AppId })
+		return nil
+	})
+}
+
+func (p *problems) checkApps(apps []lifecycle.App) {
+	if len(apps) > maxApps {
+		p.add("the stack has %d apps; the limit is %d", len(apps), maxApps)
+	}
+	seen := map[string]bool{}
+	for _, app := range apps {
+		if seen[strings.ToLower(app.Shortname)] {
+			p.add("two apps have the short name %s; rename one", app.Shortname)
+		}
+		seen[strings.ToLower(app.Shortname)] = true
+	}
+}
+
+func (c call) describeApps(ctx context.Context, r operator.DescribeAppsRequest) (result operator.DescribeAppsResult, err error) {
+	if err := oneOf("StackId and AppIds", r.StackId != "", len(r.AppIds) > 0); err != nil {
+		return result, err
+	}
+	if len(r.AppIds) > maxApps {
+		return result, invalid("AppIds has %d entries; ask for at most %d at a time, or by StackId", len(r.AppIds), maxApps)
+	}
+	if r.StackId == "" {
+		result.Apps, err = each(r.AppIds, func(id string) (operator.App, error) {
+			found, err := c.app(ctx, id)
+			if err != nil {
+				return operator.App{}, err
+			}
+			return c.describeApp(ctx, found.App)
+		})
+		return result, err
+	}
+	s, err := c.stack(ctx, r.StackId)
+	if err != nil {
+		return result, err
+	}
+	result.Apps, err = each(s.Apps, func(entry lifecycle.App) (operator.App, error) { return c.describeApp(ctx, entry) })
+	return result, err
+}
+
+func (c call) describeApp(ctx context.Context, entry lifecycle.App) (operator.App, error) {
+	stored, err := c.DB.App(ctx, entry.SHA256)
+	if err != nil {
+		return operator.App{}, err
+	}
+	ledger, err := c.DB.Ledger(ctx, entry.ID)
+	pinned, _ := ledger.Pinned()
+	stored.Shown.PinnedRevision = pinned.Name()
+	return stored.Shown, err
+}

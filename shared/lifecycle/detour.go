@@ -1,0 +1,119 @@
+package lifecycle
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"muster/events"
+	"muster/shared/protocol"
+)
+
+// Traffic is what deploys mean for a launched instance's place in its target groups.
+type Traffic struct {
+	Detours []Detour `json:"detours,omitempty"`
+	// Broken has the apps whose deploy failed after a detour. The machine stays out until they are mended.
+	Broken []string `json:"broken,omitempty"`
+	// BackFrom is the deployment whose detour ended last, at BackAt.
+	BackFrom string    `json:"back_from,omitempty"`
+	BackAt   time.Time `json:"back_at,omitzero"`
+}
+
+// Detour keeps a machine out of its groups for one Deploy, which is issued once the machine has drained.
+type Detour struct {
+	Order  Order     `json:"order"`
+	Since  time.Time `json:"since"`
+	Issued bool      `json:"issued,omitempty"`
+}
+
+func (t Traffic) out() bool { return len(t.Detours)+len(t.Broken) > 0 }
+
+func (t Traffic) draining() bool {
+	return slices.ContainsFunc(t.Detours, func(d Detour) bool { return !d.Issued })
+}
+
+func (i Instance) detours() []Detour {
+	if i.Launched == nil {
+		return nil
+	}
+	return i.Launched.Traffic.Detours
+}
+
+// detour holds an order back until the machine has left its groups. It reports false if the machine is in none.
+func (s *Step) detour(o Order) bool {
+	l := s.Instance.Launched
+	if l == nil || len(l.Memberships) == 0 && !l.Traffic.out() {
+		return false
+	}
+	s.progress()
+	l.Traffic.Detours = append(slices.Clone(l.Traffic.Detours), Detour{Order: o, Since: s.now})
+	return true
+}
+
+// followDetours issues the orders that have waited for the draining, for as long as a stop would.
+func (a *advance) followDetours() {
+	for n, d := range a.Instance.detours() {
+		l, limit := a.Instance.Launched, a.view.Stack.bootTimeout()
+		if d.Issued {
+			continue
+		}
+		if len(l.Memberships) > 0 && a.Instance.Status == Online {
+			if a.now.Before(later(d.Since, a.view.Watch.upSince(a.view.Plane, a.now)).Add(limit)) {
+				continue
+			}
+			d.Order.Cause += fmt.Sprintf("; the draining did not end within %s (settings.boot-timeout)", limit)
+		}
+		l.Traffic.Detours = slices.Clone(l.Traffic.Detours)
+		l.Traffic.Detours[n].Issued = true
+		a.issue(d.Order, len(a.queue))
+	}
+}
+
+// endDetour takes in a command's end. A machine that a deploy has broken stays out of its groups
+// until that app has been deployed or undeployed, or Setup has succeeded.
+func (s *Step) endDetour(c Command) {
+	if s.Instance.Launched == nil || !s.Instance.Launched.Traffic.out() {
+		return
+	}
+	t := &s.Instance.Launched.Traffic
+	if n := slices.IndexFunc(t.Detours, func(d Detour) bool { return d.Order.DeploymentID == c.DeploymentID }); n >= 0 {
+		t.Detours, t.BackFrom, t.BackAt = slices.Delete(slices.Clone(t.Detours), n, n+1), c.DeploymentID, s.now
+		if c.Status == Failed && c.Started() && !slices.Contains(t.Broken, c.AppID) {
+			t.Broken = append(slices.Clone(t.Broken), c.AppID)
+		}
+	}
+	if c.Status == Successful {
+		t.Broken = slices.DeleteFunc(slices.Clone(t.Broken), func(app string) bool { return app == c.AppID || c.Type == protocol.Setup })
+	}
+	if !t.out() {
+		s.Instance.Launched.StepAt = s.now
+		s.Events = append(s.Events, s.Instance.Hint(s.now))
+	}
+}
+
+// hintAtRoll tells the deployment that may be waiting for the machine to rejoin.
+func (s *Step) hintAtRoll() {
+	if id := s.Instance.Launched.Traffic.BackFrom; id != "" {
+		s.Events = append(s.Events, Hint(events.Hint{StackID: s.Instance.StackID, DeploymentID: id}, s.now))
+	}
+}
+
+// rejoining says whether a deployment must wait for the instance to be back in its groups, or why it will not be.
+func (i Instance) rejoining(deploymentID string, s Stack, now time.Time) (waits bool, failure string) {
+	l := i.Launched
+	if l == nil || i.Status != Online || l.Traffic.out() || l.Traffic.BackFrom != deploymentID {
+		return false, ""
+	}
+	for _, arn := range s.targetGroups(i.LayerIDs) {
+		switch n := slices.IndexFunc(l.Memberships, func(m GroupMember) bool { return m.ARN == arn && !m.Draining }); {
+		case n >= 0 && l.Memberships[n].Joined:
+		case n >= 0 && l.Memberships[n].Refusal != "":
+			return false, fmt.Sprintf("%s could not rejoin its target group: %s", i.Hostname, l.Memberships[n].Refusal)
+		case now.Sub(l.Traffic.BackAt) >= s.bootTimeout():
+			return false, fmt.Sprintf("%s did not rejoin %s within %s; check the group, or raise settings.boot-timeout", i.Hostname, arn, s.bootTimeout())
+		default:
+			waits = true
+		}
+	}
+	return waits, ""
+}

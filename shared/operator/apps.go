@@ -1,0 +1,138 @@
+package operator
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// App is code that Deploy recipes install. In a reply its secrets read Filtered.
+type App struct {
+	AppId            string
+	StackId          string
+	Shortname        string
+	Name             string
+	Description      string `json:",omitempty"`
+	Type             string
+	AppSource        Source
+	DataSources      []DataSource
+	Domains          []string
+	EnableSsl        bool
+	SslConfiguration SslConfiguration `json:",omitzero"`
+	Attributes       map[string]string
+	Environment      []EnvironmentVariable
+	CreatedAt        Time
+
+	// Muster's own.
+	// Rolling has the defaults of its deployments.
+	Rolling Rolling `json:",omitzero"`
+	// PinnedRevision is the commit, or else the URL, of the last good deployment. Setup gets it.
+	PinnedRevision string `json:",omitempty"`
+}
+
+// DataSource is a database that an app uses.
+type DataSource struct {
+	Type         string `json:",omitempty"`
+	Arn          string `json:",omitempty"`
+	DatabaseName string `json:",omitempty"`
+}
+
+// SslConfiguration is an app's certificate, in PEM. PrivateKey is a secret.
+type SslConfiguration struct {
+	Certificate string `json:",omitempty"`
+	PrivateKey  string `json:",omitempty"`
+	Chain       string `json:",omitempty"`
+}
+
+// EnvironmentVariable is one of an app's values. A Secure one is a secret.
+type EnvironmentVariable struct {
+	Key    string
+	Value  string
+	Secure bool
+}
+
+// AppSpec has the fields of an app that a request may set. One that is left out keeps its value.
+type AppSpec struct {
+	Name             string                `json:",omitempty"`
+	Description      *string               `json:",omitempty"`
+	Type             string                `json:",omitempty"`
+	AppSource        *Source               `json:",omitempty"`
+	DataSources      []DataSource          `json:",omitzero"`
+	Domains          []string              `json:",omitzero"`
+	EnableSsl        *bool                 `json:",omitempty"`
+	SslConfiguration *SslConfiguration     `json:",omitempty"`
+	Attributes       map[string]string     `json:",omitzero"`
+	Environment      []EnvironmentVariable `json:",omitzero"`
+	Rolling          *Rolling              `json:",omitempty"` // Muster's own
+}
+
+// DeclaredApp is an app in an ApplyStackRequest. A field that is left out has its default.
+type DeclaredApp struct {
+	Shortname string
+	AppSpec
+}
+
+// CreateAppRequest adds an app to a stack. Shortname is made from Name if it is left out.
+type CreateAppRequest struct {
+	StackId   string
+	Shortname string `json:",omitempty"`
+	AppSpec
+}
+
+// CreateAppResult names the new app.
+type CreateAppResult struct{ AppId string }
+
+// UpdateAppRequest changes an app. It runs nothing.
+type UpdateAppRequest struct {
+	AppId string
+	AppSpec
+}
+
+// DeleteAppRequest deletes an app, and runs Undeploy on the online instances.
+type DeleteAppRequest struct{ AppId string }
+
+// DescribeAppsRequest lists a stack's apps, or the named ones.
+type DescribeAppsRequest struct {
+	StackId string   `json:",omitempty"`
+	AppIds  []string `json:",omitempty"`
+}
+
+// DescribeAppsResult lists apps.
+type DescribeAppsResult struct{ Apps []App }
+
+// Rolling (Muster's own) says how a deploy goes through its instances.
+type Rolling struct {
+	// Batch is a number of instances, or a share such as 25%. Without it, all deploy at once and none is drained.
+	Batch string `json:",omitempty"`
+	// MaxFailures is how many instances may fail before the rest are skipped (0).
+	MaxFailures *int `json:",omitempty"`
+	// HealthCheck is an HTTP or HTTPS URL, or else a shell command. Each host tries it after its recipes.
+	HealthCheck string `json:",omitempty"`
+	// HealthTimeoutSeconds is how long the check may take to pass (30).
+	HealthTimeoutSeconds int `json:",omitempty"`
+}
+
+// ParseBatch reads a Rolling's Batch. Its error follows the name of the setting.
+func ParseBatch(text string) (size int, percent bool, err error) {
+	number, percent := strings.CutSuffix(text, "%")
+	if size, err = strconv.Atoi(number); err != nil || size < 1 || percent && size > 100 {
+		return 0, false, fmt.Errorf("must be a number of hosts from 1, or a share from 1%% to 100%%, but it is %.40q", text)
+	}
+	return size, percent, nil
+}
+
+// Unresolved begins the refusal of a deploy whose branch the control plane could not look up.
+const Unresolved = "cannot resolve the revision"
+
+// CancelDeploymentRequest (Muster's own) skips an app deployment's commands that have not started.
+type CancelDeploymentRequest struct{ DeploymentId string }
+
+// Source is where code lies. Password and SshKey are secrets. For s3, Username and Password are an access key.
+type Source struct {
+	Type     string `json:",omitempty"`
+	Url      string `json:",omitempty"`
+	Revision string `json:",omitempty"`
+	Username string `json:",omitempty"`
+	Password string `json:",omitempty"`
+	SshKey   string `json:",omitempty"`
+}
