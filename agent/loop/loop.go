@@ -19,6 +19,9 @@ import (
 // ErrRemoved says that the instance has left its stack, and that the host was cleaned up.
 var ErrRemoved = errors.New("the instance was deregistered")
 
+// ErrSwap says that the agent has stopped, between commands, to make way for another release.
+var ErrSwap = errors.New("the agent makes way for another release")
+
 // Config connects a loop to the world.
 type Config struct {
 	Server  Server
@@ -28,6 +31,8 @@ type Config struct {
 	Facts func() protocol.Facts
 	// Usage says how busy the host is. It may be nil, or return nil.
 	Usage func() *protocol.Usage
+	// Follow hears of the pinned agent at each heartbeat. While idle, it may end the loop with ErrSwap. It may be nil.
+	Follow func(ctx context.Context, pinned *protocol.AgentRelease, idle bool) (swap bool)
 	// Bell is the doorbell from outside. It may be nil.
 	Bell <-chan struct{}
 	Log  *slog.Logger
@@ -66,7 +71,7 @@ func Run(ctx context.Context, c Config) error {
 	case code(err) == protocol.CodeRevoked:
 		l.undo()
 		return ErrRemoved
-	case errors.Is(err, ErrRemoved), code(err) == protocol.CodeCloned:
+	case errors.Is(err, ErrRemoved), errors.Is(err, ErrSwap), code(err) == protocol.CodeCloned:
 		return err
 	}
 	l.deliverBeforeExit(ctx)
@@ -106,6 +111,9 @@ func (l *loop) serve(ctx context.Context) error {
 			pause = pauseAfter(err, beats)
 		default:
 			beats.Reset()
+			if l.Follow != nil && l.Follow(ctx, reply.Agent, l.job == nil) {
+				return ErrSwap
+			}
 			l.obey(ctx, reply)
 			if reply.LongPoll && polling == nil {
 				polling = l.poll(ctx, reply.Ring, polls)

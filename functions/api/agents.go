@@ -165,7 +165,8 @@ func (v visit) heartbeat(ctx context.Context, r protocol.HeartbeatRequest) (repl
 	if c, ok := i.Next(queue); ok {
 		reply.Next = &protocol.Waiting{CommandID: c.ID, Type: c.Type, Started: c.Started()}
 	}
-	return reply, nil
+	reply.Agent, err = v.pinnedAgent(ctx, s)
+	return reply, err
 }
 
 func (v visit) wait(ctx context.Context, r protocol.WaitRequest) (protocol.WaitReply, error) {

@@ -41,6 +41,7 @@ func (d draft) jsonFields(id string) fields {
 func (d draft) stackFields() fields {
 	f, settings := d.jsonFields(d.ID), d.Settings.Filled()
 	f["stack"], f["chef"], f["settings.configure-by"] = d.Name, d.Chef, settings.ConfigureBy
+	f["agent"] = d.Agent.Version
 	for name, value := range times(settings) {
 		f[name] = fmt.Sprintf("%ds", value)
 	}

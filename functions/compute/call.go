@@ -91,11 +91,11 @@ func (h Handler) newTicket(ctx context.Context, i lifecycle.Instance) (t lifecyc
 	if t.SealedToken, err = h.Secrets.Seal(ctx, i.StackID, []byte(token.Text())); err != nil {
 		return t, fmt.Errorf("sealing the machine's join token: %w", err)
 	}
-	id, err := h.DB.CurrentReleaseID(ctx)
-	if err != nil || id == "" {
+	s, err := h.DB.Stack(ctx, i.StackID)
+	if err != nil {
 		return t, err
 	}
-	release, err := h.DB.Release(ctx, id)
+	release, err := h.DB.ReleaseOf(ctx, s)
 	t.AgentSHA256 = release.SHA256
 	return t, err
 }

@@ -45,6 +45,8 @@ type Instance struct {
 	StatusReason string `json:",omitempty"`
 	// StatusSequence is the Sequence of the newest entry of the instance's history.
 	StatusSequence int
+	// AgentProblem says why the host does not run the agent that its stack pins.
+	AgentProblem string `json:",omitempty"`
 	// Behind says why the instance has not yet run Configure for the present roster.
 	Behind     string `json:",omitempty"`
 	LastSeenAt Time   `json:",omitzero"`

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // Facts are what a host reports about itself. They reach other hosts' files, so
@@ -20,6 +21,8 @@ type Facts struct {
 	CPUs         int    `json:"cpus,omitempty"`
 	MemoryKB     int64  `json:"memory_kb,omitempty"`
 	AgentVersion string `json:"agent_version,omitempty"`
+	// AgentProblem says, in one line for operators, why the pinned agent does not run. No other host sees it.
+	AgentProblem string `json:"agent_problem,omitempty"`
 }
 
 var (
@@ -45,6 +48,9 @@ func (f Facts) Validate() error {
 		if !plainFact.MatchString(fact[1]) {
 			return fmt.Errorf("the fact %s is %.80q; use up to 64 letters, digits, spaces and . _ + / -", fact[0], fact[1])
 		}
+	}
+	if len(f.AgentProblem) > 400 || strings.ContainsFunc(f.AgentProblem, unicode.IsControl) {
+		return fmt.Errorf("the fact agent_problem is %.80q; use one line of up to 400 bytes", f.AgentProblem)
 	}
 	if f.CPUs < 0 || f.MemoryKB < 0 {
 		return fmt.Errorf("the facts cpus (%d) and memory_kb (%d) cannot be negative", f.CPUs, f.MemoryKB)

@@ -77,6 +77,8 @@ type HeartbeatReply struct {
 	LongPoll bool `json:"long_poll,omitempty"`
 	// Ring goes into the next WaitRequest, so that no ring is lost in between.
 	Ring string `json:"ring,omitempty"`
+	// Agent is the release that the host should run, if its stack pins one.
+	Agent *AgentRelease `json:"agent,omitempty"`
 }
 
 // Waiting names a command that has no result yet.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"muster/shared/lifecycle"
 	"muster/shared/ports"
 )
 
@@ -49,3 +50,14 @@ func (tx *Tx) AddRelease(r Release) { tx.put(releaseKey(r.ID()), 0, r) }
 
 // MakeCurrent has new hosts get a release.
 func (tx *Tx) MakeCurrent(r Release) { tx.put(currentReleaseKey, ports.AnyVersion, r.ID()) }
+
+// ReleaseOf reads the release that a stack's hosts get. Before the first is published, that is the zero Release.
+func (db DB) ReleaseOf(ctx context.Context, s lifecycle.Stack) (r Release, err error) {
+	id := s.Agent.ReleaseID
+	if id == "" {
+		if id, err = db.CurrentReleaseID(ctx); err != nil || id == "" {
+			return r, err
+		}
+	}
+	return db.Release(ctx, id)
+}

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
+	"muster/agent/internal/core"
 	"muster/agent/internal/daemon"
 	"muster/agent/internal/solo"
 )
@@ -21,11 +23,14 @@ func main() {
 		Use: "muster-agent", Short: "Join this host to a Muster stack, and run the stack's cookbooks on it",
 		Version: buildVersion(), SilenceUsage: true, SilenceErrors: true,
 	}
+	if filepath.Base(os.Args[0]) == core.CLIName {
+		root.Use = core.CLIName
+	}
 	root.AddCommand(daemon.Commands(root.Version)...)
 	root.AddCommand(solo.Command())
 	if err := root.Execute(); err != nil {
 		if !errors.Is(err, solo.ErrRunFailed) {
-			fmt.Fprintln(os.Stderr, "muster-agent:", err)
+			fmt.Fprintln(os.Stderr, root.Name()+":", err)
 		}
 		os.Exit(daemon.ExitCode(err))
 	}

@@ -37,7 +37,7 @@ type reversible interface {
 }
 
 type change struct {
-	// what completes "would ...".
+	// what completes "would ...". It is empty for a verdict on the earlier changes, which itself changes nothing.
 	what  string
 	apply func() error
 }
@@ -46,6 +46,7 @@ var steps = map[string]step{
 	"folders":        folders{},
 	"service":        service{},
 	"hosts":          hosts{},
+	"users":          users{},
 	"motd":           motd{},
 	"ruby":           ruby{},
 	"layer-packages": layerPackages{},
@@ -58,7 +59,8 @@ var steps = map[string]step{
 
 // due reports whether a step belongs to a type of command. Any command may be the first with recipes.
 func due(name string, command protocol.CommandType) bool {
-	return command == protocol.Setup || name == "ruby" || (name == "hosts" || name == "motd") && command == protocol.Configure
+	return command == protocol.Setup || name == "ruby" || (name == "hosts" || name == "motd") && command == protocol.Configure ||
+		name == protocol.UsersStep && command == protocol.SyncUsers
 }
 
 // Converge runs the steps that are switched on and due, and counts their changes. With whyRun it only lists them.
@@ -107,11 +109,14 @@ func Undo(ctx context.Context, h Host) error {
 
 func (h Host) perform(step string, changes []change, whyRun bool) error {
 	for _, c := range changes {
-		if whyRun {
+		switch {
+		case c.what == "":
+		case whyRun:
 			fmt.Fprintf(h.Log, "core %s: would %s\n", step, c.what)
 			continue
+		default:
+			fmt.Fprintf(h.Log, "core %s: %s\n", step, c.what)
 		}
-		fmt.Fprintf(h.Log, "core %s: %s\n", step, c.what)
 		if err := c.apply(); err != nil {
 			return err
 		}

@@ -103,6 +103,15 @@ func StartService(ctx context.Context, h Host) error {
 }
 
 func (service) check(ctx context.Context, h Host) ([]change, error) {
+	changes, err := installService(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	link, err := linkCLI(h)
+	return append(changes, link...), err
+}
+
+func installService(ctx context.Context, h Host) ([]change, error) {
 	system := initSystemOf(h)
 	old, err := readText(system.path)
 	if err != nil || old == system.text || old != "" && !strings.Contains(old, serviceMark) {
@@ -121,7 +130,7 @@ func (service) check(ctx context.Context, h Host) ([]change, error) {
 }
 
 func (service) checkUndo(ctx context.Context, h Host) ([]change, error) {
-	var changes []change
+	changes := unlinkCLI(h)
 	for _, system := range []initSystem{systemd(h), sysV(h)} {
 		text, err := readText(system.path)
 		if err != nil {

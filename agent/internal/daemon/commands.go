@@ -16,9 +16,9 @@ import (
 	"muster/agent/internal/worker"
 )
 
-// Commands returns register, run, ring, setup and the hidden worker.
+// Commands returns register, run, ring, setup, the hidden worker, and the commands of opsworks-agent-cli.
 func Commands(version string) []*cobra.Command {
-	return []*cobra.Command{
+	return append([]*cobra.Command{
 		registerCommand(version),
 		rooted("run", "Run the stack's commands on this host, until stopped or deregistered",
 			func(ctx context.Context, cmd *cobra.Command, root state.Root) error {
@@ -32,7 +32,7 @@ func Commands(version string) []*cobra.Command {
 			Use: worker.Subcommand + " DIR", Hidden: true, Args: cobra.ExactArgs(1),
 			RunE: func(*cobra.Command, []string) error { return worker.Main(os.Stdin, os.Stdout) },
 		},
-	}
+	}, inspectionCommands(version)...)
 }
 
 // rooted makes a command that takes --root, and whose context ends at a signal to stop.

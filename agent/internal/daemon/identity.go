@@ -1,4 +1,4 @@
-// Package daemon holds the agent's commands for life in a stack: register, run, ring and setup.
+// Package daemon holds the agent's commands for life in a stack: register, run, ring, setup and those of opsworks-agent-cli.
 // It wires the loop to the real server, host and disk.
 package daemon
 
@@ -13,6 +13,7 @@ import (
 
 	"muster/agent/internal/client"
 	"muster/agent/internal/state"
+	"muster/agent/internal/upgrade"
 	"muster/shared/protocol"
 )
 
@@ -74,7 +75,7 @@ func loadIdentity(root state.Root) (identity, error) {
 
 func (id identity) save(root state.Root) error { return state.Save(root.State(identityFile), id) }
 
-// forget removes the key and the journal that goes with it.
+// forget removes the key, and the journal and the releases that go with it.
 func forget(root state.Root) error {
-	return errors.Join(os.RemoveAll(root.State(journalFile)), os.RemoveAll(root.State(identityFile)), state.SyncDir(root.State()))
+	return errors.Join(upgrade.Forget(root), os.RemoveAll(root.State(journalFile)), os.RemoveAll(root.State(identityFile)), state.SyncDir(root.State()))
 }

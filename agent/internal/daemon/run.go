@@ -7,12 +7,14 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"os/exec"
 	"time"
 
 	"muster/agent/internal/client"
 	"muster/agent/internal/core"
 	"muster/agent/internal/facts"
 	"muster/agent/internal/state"
+	"muster/agent/internal/upgrade"
 	"muster/agent/internal/worker"
 	"muster/agent/loop"
 	"muster/shared/protocol"
@@ -25,7 +27,10 @@ type needsOperator struct{ error }
 
 // ExitCode is the process's exit status for an error of one of the commands.
 func ExitCode(err error) int {
-	if errors.As(err, &needsOperator{}) {
+	if errors.Is(err, loop.ErrSwap) {
+		return upgrade.ExitSwap
+	}
+	if release, ok := errors.AsType[*exec.ExitError](err); ok && release.ExitCode() == core.ExitNeedsOperator || errors.As(err, &needsOperator{}) {
 		return core.ExitNeedsOperator
 	}
 	return 1
@@ -58,6 +63,11 @@ func run(ctx context.Context, root state.Root, version string, out io.Writer) er
 	if err := root.Prepare(); err != nil {
 		return err
 	}
+	log := slog.New(slog.NewTextHandler(out, nil))
+	return upgrade.Launch(ctx, root, log, func() error { return serve(ctx, root, version, log, out) })
+}
+
+func serve(ctx context.Context, root state.Root, version string, log *slog.Logger, out io.Writer) error {
 	unlock, err := root.Lock(runLock, time.Second)
 	if err != nil {
 		return err
@@ -71,7 +81,7 @@ func run(ctx context.Context, root state.Root, version string, out io.Writer) er
 	if err != nil {
 		return needsOperator{err}
 	}
-	agent, err := os.Executable()
+	agent, err := upgrade.Installed()
 	if err != nil {
 		return err
 	}
@@ -81,7 +91,13 @@ func run(ctx context.Context, root state.Root, version string, out io.Writer) er
 	}
 	defer func() { _ = stopListening() }()
 
-	log := slog.New(slog.NewTextHandler(out, nil))
+	follower := &upgrade.Follower{
+		Root: root, Version: version, Log: log,
+		Wake: func() { _ = ring(root) }, // or else the next heartbeat serves
+		Fetch: func(ctx context.Context, from protocol.Download, file *os.File) error {
+			return link.Fetch(ctx, from, protocol.MaxAgentBytes, file, out)
+		},
+	}
 	log.Info("started", "hostname", id.Hostname, "stack", id.StackName, "endpoint", id.Endpoint, "version", version)
 	err = loop.Run(ctx, loop.Config{
 		Server: client.New(link, id.Key, id.InstanceID, id.machineNow(root)),
@@ -90,11 +106,17 @@ func run(ctx context.Context, root state.Root, version string, out io.Writer) er
 			Grace:    worker.Grace, Log: out,
 		},
 		Journal: journal{root.State(journalFile), log},
-		Facts:   func() protocol.Facts { return hostFacts(id.Addresses, version) },
-		Usage:   (&facts.Meter{Proc: os.DirFS("/proc")}).Read,
-		Bell:    bell,
-		Log:     log,
+		Facts: func() protocol.Facts {
+			now := hostFacts(id.Addresses, version)
+			now.AgentProblem = follower.Problem()
+			return now
+		},
+		Follow: follower.Follow,
+		Usage:  (&facts.Meter{Proc: os.DirFS("/proc")}).Read,
+		Bell:   bell,
+		Log:    log,
 	})
+	follower.Close()
 	switch {
 	case errors.Is(err, loop.ErrRemoved):
 		log.Info("deregistered; the agent stops", "stack", id.StackName)

@@ -6,17 +6,20 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 
 	"muster/agent/internal/core"
 	"muster/agent/internal/facts"
 	"muster/agent/internal/state"
+	"muster/agent/internal/upgrade"
 	"muster/agent/internal/worker"
 	"muster/shared/protocol"
 )
 
 // setup runs core setup by hand, as the latest command described the stack.
 func setup(ctx context.Context, root state.Root, whyRun bool, out io.Writer) error {
+	if err := upgrade.HandOver(root); err != nil {
+		return err
+	}
 	if !whyRun {
 		if _, err := registered(root); err != nil {
 			return fmt.Errorf("%w, or list the changes with --why-run", err)
@@ -35,7 +38,7 @@ func setup(ctx context.Context, root state.Root, whyRun bool, out io.Writer) err
 		return err
 	}
 	run.Type = protocol.Setup
-	agent, err := os.Executable()
+	agent, err := upgrade.Installed()
 	if err != nil {
 		return err
 	}

@@ -36,17 +36,18 @@ func heading(run protocol.Run) string {
 	return fmt.Sprintf("muster: %s on %s; cause: %s; cookbooks: %s\n", run.Type, run.Self.Hostname, run.Cause, cookbooks)
 }
 
-func (r Runner) pruneLogs() {
-	dir := filepath.Join(r.Root.Logs(), "runs")
+func (r Runner) pruneLogs() { pruneOldest(filepath.Join(r.Root.Logs(), "runs"), ".log", keptLogs) }
+
+func pruneOldest(dir, extension string, keep int) {
 	entries, _ := os.ReadDir(dir) // what is missed now goes after the next run
 	var logs []fs.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".log" {
+		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == extension {
 			logs = append(logs, info)
 		}
 	}
 	slices.SortFunc(logs, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, old := range logs[min(len(logs), keptLogs):] {
+	for _, old := range logs[min(len(logs), keep):] {
 		_ = os.Remove(filepath.Join(dir, old.Name()))
 	}
 }

@@ -40,6 +40,8 @@ type Settings struct {
 	// Agent is the path of the agent's binary, for the service.
 	Agent   string
 	Version string
+	// byHand marks a run that run_command started.
+	byHand bool
 }
 
 // Runner is the loop's runner on a real host.
@@ -61,7 +63,12 @@ func fileName(commandID string) string {
 }
 
 // runDir holds a run's files until its result is delivered.
-func (s Settings) runDir(commandID string) string { return s.Root.State("runs", fileName(commandID)) }
+func (s Settings) runDir(commandID string) string {
+	if s.byHand { // the agent clears its own runs whenever it has delivered a result
+		return s.Root.State(byHandDir)
+	}
+	return s.Root.State("runs", fileName(commandID))
+}
 
 // mark is in the environment of a run's processes.
 func (s Settings) mark(commandID string) string { return "MUSTER_RUN=" + s.runDir(commandID) }
@@ -140,5 +147,6 @@ func (r Runner) Undo() error {
 
 // Forget removes the cookbooks and run data of the stack that the host was in.
 func Forget(root state.Root) error {
-	return errors.Join(os.RemoveAll(root.State("runs")), os.RemoveAll(root.State("cookbooks")), os.RemoveAll(root.State(lastRunFile)))
+	return errors.Join(os.RemoveAll(root.State("runs")), os.RemoveAll(root.State("cookbooks")), os.RemoveAll(root.State(lastRunFile)),
+		os.RemoveAll(root.State(historyDir)), os.RemoveAll(root.State(byHandDir)))
 }

@@ -31,7 +31,7 @@ func tokenInstall() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		release, err := s.currentAgent(ctx)
+		release, err := s.stackAgent(ctx)
 		if err != nil {
 			return err
 		}
@@ -61,9 +61,11 @@ func tokenInstall() *cobra.Command {
 	})
 }
 
-func (s *session) currentAgent(ctx context.Context) (operator.AgentVersion, error) {
+func (s *session) stackAgent(ctx context.Context) (operator.AgentVersion, error) {
 	releases, err := s.api.DescribeAgentVersions(ctx, operator.DescribeAgentVersionsRequest{})
-	if n := slices.IndexFunc(releases, func(r operator.AgentVersion) bool { return r.Current }); n >= 0 {
+	if n := slices.IndexFunc(releases, func(r operator.AgentVersion) bool {
+		return r.ReleaseId == s.stack.AgentReleaseId || r.Current && s.stack.AgentReleaseId == ""
+	}); n >= 0 {
 		return releases[n], nil
 	}
 	return operator.AgentVersion{}, cmp.Or(err, errors.New(

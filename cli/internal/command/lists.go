@@ -99,6 +99,9 @@ func note(host operator.Instance) string {
 	} else if host.UnderWay != "" {
 		notes = append(notes, "under way: "+host.UnderWay)
 	}
+	if host.AgentProblem != "" {
+		notes = append(notes, "agent: "+host.AgentProblem)
+	}
 	if host.Behind != "" {
 		notes = append(notes, "behind: "+host.Behind)
 	}

@@ -1,0 +1,40 @@
+package stackdata
+
+import (
+	"maps"
+	"slices"
+
+	"muster/shared/protocol"
+)
+
+func (d Data) items(bag string) []object {
+	items := []object{}
+	for _, name := range slices.Sorted(maps.Keys(d.bags["aws_opsworks_"+bag])) {
+		items = append(items, d.bags["aws_opsworks_"+bag][name])
+	}
+	return items
+}
+
+// Internal is a run in the form that `opsworks-agent-cli get_json --internal` showed.
+func (d Data) Internal(run protocol.Run, agentVersion string) any {
+	return object{"aws_opsworks_agent": object{
+		"version": agentVersion, "valid_client_activities": protocol.CommandTypes(), "command": d.bags["aws_opsworks_command"][string(run.Type)],
+		"resources": object{
+			"apps": d.items("app"), "layers": d.items("layer"), "instances": d.items("instance"), "users": d.items("user"),
+			"elastic_load_balancers": d.items("elastic_load_balancer"), "rds_db_instances": d.items("rds_db_instance"),
+			"stack": d.items("stack")[0], "ecs_clusters": d.items("ecs_cluster"), "volumes": []object{},
+		},
+		// Bytes are written as base64. Custom data bags are inside the custom JSON.
+		"chef": object{"customer_recipes": list(run.Recipes), "customer_json": []byte(run.CustomJSON), "customer_data_bags": nil},
+	}}
+}
+
+// State is the stack as `opsworks-agent-cli stack_state` showed it.
+func State(run protocol.Run, agentVersion string) any {
+	node, _ := attributes(run, agentVersion)["opsworks"].(object)
+	return object{
+		"last_command": object{"sent_at": timestamp(run.SentAt), "activity": run.Type},
+		"instance":     node["instance"], "layers": node["layers"], "applications": node["applications"], "stack": node["stack"],
+		"agent": object{"valid_activities": protocol.CommandTypes()},
+	}
+}

@@ -1,0 +1,145 @@
+package worker
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"muster/agent/internal/secret"
+	"muster/agent/internal/state"
+	"muster/shared/operator"
+	"muster/shared/protocol"
+)
+
+const historyDir = "commands"
+
+// Stored is a run as it is kept for the commands of opsworks-agent-cli.
+type Stored struct {
+	// Run has its Peers complete, and no secret or URL.
+	Run protocol.Run `json:"run"`
+	// Filtered says that secrets were taken out.
+	Filtered bool `json:"filtered,omitempty"`
+	// Version is that of the agent that ran it.
+	Version string `json:"version"`
+}
+
+// LogPath is where a stored run's log is, unless it has been pruned.
+func (s Stored) LogPath(root state.Root) string {
+	return Settings{Root: root}.blobPath(s.Run.CommandID, protocol.UploadLog)
+}
+
+func historyPath(root state.Root, run protocol.Run) string {
+	return root.State(historyDir, fileName(run.CommandID)+".json")
+}
+
+// History lists the stored runs, oldest first. It passes over a file that is damaged.
+func History(root state.Root) ([]Stored, error) {
+	entries, err := os.ReadDir(root.State(historyDir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	type dated struct {
+		Stored
+		ranAt int64
+	}
+	var found []dated
+	for _, entry := range entries {
+		var s Stored
+		if info, err := entry.Info(); err == nil && !strings.HasPrefix(entry.Name(), ".") && state.Load(root.State(historyDir, entry.Name()), &s) == nil {
+			found = append(found, dated{s, info.ModTime().UnixNano()})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b dated) int { return cmp.Compare(a.ranAt, b.ranAt) })
+	runs := make([]Stored, len(found))
+	for n, d := range found {
+		runs[n] = d.Stored
+	}
+	return runs, nil
+}
+
+// remember stores the run. It drops the oldest, and on an unassigned host all from the time of its layers.
+func (o order) remember() error {
+	run, err := withoutSecrets(o.Run)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(o.Root.State(historyDir), 0o700); err != nil {
+		return err
+	}
+	if len(run.Self.LayerIDs) == 0 {
+		earlier, err := History(o.Root)
+		if err != nil {
+			return err
+		}
+		for _, s := range earlier {
+			if len(s.Run.Self.LayerIDs) > 0 {
+				if err := os.Remove(historyPath(o.Root, s.Run)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	pruneOldest(o.Root.State(historyDir), ".json", keptLogs-1)
+	return state.Save(historyPath(o.Root, run), Stored{Run: run, Filtered: len(o.Run.Secrets) > 0, Version: o.Version})
+}
+
+// ownFields of a run are Muster's own words, which a short secret might match by chance. Any other is searched.
+var ownFields = []string{"command_id", "type", "sent_at", "stack", "layers", "self", "peers", "core", "recipes", "cookbooks"}
+
+func withoutSecrets(run protocol.Run) (clean protocol.Run, err error) {
+	values := run.Secrets
+	run.Secrets, run.Roster, run.Node, run.Nodes = nil, nil, nil, nil
+	if run.Cookbooks != nil {
+		run.Cookbooks = &protocol.Download{SHA256: run.Cookbooks.SHA256}
+	}
+	if len(values) == 0 {
+		return run, nil
+	}
+	data, err := json.Marshal(run)
+	if err != nil {
+		return clean, err
+	}
+	var fields map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if err := decoder.Decode(&fields); err != nil {
+		return clean, err
+	}
+	set := secret.NewSet(values)
+	for name, value := range fields {
+		if !slices.Contains(ownFields, name) {
+			fields[name] = mapTexts(value, func(text string) string {
+				if text != "" && slices.Contains(values, text) {
+					return operator.Filtered
+				}
+				return set.Hide(text)
+			})
+		}
+	}
+	if data, err = json.Marshal(fields); err != nil {
+		return clean, err
+	}
+	err = json.Unmarshal(data, &clean)
+	return clean, err
+}
+
+func mapTexts(value any, change func(string) string) any {
+	switch v := value.(type) {
+	case string:
+		return change(v)
+	case []any:
+		for n := range v {
+			v[n] = mapTexts(v[n], change)
+		}
+	case map[string]any:
+		for key := range v {
+			v[key] = mapTexts(v[key], change)
+		}
+	}
+	return value
+}

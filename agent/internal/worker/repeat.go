@@ -1,0 +1,80 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"muster/agent/internal/cookbooks"
+	"muster/agent/internal/state"
+	"muster/shared/protocol"
+)
+
+const byHandDir = "run-by-hand"
+
+// takeTurn waits for the lock that every run holds, whether the stack or a person started it.
+func takeTurn(ctx context.Context, root state.Root, log io.Writer) (unlock func(), err error) {
+	for patience := time.Duration(0); ctx.Err() == nil; patience = 200 * time.Millisecond {
+		if unlock, err = root.Lock("command", patience); !errors.Is(err, state.ErrLocked) {
+			return unlock, err
+		}
+		if patience == 0 {
+			fmt.Fprintln(log, "muster: waiting for another run on this host to end")
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// Repeat runs the recipes of the run that choose returns, in this process, and tells the stack nothing.
+// They get the host's present cookbooks and users, so that no revoked key comes back; core setup does not run.
+func (s Settings) Repeat(ctx context.Context, log io.Writer, choose func([]Stored) (Stored, error)) error {
+	unlock, err := takeTurn(ctx, s.Root, log)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	history, err := History(s.Root)
+	if err != nil {
+		return err
+	}
+	chosen, err := choose(history)
+	run := chosen.Run
+	switch {
+	case err != nil:
+		return err
+	case len(run.Recipes) == 0:
+		return fmt.Errorf("the %s has no recipes to run; name another that list_commands shows", run.Type)
+	case chosen.Filtered:
+		return fmt.Errorf("the %s had secrets, which this host does not keep; have the stack send it again, with `muster run` or `muster deploy`", run.Type)
+	}
+	run.Users = history[len(history)-1].Run.Users
+	var in inputs
+	for _, later := range slices.Backward(history) {
+		if run.Cookbooks = later.Run.Cookbooks; run.Cookbooks != nil {
+			if in.cookbooks, err = cookbooks.Sync(s.Root.State("cookbooks"), run.Cookbooks.SHA256, func(*os.File) error {
+				return errors.New("they are no longer on this host; run `muster setup`")
+			}); err != nil {
+				return err
+			}
+			break
+		}
+	}
+	return order{s, run}.repeat(ctx, in, log)
+}
+
+func (o order) repeat(ctx context.Context, in inputs, log io.Writer) error {
+	o.byHand = true
+	defer os.RemoveAll(o.runDir(o.Run.CommandID))
+	fmt.Fprint(log, heading(protocol.Run{Type: o.Run.Type, Self: o.Run.Self, Cause: "run_command", Cookbooks: o.Run.Cookbooks}))
+	_, err := o.runRecipes(ctx, in, log)
+	code := 0
+	if err != nil {
+		code = 1
+	}
+	fmt.Fprintf(log, "muster: the run ended with the exit code %d\n", code)
+	return err
+}

@@ -1,0 +1,161 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"muster/shared/operator"
+	"muster/shared/protocol"
+	"muster/shared/spelling"
+)
+
+func users() *cobra.Command {
+	cmd := &cobra.Command{Use: "users COMMAND", Short: "Say who may log in to a stack's hosts by SSH", RunE: needSubcommand}
+	cmd.AddCommand(usersList(), usersAdd(), usersAllow(), usersRevoke(), usersRemove())
+	return cmd
+}
+
+// user finds a profile by its SSH name or its ARN.
+func (s *session) user(ctx context.Context, name string) (operator.UserProfile, error) {
+	all, err := s.api.DescribeUserProfiles(ctx, operator.DescribeUserProfilesRequest{})
+	var names []string
+	for _, p := range all {
+		if p.SshUsername == name || p.IamUserArn == name {
+			return p, nil
+		}
+		names = append(names, p.SshUsername)
+	}
+	return operator.UserProfile{}, cmp.Or(err, fmt.Errorf("there is no user %.200q%s; see `muster users list`", name, spelling.Hint(name, names)))
+}
+
+func (s *session) sayOfUser(p operator.UserProfile, format string, args ...any) error {
+	if s.json {
+		return s.out.JSON(p)
+	}
+	s.out.Line(format, args...)
+	return nil
+}
+
+func usersList() *cobra.Command {
+	type row struct {
+		operator.UserProfile
+		AllowSsh, AllowSudo bool
+	}
+	s := &session{}
+	cmd := &cobra.Command{Use: "list", Short: "List all users, with their access to a stack", Args: takesNothing}
+	return s.inStack(cmd, func(ctx context.Context, _ []string) error {
+		profiles, err := s.api.DescribeUserProfiles(ctx, operator.DescribeUserProfilesRequest{})
+		if err != nil {
+			return err
+		}
+		permissions, err := s.api.DescribePermissions(ctx, operator.DescribePermissionsRequest{StackId: s.stack.StackId})
+		if err != nil {
+			return err
+		}
+		rows := make([]row, len(profiles))
+		for n, p := range profiles {
+			rows[n].UserProfile = p
+			if at := slices.IndexFunc(permissions, func(x operator.Permission) bool { return x.IamUserArn == p.IamUserArn }); at >= 0 {
+				rows[n].AllowSsh, rows[n].AllowSudo = permissions[at].AllowSsh, permissions[at].AllowSudo
+			}
+		}
+		return list(s, rows, "There are no users; add one with `muster users add`.", []string{"USER", "UID", "ACCESS", "KEYS", "ARN"}, func(r row) []any {
+			return []any{r.SshUsername, r.UnixUserId, access(r.AllowSsh, r.AllowSudo), len(slices.Collect(strings.Lines(r.SshPublicKey))), r.IamUserArn}
+		})
+	})
+}
+
+func access(ssh, sudo bool) string {
+	switch {
+	case ssh && sudo:
+		return "SSH and sudo"
+	case ssh:
+		return "SSH"
+	}
+	return "none"
+}
+
+func usersAdd() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{Use: "add NAME --key FILE", Short: "Add a user, or replace a user's keys; this allows nothing yet", Args: takes("user", 1, 1)}
+	keyFile := cmd.Flags().String("key", "", "the `file` of the user's public keys, one a line")
+	arn := cmd.Flags().String("arn", "", "the user's IAM `ARN`, if there is one")
+	return s.online(cmd, func(ctx context.Context, args []string) error {
+		name := args[0]
+		if *keyFile == "" {
+			return misuse(cmd, "name the file of the public key with --key")
+		}
+		if err := protocol.CheckUserName(name); err != nil {
+			return misuse(cmd, "%v", err)
+		}
+		keys, err := os.ReadFile(*keyFile)
+		if err != nil {
+			return fmt.Errorf("reading the public key: %w", err)
+		}
+		all, err := s.api.DescribeUserProfiles(ctx, operator.DescribeUserProfilesRequest{})
+		if err != nil {
+			return err
+		}
+		request := operator.UserProfileRequest{IamUserArn: cmp.Or(*arn, "arn:aws:iam::000000000000:user/muster/"+name), SshUsername: name, SshPublicKey: new(string(keys))}
+		save, did := s.api.CreateUserProfile, "Added %s. `muster users allow` gives access to a stack."
+		if n := slices.IndexFunc(all, func(p operator.UserProfile) bool { return p.IamUserArn == *arn || *arn == "" && p.SshUsername == name }); n >= 0 {
+			request.IamUserArn, save, did = all[n].IamUserArn, s.api.UpdateUserProfile, "Updated %s."
+		}
+		if err := save(ctx, request); err != nil {
+			return err
+		}
+		p, err := s.user(ctx, name)
+		if err != nil {
+			return err
+		}
+		return s.sayOfUser(p, did, name)
+	})
+}
+
+func (s *session) permit(ctx context.Context, name string, ssh, sudo bool) error {
+	p, err := s.user(ctx, name)
+	if err != nil {
+		return err
+	}
+	if err := s.api.SetPermission(ctx, operator.SetPermissionRequest{StackId: s.stack.StackId, IamUserArn: p.IamUserArn, AllowSsh: &ssh, AllowSudo: &sudo}); err != nil {
+		return err
+	}
+	if !s.stack.Settings.Core[protocol.UsersStep] {
+		s.errs.Line("The stack has core.users switched off, so no host will follow.")
+	}
+	return s.sayOfUser(p, "The access of %s to %s is now: %s. `muster commands` shows each host follow.", p.SshUsername, s.stack.Name, access(ssh, sudo))
+}
+
+func usersAllow() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{Use: "allow NAME", Short: "Give a user an account on every host of a stack", Args: takes("user", 1, 1)}
+	sudo := cmd.Flags().Bool("sudo", false, "with sudo; without this flag, the user loses it")
+	return s.inStack(cmd, func(ctx context.Context, args []string) error { return s.permit(ctx, args[0], true, *sudo) })
+}
+
+func usersRevoke() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{Use: "revoke NAME", Short: "End a user's keys, sudo and sessions on a stack's hosts; home folders stay", Args: takes("user", 1, 1)}
+	return s.inStack(cmd, func(ctx context.Context, args []string) error { return s.permit(ctx, args[0], false, false) })
+}
+
+func usersRemove() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{Use: "remove NAME", Short: "Revoke a user in every stack, and delete the profile", Args: takes("user", 1, 1)}
+	return s.online(cmd, func(ctx context.Context, args []string) error {
+		p, err := s.user(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if err := s.api.DeleteUserProfile(ctx, operator.DeleteUserProfileRequest{IamUserArn: p.IamUserArn}); err != nil {
+			return err
+		}
+		return s.sayOfUser(p, "Removed %s from every stack.", p.SshUsername)
+	})
+}
