@@ -5,7 +5,7 @@ TESTFLAGS ?= ./...
 # One setting for all targets lets them share compiled packages. -race needs CGO_ENABLED=1.
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test test-rubies reference synth bench bench-engine lint clean
+.PHONY: build demo test test-rubies test-clients reference synth bench bench-engine lint clean
 
 # Without cgo both programs are static, and run on any Linux.
 build:
@@ -23,6 +23,11 @@ test-rubies:
 		ruby="$$(tools/need $$tool)" && MUSTER_RUBY="$$ruby" go test ./test/conformance ./test/reference \
 			-run 'Generated|Cases/.*/(attr|custom|deploy|dsl|library|lwrp|run|template)-' || exit; \
 	done
+
+# make test has the Go SDK's OpsWorks client. This has the slow ones: Debian's AWS CLI, and OpenTofu (1.2 GB).
+test-clients:
+	tools/need tofu >/dev/null
+	MUSTER_RUBY="$$(tools/need ruby)" && export MUSTER_RUBY && go test -tags clients -count 1 -timeout 20m -run 'AWSCLI|OpenTofu' ./test/clients
 
 # Builds all that cdk deploy would upload, into cdk.out/, and fails on a finding of cdk-nag. It needs no account or network.
 synth:

@@ -35,7 +35,7 @@ func (c call) describeStackSummary(ctx context.Context, r operator.StackRequest)
 		}
 		counts[name]++
 	}
-	result.StackSummary = operator.StackSummary{StackId: s.ID, Name: s.Name, Arn: c.stackARN(s), LayersCount: len(s.Layers), InstancesCount: counts}
+	result.StackSummary = operator.StackSummary{StackId: s.ID, Name: s.Name, Arn: c.stackARN(s), LayersCount: len(s.Layers), AppsCount: len(s.Apps), InstancesCount: counts}
 	return result, nil
 }
 

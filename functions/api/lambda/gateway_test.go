@@ -22,6 +22,10 @@ func TestOnlyTheOperatorRouteNamesACaller(t *testing.T) {
 	if err != nil || request.Caller != "arn:aws:sts::111122223333:assumed-role/ops/release" || request.Path != "/v1/DescribeInstances" || subjectOf(request).StackID != "shop" {
 		t.Errorf("got %+v, %v", request, err)
 	}
+	in.Headers["amz-sdk-invocation-id"] = "first"
+	if request, _ := requestOf(in); request.Invocation != "first" {
+		t.Errorf("the invocation is %q", request.Invocation)
+	}
 	in.RouteKey = installation.AgentRoute
 	if request, _ := requestOf(in); request.Caller != "" {
 		t.Errorf("an open route gave the caller %s", request.Caller)
