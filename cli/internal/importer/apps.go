@@ -1,0 +1,94 @@
+package importer
+
+import (
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"muster/shared/cookbooks"
+	"muster/shared/operator"
+)
+
+var notInVariable = regexp.MustCompile(`[^A-Za-z0-9]+`)
+
+func (c *conversion) app(a item) (string, mapping) {
+	m, name := newMapping(), a.text("Shortname")
+	var variables []string
+	// secret keeps even a value that was saved in clear out of the file.
+	secret := func(into mapping, key, value string) {
+		if value != "" {
+			from, variable := newMapping(), strings.ToUpper(notInVariable.ReplaceAllString(name+"_"+key, "_"))
+			from.set("env", variable)
+			from.node.Style, variables = yaml.FlowStyle, append(variables, variable)
+			into.set(key, from)
+		}
+	}
+	if title := a.text("Name"); title != name {
+		m.set("name", title)
+	}
+	m.set("description", a.text("Description"))
+	m.set("type", a.text("Type"))
+
+	source, given := newMapping(), a.at("AppSource")
+	if location, _ := given["Url"].(string); given["Type"] != "svn" {
+		source.set("type", given.text("Type"))
+		if source.set("url", cookbooks.WithoutCredentials(given.text("Url"))); cookbooks.WithoutCredentials(location) != location {
+			c.note("app "+name, "its URL had a login or a query, which the file leaves out; check the url")
+		}
+		source.set("revision", given.text("Revision"))
+		source.set("username", given.text("Username"))
+		secret(source, "password", given.text("Password"))
+		secret(source, "ssh-key", given.text("SshKey"))
+	}
+	m.set("source", source)
+	m.set("domains", a.texts("Domains"))
+
+	if given := a.at("SslConfiguration"); a.flag("EnableSsl") {
+		ssl := newMapping()
+		ssl.set("certificate", given.text("Certificate"))
+		secret(ssl, "private-key", given.text("PrivateKey"))
+		ssl.set("chain", given.text("Chain"))
+		m.set("ssl", ssl)
+	}
+	m.set("data-sources", c.dataSources(name, a))
+
+	attributes := newMapping()
+	for _, field := range [][2]string{{"document-root", "DocumentRoot"}, {"rails-env", "RailsEnv"}, {"aws-flow-ruby-settings", "AwsFlowRubySettings"}} {
+		attributes.set(field[0], a.at("Attributes").text(field[1]))
+	}
+	attributes.set("auto-bundle-on-deploy", a.at("Attributes").text("AutoBundleOnDeploy") == "true")
+	m.set("attributes", attributes)
+
+	plain, secure := newMapping(), newMapping()
+	for _, variable := range a.items("Environment") {
+		if key, value := variable.text("Key"), variable.text("Value"); variable.flag("Secure") || value == operator.Filtered {
+			secret(secure, key, operator.Filtered)
+		} else {
+			plain.put(key, encode(value))
+		}
+	}
+	m.set("environment", plain)
+	m.set("secure-environment", secure)
+	if len(variables) > 0 {
+		c.note("app "+name, "its secrets are not in the file; export %s", strings.Join(variables, ", "))
+	}
+	a.drop("AppId CreatedAt")
+	c.noteLeft("app "+name, a)
+	return name, m
+}
+
+func (c *conversion) dataSources(app string, a item) mapping {
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, given := range a.items("DataSources") {
+		if given["Type"] == "RdsDbInstance" {
+			source := newMapping()
+			given.drop("Type")
+			c.note("app "+app, "register its database %v with RegisterRdsDbInstance, so that recipes get its address and login", given["Arn"])
+			source.set("arn", given.text("Arn"))
+			source.set("database", given.text("DatabaseName"))
+			list.Content = append(list.Content, source.node)
+		}
+	}
+	return mapping{list}
+}
