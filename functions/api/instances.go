@@ -137,8 +137,8 @@ func (c call) describeInstance(i lifecycle.Instance, around surroundings, contac
 		PrivateIp: i.Facts.PrivateIP, PublicIp: i.Facts.PublicIP, AgentVersion: operator.InheritAgentVersion, Platform: "linux",
 		ReportedOs:           operator.ReportedOs{Family: i.Facts.OSFamily, Name: i.Facts.OSName, Version: i.Facts.OSVersion},
 		ReportedAgentVersion: i.Facts.AgentVersion, RegisteredBy: i.RegisteredBy, CreatedAt: operator.Time{Time: i.CreatedAt},
-		AgentProblem: i.Facts.AgentProblem,
-		StatusSince:  operator.Time{Time: i.Since}, StatusReason: i.Reason, StatusSequence: i.Changes,
+		AgentProblem: i.Facts.AgentProblem, UsersProblem: i.UsersFailure,
+		StatusSince: operator.Time{Time: i.Since}, StatusReason: i.Reason, StatusSequence: i.Changes,
 		Behind: i.Behind(around.watch), LastSeenAt: operator.Time{Time: contact.SeenAt}, CommandIds: i.Queue,
 	}
 	described.KeptInstanceFields = kept[operator.KeptInstanceFields](i.Kept)

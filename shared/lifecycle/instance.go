@@ -55,8 +55,9 @@ type Instance struct {
 	RosterApplied    int64  `json:"roster_applied,omitempty"`
 	ConfigureFailure string `json:"configure_failure,omitempty"`
 	// UsersTried and UsersApplied are the same for the revisions of the stack's Access.
-	UsersTried   int64 `json:"users_tried,omitempty"`
-	UsersApplied int64 `json:"users_applied,omitempty"`
+	UsersTried   int64  `json:"users_tried,omitempty"`
+	UsersApplied int64  `json:"users_applied,omitempty"`
+	UsersFailure string `json:"users_failure,omitempty"`
 	// SilentSince is set while something waits for the agent to be heard after this time.
 	SilentSince time.Time `json:"silent_since,omitzero"`
 

@@ -84,12 +84,12 @@ func (a *advance) usersSynced(c Command, failure *protocol.Failure) {
 	switch {
 	case c.WhyRun, c.Type != protocol.Setup && c.Type != protocol.SyncUsers:
 	case failure == nil:
-		i.UsersTried, i.UsersApplied = c.Users, c.Users
+		i.UsersTried, i.UsersApplied, i.UsersFailure = c.Users, c.Users, ""
 	case c.Type == protocol.Setup:
 		i.UsersTried, i.UsersApplied = 0, 0 // it may have stopped before the users, on a new disk
 	case c.Result == nil:
-		i.UsersTried, i.SilentSince = a.view.Stack.usersRevision(), a.now
+		i.UsersTried, i.SilentSince, i.UsersFailure = a.view.Stack.usersRevision(), a.now, describe(failure)
 	default:
-		i.UsersTried = c.Users
+		i.UsersTried, i.UsersFailure = c.Users, describe(failure)
 	}
 }

@@ -47,6 +47,8 @@ type Instance struct {
 	StatusSequence int
 	// AgentProblem says why the host does not run the agent that its stack pins.
 	AgentProblem string `json:",omitempty"`
+	// UsersProblem says why the last sync of SSH users failed.
+	UsersProblem string `json:",omitempty"`
 	// Behind says why the instance has not yet run Configure for the present roster.
 	Behind     string `json:",omitempty"`
 	LastSeenAt Time   `json:",omitzero"`

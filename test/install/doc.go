@@ -1,2 +1,3 @@
-// Package install tests the line that `muster token install` prints, on real paths in a throwaway root.
+// Package install tests the line that `muster token install` prints, and SSH users, on real paths in a
+// throwaway root, and the upgrades of an installed agent.
 package install

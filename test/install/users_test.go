@@ -110,6 +110,14 @@ func TestUsersGetRealAccountsAndLoseThem(t *testing.T) {
 	follows("ops was allowed SSH without sudo")
 	contains(t, shell(t, "getent passwd ops; sudo -l -U ops || true; cat "+keys), "/bin/bash", "not allowed to run sudo", key)
 
+	file := filepath.Join(t.TempDir(), "id.pub")
+	must(t, os.WriteFile(file, []byte(key), 0o644))
+	for _, names := range [][2]string{{"ops", "Oncall"}, {"Oncall", "ops"}} {
+		s.muster(t, "users", "add", names[1], "--key", file, "--arn", "arn:aws:iam::000000000000:user/muster/ops")
+		follows("the SSH user " + names[0] + " was renamed " + names[1])
+		contains(t, shell(t, "cd /home/"+names[1]+"; id "+names[1]+"; cat notes .ssh/authorized_keys"), "uid=4000", "kept", key)
+	}
+
 	// Someone new with an old name inherits no files.
 	s.muster(t, "users", "remove", "ops")
 	follows("the SSH user ops was removed")
@@ -130,6 +138,7 @@ func TestUsersGetRealAccountsAndLoseThem(t *testing.T) {
 		}
 		contains(t, shell(t, "opsworks-agent-cli show_log sync_remote_users"), c[1])
 	}
+	contains(t, s.muster(t, "instances"), "backups: the name is taken")
 	s.muster(t, "assign", "web1", "--layer", "web", "--wait", "--timeout", "1m")
 	if after, rules := shell(t, theirs), read(t, sudoers); after != before || strings.Count(rules, "NOPASSWD") != 1 {
 		t.Errorf("the accounts were\n%s\nand are\n%s\nwith the rules\n%s", before, after, rules)

@@ -36,8 +36,11 @@ func (s *accounts) openKeysFolder(who login, create bool) (fd int, err error) {
 	if create && err != nil {
 		_ = unix.Unlinkat(home, keysFolder, 0) // Mkdirat says if something is still in the way
 		if err = unix.Mkdirat(home, keysFolder, 0o700); err == nil {
-			if err = unix.Fchownat(home, keysFolder, s.owner(who), -1, unix.AT_SYMLINK_NOFOLLOW); err == nil {
-				fd, err = unix.Openat(home, keysFolder, asFolder, 0)
+			fd, err = unix.Openat(home, keysFolder, asFolder, 0)
+		}
+		if err == nil {
+			if err = unix.Fchown(fd, s.owner(who), -1); err != nil {
+				unix.Close(fd)
 			}
 		}
 	}

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	mask = "*****FILTERED*****"
+	// Mask stands for a secret.
+	Mask = "*****FILTERED*****"
 	// A shorter value, or line of one, would be found all over a log, and so give itself away.
 	leastBytes, leastLineBytes = 4, 12
 )
@@ -50,7 +51,7 @@ func NewSet(values []string) Set {
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	forms = slices.Compact(forms)
 	for _, form := range forms {
-		pairs = append(pairs, form, mask)
+		pairs = append(pairs, form, Mask)
 	}
 	return Set{forms, strings.NewReplacer(pairs...)}
 }

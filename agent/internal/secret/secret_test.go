@@ -13,7 +13,7 @@ func TestEveryFormIsHidden(t *testing.T) {
 		`a hunter "2" <&> b`: "a * b", `"hunter \"2\" <&>"`: `"*"`, `hunter\ \"2\"\ \<\&\>`: "*", "hunter%20%222%22%20%3C%26%3E": "*",
 		"aHVudGVyICIyIiA8Jj4=": "*=", "+BBBBBBBBBBBBBBBB\n+-----END KEY-----": "+*\n+-----END KEY-----", "on and on": "on and on",
 	} {
-		if got := strings.ReplaceAll(set.Hide(text), mask, "*"); got != want {
+		if got := strings.ReplaceAll(set.Hide(text), Mask, "*"); got != want {
 			t.Errorf("%s became %s, want %s", text, got, want)
 		}
 	}
@@ -40,7 +40,7 @@ func TestANodeLosesOnlyWhatHoldsASecret(t *testing.T) {
 	if got, want := string(set.HideJSON(node, true)), `{"z":{"port":12345678901234567890},"a":[null,"b"]}`; got != want {
 		t.Errorf("got %s", got)
 	}
-	if got, want := string(set.HideJSON([]byte(`["x://abab@h"]`), false)), `["x://`+mask+`@h"]`; got != want {
+	if got, want := string(set.HideJSON([]byte(`["x://abab@h"]`), false)), `["x://`+Mask+`@h"]`; got != want {
 		t.Errorf("got %s", got)
 	}
 }

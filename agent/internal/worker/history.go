@@ -12,7 +12,6 @@ import (
 
 	"muster/agent/internal/secret"
 	"muster/agent/internal/state"
-	"muster/shared/operator"
 	"muster/shared/protocol"
 )
 
@@ -62,7 +61,7 @@ func History(root state.Root) ([]Stored, error) {
 	return runs, nil
 }
 
-// remember stores the run. It drops the oldest, and on an unassigned host all from the time of its layers.
+// remember stores the run. It drops the oldest, and when the host leaves its layers, all that it had from them.
 func (o order) remember() error {
 	run, err := withoutSecrets(o.Run)
 	if err != nil {
@@ -70,6 +69,13 @@ func (o order) remember() error {
 	}
 	if err := os.MkdirAll(o.Root.State(historyDir), 0o700); err != nil {
 		return err
+	}
+	if run.Self.Status == "unassigning" { // no later command is sure to come
+		run = protocol.Run{
+			CommandID: run.CommandID, Type: run.Type, Cause: run.Cause, SentAt: run.SentAt,
+			Stack: run.Stack, Layers: run.Layers, Self: run.Self, Peers: run.Peers, Users: run.Users,
+		}
+		run.Self.LayerIDs = nil
 	}
 	if len(run.Self.LayerIDs) == 0 {
 		earlier, err := History(o.Root)
@@ -115,7 +121,7 @@ func withoutSecrets(run protocol.Run) (clean protocol.Run, err error) {
 		if !slices.Contains(ownFields, name) {
 			fields[name] = mapTexts(value, func(text string) string {
 				if text != "" && slices.Contains(values, text) {
-					return operator.Filtered
+					return secret.Mask
 				}
 				return set.Hide(text)
 			})

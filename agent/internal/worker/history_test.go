@@ -2,6 +2,7 @@ package worker
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"strings"
@@ -33,5 +34,18 @@ func TestAStoredRunHasNoSecretAndIsNotRepeated(t *testing.T) {
 	err = o.Repeat(t.Context(), io.Discard, func(history []Stored) (Stored, error) { return history[0], nil })
 	if err == nil || !strings.Contains(err.Error(), "had secrets") {
 		t.Errorf("repeating it: %v", err)
+	}
+}
+
+func TestUnassigningDropsWhatCameFromTheLayers(t *testing.T) {
+	o := order{Settings{Root: state.Root(t.TempDir())}, protocol.Run{
+		CommandID: "i.1", Type: protocol.Setup, Self: protocol.Peer{LayerIDs: []string{"web"}}, CustomJSON: json.RawMessage(`{"colour": "teal"}`),
+	}}
+	first := o.remember()
+	o.Run.CommandID, o.Run.Type, o.Run.Self.Status = "i.2", protocol.Shutdown, "unassigning"
+	second := o.remember()
+	history, err := History(o.Root)
+	if err := errors.Join(first, second, err); err != nil || len(history) != 1 || history[0].Run.Type != protocol.Shutdown || history[0].Run.CustomJSON != nil {
+		t.Errorf("got %+v, %v", history, err)
 	}
 }

@@ -102,6 +102,9 @@ func note(host operator.Instance) string {
 	if host.AgentProblem != "" {
 		notes = append(notes, "agent: "+host.AgentProblem)
 	}
+	if host.UsersProblem != "" {
+		notes = append(notes, host.UsersProblem)
+	}
 	if host.Behind != "" {
 		notes = append(notes, "behind: "+host.Behind)
 	}
