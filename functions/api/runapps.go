@@ -37,12 +37,11 @@ func (v visit) addApps(ctx context.Context, run *protocol.Run, s lifecycle.Stack
 		if entry.ID == c.AppID {
 			return v.released(ctx, entry, d.Release)
 		}
-		ledger, err := v.DB.Ledger(ctx, entry.ID)
+		release, err := v.presentRelease(ctx, entry.ID)
 		if err != nil {
 			return operator.App{}, err
 		}
-		pinned, _ := ledger.Pinned()
-		return v.released(ctx, entry, pinned)
+		return v.released(ctx, entry, release)
 	})
 	for _, app := range apps {
 		told := appForRecipes(app)
@@ -55,6 +54,24 @@ func (v visit) addApps(ctx context.Context, run *protocol.Run, s lifecycle.Stack
 		}
 	}
 	return err
+}
+
+// presentRelease is the pinned one, unless a running deploy has passed this instance and so will not come back to it.
+func (v visit) presentRelease(ctx context.Context, appID string) (lifecycle.Release, error) {
+	ledger, err := v.DB.Ledger(ctx, appID)
+	pinned, _ := ledger.Pinned()
+	if err != nil || len(ledger.Queue) == 0 {
+		return pinned, err
+	}
+	target, err := v.DB.Target(ctx, ledger.Queue[0], v.instance.ID)
+	if err != nil || target.Status != lifecycle.Successful {
+		return pinned, err
+	}
+	d, err := v.DB.Deployment(ctx, ledger.Queue[0])
+	if !d.Deploys() {
+		return pinned, err
+	}
+	return d.Release, err
 }
 
 // released is an app as it is now, with the code of a release. If the app has moved

@@ -38,6 +38,11 @@ func (db DB) RunningDeploymentIDs(ctx context.Context, stackID string) ([]string
 	return ids, err
 }
 
+// Target reads one instance's part in a deployment, which is the zero Target until it is admitted.
+func (db DB) Target(ctx context.Context, deploymentID, instanceID string) (lifecycle.Target, error) {
+	return getOrZero[lifecycle.Target](ctx, db, targetKey(deploymentID, instanceID))
+}
+
 // Targets lists the instances that have been admitted to a deployment.
 func (db DB) Targets(ctx context.Context, deploymentID string, page Page) ([]lifecycle.Target, string, error) {
 	return list[lifecycle.Target](ctx, db, ports.Query{Partition: deploymentKey(deploymentID).Partition, Prefix: targetPrefix}, page)

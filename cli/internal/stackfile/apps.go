@@ -143,7 +143,7 @@ func (d *decoder) outsideValue(e entry) (value string) {
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(filepath.Dir(d.file), path)
 			}
-			content, err := readLimited(path)
+			content, err := os.ReadFile(path)
 			if err != nil {
 				d.add(from.line, "%s comes from a file that cannot be read: %v", e.key, err)
 			}
@@ -155,11 +155,4 @@ func (d *decoder) outsideValue(e entry) (value string) {
 		}},
 	})
 	return value
-}
-
-func readLimited(path string) ([]byte, error) {
-	if _, err := os.Stat(path); err != nil {
-		return nil, err
-	}
-	return readFile(path)
 }

@@ -1,0 +1,92 @@
+package functions_test
+
+import (
+	"strings"
+	"testing"
+
+	"muster/shared/local"
+	"muster/shared/operator"
+)
+
+func TestAnAppsSecretsReachRecipesAndNoReplyOrPlan(t *testing.T) {
+	s := newShop(t, 1)
+	var err error
+	s.api.Secrets, err = local.OpenSecrets(t.TempDir() + "/key")
+	s.must(err)
+	declared := func(token string) operator.ApplyStackRequest {
+		source := shopSource
+		source.Password, source.SshKey = "hush-password", "hush-ssh"
+		request := s.definition()
+		request.Layers[0].CustomRecipes.Deploy = []string{"shop::web"}
+		request.Apps = []operator.DeclaredApp{{Shortname: "shop", AppSpec: operator.AppSpec{
+			AppSource: &source, SslConfiguration: &operator.SslConfiguration{Certificate: "public", PrivateKey: "hush-tls"},
+			Environment: []operator.EnvironmentVariable{{Key: "TOKEN", Value: token, Secure: true}, {Key: "PORT", Value: "80"}},
+		}}}
+		return request
+	}
+	var replies string
+	for _, step := range []struct{ token, change string }{
+		{"hush-1", "(secret)"}, {"hush-1", `"Changes":[]`}, {"hush-2", "(another secret)"}, {operator.Filtered, `"Changes":[]`},
+	} {
+		reply := string(s.call("ApplyStack", declared(step.token)).Body)
+		if replies += reply; !strings.Contains(reply, step.change) {
+			t.Errorf("applying %s gave %s, want %s", step.token, reply, step.change)
+		}
+	}
+	shown := s.app()
+	ask[operator.Empty](s.world, "UpdateApp", operator.UpdateAppRequest{AppId: s.appID, AppSpec: operator.AppSpec{
+		Name: "Renamed", AppSource: &shown.AppSource, SslConfiguration: &shown.SslConfiguration, Environment: shown.Environment,
+	}})
+	replies += string(s.call("DescribeApps", operator.DescribeAppsRequest{StackId: s.stackID}).Body)
+	if strings.Contains(replies, "hush") || shown.Environment[0].Value != operator.Filtered || shown.Environment[1].Value != "80" {
+		t.Errorf("the replies were %s", replies)
+	}
+
+	s.deploy("a", "")
+	s.goes("web1=a")
+	run := s.hosts[0].last()
+	app := run.Apps[0]
+	if got := strings.Join([]string{app.Name, app.Environment["TOKEN"], app.Source.Password, app.Source.SSHKey, app.PrivateKey}, " "); got != "Renamed hush-2 hush-password hush-ssh hush-tls" || len(run.Secrets) != 4 {
+		t.Errorf("the run got %q, and the secrets %q", got, run.Secrets)
+	}
+}
+
+func TestAnArchiveIsPinnedByItsURL(t *testing.T) {
+	s := newShop(t, 1)
+	point := func(url string) {
+		ask[operator.Empty](s.world, "UpdateApp", operator.UpdateAppRequest{AppId: s.appID, AppSpec: operator.AppSpec{AppSource: &operator.Source{Type: "archive", Url: url}}})
+	}
+	point("https://example.com/1.tgz")
+	s.deploy("", "")
+	s.hosts[0].work()
+	point("https://example.com/2.tgz")
+	if got := s.addHost().runs[1].Apps[0].Source.URL; got != "https://example.com/1.tgz" {
+		t.Errorf("a later host got %s", got)
+	}
+	s.refused(s.call("CreateDeployment", s.request("deploy", "a", operator.Rolling{})), "has no revisions")
+}
+
+func TestBadAppsAreRefusedByName(t *testing.T) {
+	s := newShop(t, 0)
+	environment := func(v ...operator.EnvironmentVariable) operator.AppSpec { return operator.AppSpec{Environment: v} }
+	for want, spec := range map[string]operator.AppSpec{
+		"maximum is 20KB":          environment(operator.EnvironmentVariable{Key: "A", Value: strings.Repeat("x", 20<<10)}),
+		"has A twice":              environment(operator.EnvironmentVariable{Key: "A"}, operator.EnvironmentVariable{Key: "A", Secure: true}),
+		"not starting with a dig":  environment(operator.EnvironmentVariable{Key: "1A"}),
+		"no value is stored":       environment(operator.EnvironmentVariable{Key: "A", Value: operator.Filtered, Secure: true}),
+		"source.type is":           {AppSource: &operator.Source{Type: "svn", Url: "svn://example.com/a"}},
+		"needs a url":              {AppSource: &operator.Source{Type: "git"}},
+		"has a password in it":     {AppSource: &operator.Source{Type: "git", Url: "https://a:b@example.com/a"}},
+		"needs a certificate":      {EnableSsl: new(true)},
+		"only RdsDbInstance":       {DataSources: []operator.DataSource{{Type: "OpsworksMysqlInstance"}}},
+		"a name in apps.new.attri": {Attributes: map[string]string{"Root": "x"}},
+	} {
+		s.refused(s.call("CreateApp", operator.CreateAppRequest{StackId: s.stackID, Shortname: "new", AppSpec: spec}), want)
+	}
+	s.refused(s.call("CreateApp", operator.CreateAppRequest{StackId: s.stackID, Shortname: "SHOP"}), "two apps")
+	s.refused(s.call("CreateApp", operator.CreateAppRequest{StackId: s.stackID, Shortname: "../a"}), "short name")
+	s.refused(s.call("DeleteStack", operator.DeleteStackRequest{StackId: s.stackID}), "still has the app shop")
+	if got := ask[operator.DescribeAppsResult](s.world, "DescribeApps", operator.DescribeAppsRequest{StackId: s.stackID}).Apps; len(got) != 1 {
+		t.Errorf("the stack has %+v", got)
+	}
+}
