@@ -106,8 +106,8 @@ func TestStacksAndLayersByOpsWorksOperations(t *testing.T) {
 
 func TestWhatIsNotSupportedSaysSo(t *testing.T) {
 	w := newWorld(t)
-	w.refused(w.call("CreateApp", nil), "does not support POST /v1/CreateApp")
-	w.refused(w.call("CreateStack", json.RawMessage(`{"Name": "a", "VpcId": "v"}`)), "does not support the field")
+	w.refused(w.call("RegisterVolume", nil), "does not support POST /v1/RegisterVolume")
+	w.refused(w.call("CreateStack", json.RawMessage(`{"Name": "a", "Colour": "v"}`)), "does not support the field")
 	w.refused(w.call("CreateStack", json.RawMessage(`{"Name": 1}`)), "Name cannot be a JSON number")
 	w.refused(w.call("CreateDeployment", operator.CreateDeploymentRequest{StackId: w.stackID, Command: operator.DeploymentCommand{Name: "dance"}}), "is not supported")
 	w.refused(w.api.Serve(t.Context(), api.Request{Method: http.MethodPost, Path: "/v1/DescribeStacks"}), "not signed by an operator")
