@@ -39,6 +39,8 @@ type world struct {
 	api api.Handler
 
 	stream, toLifecycle, toDispatch, toCompute queue
+	// announced keeps every event of every commit.
+	announced queue
 	// compute has no Machines unless a test launches some.
 	compute compute.Handler
 	// lossy drops every event but the sweep's own, and doubled delivers each twice, in reverse.
@@ -97,7 +99,9 @@ func (w *world) must(err error) {
 func newWorld(t *testing.T) *world {
 	w := &world{t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), layers: map[string]string{}}
 	w.stream.now, w.toLifecycle.now, w.toDispatch.now, w.toCompute.now = &w.now, &w.now, &w.now, &w.now
+	w.announced.now = &w.now
 	store, err := local.OpenStore(filepath.Join(t.TempDir(), "db"), func(batch []events.Event) {
+		_ = w.announced.Send(t.Context(), batch, 0)
 		if !w.lossy {
 			_ = w.stream.Send(t.Context(), batch, 0)
 		}

@@ -9,7 +9,7 @@ import (
 // deployerOperations are what a deployer may do beyond reading. An operation that
 // is not listed, a new one included, is for admins unless its name begins with Describe.
 func deployerOperations() []string {
-	return []string{"CreateDeployment", "AssignInstance", "UnassignInstance"}
+	return []string{"CreateDeployment", "CancelDeployment", "AssignInstance", "UnassignInstance"}
 }
 
 func (i *Installation) addOperators() {

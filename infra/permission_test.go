@@ -133,6 +133,7 @@ func TestWhatOperatorsMayCall(t *testing.T) {
 	expectGrants(t, "execute-api:Invoke", `
 Admin execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/*
 Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/AssignInstance
+Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/CancelDeployment
 Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/CreateDeployment
 Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*
 Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/UnassignInstance

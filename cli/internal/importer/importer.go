@@ -60,7 +60,7 @@ func (s Saved) choose(wanted string) (item, error) {
 	var names []string
 	var found []item
 	for _, stack := range s.lists["Stacks"] {
-		if names = append(names, fmt.Sprintf("%q (%v)", stack["Name"], stack["StackId"])); wanted == "" || stack["Name"] == wanted || stack["StackId"] == wanted {
+		if names = append(names, fmt.Sprintf("%q (%v)", fmt.Sprint(stack["Name"]), stack["StackId"])); wanted == "" || stack["Name"] == wanted || stack["StackId"] == wanted {
 			found = append(found, stack)
 		}
 	}
