@@ -244,6 +244,20 @@ func TestHostsThatSetUpDuringADeployEndOnItsRevision(t *testing.T) {
 	s.pins("b")
 }
 
+func TestALatecomerWhoseSetupFailsDoesNotFailTheDeploy(t *testing.T) {
+	s := newShop(t, 1)
+	id := s.deploy("a", "")
+	late := s.joined("web2").work().assign("web")
+	s.settle()
+	late.runs = append(late.runs, decoded[protocol.Run](s.world, late.post(protocol.PathStart, protocol.StartRequest{CommandID: late.next().CommandID})))
+	s.goes("web1=a")
+	s.stands(id, "running", "")
+	late.end(protocol.Failed)
+	s.settle()
+	s.stands(id, "successful", "")
+	s.pins("a")
+}
+
 func TestDeletingAnAppUndeploysIt(t *testing.T) {
 	s := newShop(t, 2)
 	s.deploy("a", "1")

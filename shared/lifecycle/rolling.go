@@ -138,7 +138,14 @@ func (v RollView) afterBatch(next []string, now time.Time) Roll {
 	if next != nil {
 		return Roll{Admit: next}
 	}
-	d, _ := Conclude(v.Deployment, v.Targets, now)
+	// A latecomer that never came online takes the new pin with its next Setup, and must not hold that back.
+	targets, ids := slices.Clone(v.Targets), v.Deployment.InstanceIDs
+	for n, t := range targets {
+		if t.Status == Skipped && slices.Contains(ids[len(ids)-v.Deployment.Latecomers:], t.InstanceID) {
+			targets[n].Status = Successful
+		}
+	}
+	d, _ := Conclude(v.Deployment, targets, now)
 	if late := v.latecomers(); d.Status == DeploymentSuccessful && len(late) > 0 {
 		d = v.Deployment
 		d.InstanceIDs, d.Latecomers = slices.Concat(d.InstanceIDs, late), d.Latecomers+len(late)

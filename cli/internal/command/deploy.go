@@ -115,11 +115,20 @@ func lookUp(ctx context.Context, url, revision string) string {
 }
 
 // afterFailure adds to a failed deployment's error why it halted, and the way back.
-func afterFailure(err error, d operator.Deployment, app operator.App) error {
-	if d.Halted != "" {
-		err = fmt.Errorf("%w\nit halted: %s", err, d.Halted)
+func afterFailure(err error, d deployed, app operator.App) error {
+	statuses := map[string]int{}
+	for _, c := range d.Commands {
+		statuses[c.Status]++
 	}
-	if d.Command.Name == "deploy" && app.PinnedRevision != "" {
+	if d.Halted != "" {
+		halt := fmt.Errorf("%s halted, and skipped %s: %s", d.Command.Name, count(statuses["skipped"], "host"), d.Halted)
+		if statuses["failed"] == 0 {
+			err = nil
+		}
+		err = errors.Join(err, halt)
+	}
+	// After a deploy that reached no host, a rollback would go back past the pin.
+	if d.Command.Name == "deploy" && app.PinnedRevision != "" && statuses["skipped"] < len(d.Commands) {
 		err = fmt.Errorf("%w\n`muster rollback %s` restores the last good revision", err, app.Shortname)
 	}
 	return err

@@ -169,16 +169,14 @@ func (s *session) deploy(ctx context.Context, o *order) error {
 	}
 	var failed []string
 	for _, c := range result.Commands {
-		if c.Status == "failed" || c.Status == "skipped" {
-			if c.Status == "failed" || result.Halted == "" { // a halt has one reason for all
-				watcher.Explain(ctx, c)
-			}
+		if c.Status == "failed" || c.Status == "skipped" && result.Halted == "" { // a halt has one reason for all
+			watcher.Explain(ctx, c)
 			failed = append(failed, c.Hostname)
 		}
 	}
 	if err == nil && result.Status != "successful" {
 		err = fmt.Errorf("%s did not succeed on %d of %s: %s", o.command.Name, len(failed), count(len(result.InstanceIds), "host"), strings.Join(failed, ", "))
-		err = afterFailure(err, result.Deployment, o.app)
+		err = afterFailure(err, result, o.app)
 	} else if err == nil && result.Revision != "" && o.command.Name != "undeploy" {
 		s.say.Line("%s runs %s on %s.", o.app.Shortname, shortRevision(result.Revision), count(len(result.InstanceIds), "host"))
 	}
