@@ -1,6 +1,7 @@
 package functions_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -88,5 +89,23 @@ func TestBadAppsAreRefusedByName(t *testing.T) {
 	s.refused(s.call("DeleteStack", operator.DeleteStackRequest{StackId: s.stackID}), "still has the app shop")
 	if got := ask[operator.DescribeAppsResult](s.world, "DescribeApps", operator.DescribeAppsRequest{StackId: s.stackID}).Apps; len(got) != 1 {
 		t.Errorf("the stack has %+v", got)
+	}
+}
+
+func TestAnApplyThatNoCommitCanHoldIsRefusedWhole(t *testing.T) {
+	w := newWorld(t)
+	declared := func(prefix string) operator.ApplyStackRequest {
+		request := w.definition()
+		for n := range 38 {
+			name := fmt.Sprint(prefix, n)
+			request.Layers = append(request.Layers, operator.LayerSpec{Shortname: name})
+			request.Apps = append(request.Apps, operator.DeclaredApp{Shortname: name})
+		}
+		return request
+	}
+	ask[operator.ApplyStackResult](w, "ApplyStack", declared("old"))
+	w.refused(w.call("ApplyStack", declared("new")), "Apply half of the changes first")
+	if again := ask[operator.ApplyStackResult](w, "ApplyStack", declared("old")); len(again.Changes) > 0 {
+		t.Errorf("the refused request changed %v", again.Changes)
 	}
 }

@@ -15,9 +15,10 @@ func deployerOperations() []string {
 func (i *Installation) addOperators() {
 	const invoke = "execute-api:Invoke"
 	read := allow(invoke).onAny("Every operation whose name begins with Describe only reads.", i.operations("Describe*")...)
-	i.Viewer = i.newManagedPolicy("Viewer", "Read a Muster installation", read)
+	look := allow(invoke).on(i.operations("ListTags", "GetHostnameSuggestion")...)
+	i.Viewer = i.newManagedPolicy("Viewer", "Read a Muster installation", read, look)
 	i.Deployer = i.newManagedPolicy("Deployer", "Read a Muster installation, run commands and assign hosts",
-		read, allow(invoke).on(i.operations(deployerOperations()...)...))
+		read, look, allow(invoke).on(i.operations(deployerOperations()...)...))
 	i.Admin = i.newManagedPolicy("Admin", "Do everything in a Muster installation",
 		allow(invoke).onAny("An admin may call every operation of this one API.", i.operations("*")...))
 }

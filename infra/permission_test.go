@@ -105,6 +105,8 @@ ComputeRole elasticloadbalancing:DescribeTargetHealth *
 ComputeRole elasticloadbalancing:RegisterTargets elasticloadbalancing:targetgroup/*
 ComputeRole s3:GetObject <Bucket.Arn>/*
 Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*
+Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/GetHostnameSuggestion
+Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/ListTags
 DispatchRole ssm:DeleteActivation *
 DispatchRole ssm:DeregisterManagedInstance ssm:managed-instance/*
 DispatchRole ssm:DescribeInstanceInformation *
@@ -126,7 +128,9 @@ LifecycleRole s3:GetObject <Bucket.Arn>/*
 LifecycleRole s3:PutObject <Bucket.Arn>/*
 RelayRole dynamodb:ListStreams *
 SweepRole s3:PutObject <Bucket.Arn>/*
-Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*`)
+Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*
+Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/GetHostnameSuggestion
+Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/ListTags`)
 }
 
 func TestWhatOperatorsMayCall(t *testing.T) {

@@ -122,6 +122,8 @@ func operatorFailure(ctx context.Context, operation string, err error) Response 
 		return reply(http.StatusBadRequest, operator.Error{Type: operator.ValidationException, Message: err.Error()})
 	case errors.Is(err, ports.ErrConflict):
 		return reply(http.StatusTooManyRequests, operator.Error{Type: operator.ThrottlingException, Message: busyMessage})
+	case errors.Is(err, ports.ErrTooManyWrites):
+		return reply(http.StatusBadRequest, invalid("This changes more layers and apps than one request can, so nothing changed. Apply half of the changes first."))
 	}
 	slog.ErrorContext(ctx, "an operation failed", "operation", operation, "error", err)
 	return reply(http.StatusInternalServerError, operator.Error{Type: operator.InternalFailure, Message: faultMessage})

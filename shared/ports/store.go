@@ -23,6 +23,9 @@ type Store interface {
 // ErrConflict means that a record changed since it was read. Read again, and decide again.
 var ErrConflict = errors.New("a record changed meanwhile")
 
+// ErrTooManyWrites means that a commit has more than MaxWrites, and was not made.
+var ErrTooManyWrites = errors.New("too many records in one commit")
+
 // The limits of one commit.
 const (
 	MaxWrites      = 99 // the events take a hundredth place
@@ -80,7 +83,7 @@ func (w Write) NextVersion() int64 { return max(w.Expect, 0) + 1 }
 // CheckCommit refuses a commit that DynamoDB would. Every Store calls it first.
 func CheckCommit(writes []Write) error {
 	if len(writes) > MaxWrites {
-		return fmt.Errorf("a commit of %d records is past the limit of %d", len(writes), MaxWrites)
+		return fmt.Errorf("%w: %d, past the limit of %d", ErrTooManyWrites, len(writes), MaxWrites)
 	}
 	seen := make(map[Key]bool, len(writes))
 	for _, w := range writes {
