@@ -191,6 +191,36 @@ func TestComplaint09BatchesHaltAtTheLimitAndOneCommandRollsBack(t *testing.T) {
 	}
 }
 
+func TestARollbackOfSomeHostsRemembersTheOthers(t *testing.T) {
+	s := newShop(t, 3)
+	for _, letter := range []string{"a", "b", "c"} {
+		s.deploy(letter, "")
+		s.wave(map[string]string{"c": "web1"}[letter])
+	}
+	one := s.request("rollback", "", operator.Rolling{})
+	one.InstanceIds = []string{s.hosts[0].sig.InstanceID}
+	s.settle()
+	s.send(one)
+	s.goes("web1=b")
+	ask[operator.Empty](s.world, "UnassignInstance", map[string]string{"InstanceId": s.hosts[2].sig.InstanceID})
+	s.hosts[2].work()
+	s.rollback()
+	s.goes("web2=b")
+	s.rollback()
+	s.goes("web1=a web2=a")
+}
+
+func TestAHostWithoutDeployRecipesHasNoHealthCheck(t *testing.T) {
+	s := newShop(t, 0)
+	db := s.joined("db1").work().assign("db").work()
+	request := s.request("deploy", "a", operator.Rolling{HealthCheck: "false"})
+	request.InstanceIds = []string{db.sig.InstanceID}
+	s.send(request)
+	if run := db.work().last(); run.Type != protocol.Deploy || run.HealthCheck != nil {
+		t.Errorf("its %s had the check %+v", run.Type, run.HealthCheck)
+	}
+}
+
 func TestRollbackStepsBackThroughFiveGoodRevisions(t *testing.T) {
 	s := newShop(t, 1)
 	for _, letter := range strings.Split("abccdef", "") {

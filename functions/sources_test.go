@@ -52,6 +52,9 @@ func TestCookbooksFromASourceStayPinnedUntilTheyAreUpdated(t *testing.T) {
 	if s := described(); s.CookbooksSha256 != first || source.Password != operator.Filtered {
 		t.Errorf("after an update: %+v", s)
 	}
+	// One that sends a single field keeps the others, the password among them.
+	source = operator.CookbooksSource{Username: "you"}
+	ask[operator.Empty](w, "UpdateStack", operator.UpdateStackRequest{StackId: id, CookbooksFields: create.CookbooksFields})
 	update := operator.CreateDeploymentRequest{StackId: id, Command: operator.DeploymentCommand{Name: "update_custom_cookbooks"}}
 	deployment := ask[operator.CreateDeploymentResult](w, "CreateDeployment", update).DeploymentId
 	ended := ask[operator.DescribeDeploymentsResult](w, "DescribeDeployments", operator.DescribeDeploymentsRequest{DeploymentIds: []string{deployment}}).Deployments[0]

@@ -105,8 +105,6 @@ ComputeRole elasticloadbalancing:DescribeTargetHealth *
 ComputeRole elasticloadbalancing:RegisterTargets elasticloadbalancing:targetgroup/*
 ComputeRole s3:GetObject <Bucket.Arn>/*
 Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*
-Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/GetHostnameSuggestion
-Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/ListTags
 DispatchRole ssm:DeleteActivation *
 DispatchRole ssm:DeregisterManagedInstance ssm:managed-instance/*
 DispatchRole ssm:DescribeInstanceInformation *
@@ -128,9 +126,7 @@ LifecycleRole s3:GetObject <Bucket.Arn>/*
 LifecycleRole s3:PutObject <Bucket.Arn>/*
 RelayRole dynamodb:ListStreams *
 SweepRole s3:PutObject <Bucket.Arn>/*
-Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*
-Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/GetHostnameSuggestion
-Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/ListTags`)
+Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*`)
 }
 
 func TestWhatOperatorsMayCall(t *testing.T) {
@@ -140,8 +136,12 @@ Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/AssignInst
 Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/CancelDeployment
 Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/CreateDeployment
 Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*
+Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/GetHostnameSuggestion
+Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/ListTags
 Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/UnassignInstance
-Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*`)
+Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*
+Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/GetHostnameSuggestion
+Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/ListTags`)
 }
 
 func TestTheDeployersOperationsExist(t *testing.T) {

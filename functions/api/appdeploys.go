@@ -54,7 +54,11 @@ func (c call) deployApp(ctx context.Context, s lifecycle.Stack, d lifecycle.Depl
 		return err
 	}
 	d.AppID, d.AppName = app.ID, app.Shortname
-	if d.InstanceIDs, d.LayerIDs, err = c.appTargets(ctx, app, d, r); err != nil {
+	rows, _, err := c.DB.Rows(ctx, s.ID, records.Page{})
+	if err != nil {
+		return err
+	}
+	if d.InstanceIDs, d.LayerIDs, err = c.appTargets(ctx, app, rows, d, r); err != nil {
 		return err
 	}
 	if d.Release, err = c.release(ctx, app, d, r); err != nil {
@@ -63,11 +67,23 @@ func (c call) deployApp(ctx context.Context, s lifecycle.Stack, d lifecycle.Depl
 	if d.JSONSHA256, err = c.DB.PutCustomJSON(ctx, records.CustomJSON{d.ID: r.CustomJson}); err != nil {
 		return err
 	}
+	if d.Rollback {
+		app.ledger.Strayed = stillRunning(app.ledger.Strayed, rows)
+	}
 	var tx records.Tx
 	tx.RequireStack(app.stack)
 	tx.PutDeployment(d, d.CreatedAt)
 	tx.PutLedger(app.ID, app.ledger.Enqueue(d))
 	return c.DB.Commit(ctx, &tx)
+}
+
+// stillRunning leaves out the instances that are gone, or that get the pinned release with their next Setup.
+func stillRunning(ids []string, rows []lifecycle.Row) []string {
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		return !slices.ContainsFunc(rows, func(row lifecycle.Row) bool {
+			return row.Peer.ID == id && slices.Contains([]lifecycle.Status{lifecycle.Online, lifecycle.ConnectionLost, lifecycle.Rebooting}, lifecycle.Status(row.Peer.Status))
+		})
+	})
 }
 
 func checkAppDeployment(d *lifecycle.Deployment, r operator.CreateDeploymentRequest) error {
@@ -97,7 +113,7 @@ func checkAppDeployment(d *lifecycle.Deployment, r operator.CreateDeploymentRequ
 }
 
 // appTargets returns a deployment's instances in the order in which they deploy, and the layers that it is for.
-func (c call) appTargets(ctx context.Context, app foundApp, d lifecycle.Deployment, r operator.CreateDeploymentRequest) (ids, layerIDs []string, err error) {
+func (c call) appTargets(ctx context.Context, app foundApp, rows []lifecycle.Row, d lifecycle.Deployment, r operator.CreateDeploymentRequest) (ids, layerIDs []string, err error) {
 	// A migration or a health check means nothing on a host that has no Deploy recipes.
 	var deploying []string
 	for _, l := range app.stack.Layers {
@@ -110,10 +126,6 @@ func (c call) appTargets(ctx context.Context, app foundApp, d lifecycle.Deployme
 		r.LayerIds = deploying
 	}
 	chosen, err := c.targets(ctx, app.stack, d.Type, r)
-	if err != nil {
-		return nil, nil, err
-	}
-	rows, _, err := c.DB.Rows(ctx, app.stack.ID, records.Page{})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -194,15 +193,16 @@ func (p *problems) checkChoice(what, value string, choices []string) {
 	}
 }
 
+// loginInURL finds a password, or a user of HTTP, which is often a token. It works on URLs that do not parse.
+var loginInURL = regexp.MustCompile(`(?i)^\s*(https?://|[a-z+]+://[^/@]*:)[^/]*@`)
+
 func (p *problems) checkAppSource(at string, s operator.Source) {
 	p.checkChoice(at+".type", s.Type, appSourceTypes)
 	if s.Url == "" && s.Type != "other" {
 		p.add("%s needs a url", at)
 	}
-	if parsed, err := url.Parse(s.Url); err == nil {
-		if _, has := parsed.User.Password(); has {
-			p.add("%s.url has a password in it; give that as the source's password, which is kept secret", at)
-		}
+	if loginInURL.MatchString(s.Url) {
+		p.add("%s.url has a login in it; give that as the source's username and password, which is kept secret", at)
 	}
 	if s.Revision != "" && !revisionName.MatchString(s.Revision) {
 		p.add("%s.revision is %.60q; give a branch, a tag or a commit", at, s.Revision)

@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"net/url"
 	"slices"
 
 	"github.com/google/uuid"
@@ -23,6 +22,9 @@ const (
 func (c call) setCookbooksSource(ctx context.Context, d *draft, r operator.CookbooksFields) (err error) {
 	source := &d.CookbooksSource
 	if given := r.CustomCookbooksSource; given != nil {
+		if given.Type+given.Url == "" && *given != (operator.CookbooksSource{}) {
+			given = new(operator.CookbooksSource(overlaySource(operator.Source(describeCookbooksSource(*source)), operator.Source(*given))))
+		}
 		if err := checkCookbooksSource(*given); err != nil {
 			return err
 		}
@@ -55,7 +57,7 @@ func checkCookbooksSource(s operator.CookbooksSource) error {
 	if s.Url != "" && !slices.Contains([]string{"git", "archive", "s3"}, s.Type) {
 		p.add("CustomCookbooksSource.Type is %.20q; Muster supports git, archive and s3", s.Type)
 	}
-	if location, err := url.Parse(s.Url); err == nil && location.User != nil && location.Scheme != "ssh" {
+	if loginInURL.MatchString(s.Url) {
 		p.add("CustomCookbooksSource.Url holds credentials, which would be stored and shown as they are; give them as Username and Password")
 	}
 	if len(s.Type+s.Url+s.Revision+s.Username+s.Password+s.SshKey) > maxSourceBytes {

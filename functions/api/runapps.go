@@ -12,6 +12,9 @@ import (
 
 // addApps tells a run of the stack's apps, each at its pinned release or at the one that the command deploys.
 func (v visit) addApps(ctx context.Context, run *protocol.Run, s lifecycle.Stack, c lifecycle.Command) (err error) {
+	if len(c.Recipes) == 0 {
+		return nil
+	}
 	var d lifecycle.Deployment
 	if c.AppID != "" {
 		if d, err = v.DB.Deployment(ctx, c.DeploymentID); err != nil {
@@ -23,9 +26,6 @@ func (v visit) addApps(ctx context.Context, run *protocol.Run, s lifecycle.Stack
 			Probe: r.HealthCheck, TimeoutSeconds: cmp.Or(r.HealthSeconds, defaultHealthSeconds),
 			TimeoutSetting: "--health-timeout or apps." + d.AppName + ".deploy.health-timeout",
 		}
-	}
-	if len(c.Recipes) == 0 {
-		return nil
 	}
 	entries := s.Apps
 	if _, listed := s.App(c.AppID); c.AppID != "" && !listed {

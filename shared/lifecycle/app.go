@@ -105,11 +105,14 @@ func (l Ledger) close(d Deployment, targets []Target) Ledger {
 	}
 	again := ok && pinned.same(d.Release)
 	if d.Status == DeploymentSuccessful {
-		kept := l.Releases
+		kept, missed := l.Releases, []string(nil)
 		if again {
 			kept = kept[:len(kept)-1]
+			missed = slices.DeleteFunc(slices.Clone(l.Strayed), func(id string) bool {
+				return slices.ContainsFunc(targets, func(t Target) bool { return t.InstanceID == id && t.Status == Successful })
+			})
 		}
-		l.Releases, l.Strayed = append(slices.Clone(kept[max(0, len(kept)+1-keptReleases):]), d.Release), nil
+		l.Releases, l.Strayed = append(slices.Clone(kept[max(0, len(kept)+1-keptReleases):]), d.Release), missed
 		return l
 	}
 	strayed := slices.Clone(l.Strayed)

@@ -74,10 +74,24 @@ func (s Source) auth() (transport.AuthMethod, error) {
 		return nil, errors.New("this is not a git URL")
 	case endpoint.Protocol == "ssh":
 		return s.sshAuth(cmp.Or(endpoint.User, "git"))
+	case s.Username+s.Password != "" && s.inClear():
+		return nil, errInClear
 	case s.Username+s.Password != "":
 		return &http.BasicAuth{Username: s.Username, Password: s.Password}, nil
 	}
 	return nil, nil
+}
+
+var errInClear = errors.New("plain HTTP and git:// work only on loopback; use https or ssh")
+
+// inClear tells whether the repository would be reached over a network without encryption.
+func (s Source) inClear() bool {
+	location, err := url.Parse(s.URL)
+	if err != nil || location.Scheme != "http" && location.Scheme != "git" {
+		return false
+	}
+	location.Scheme = "http"
+	return protocol.CheckTransport(location) != nil
 }
 
 func (s Source) sshAuth(user string) (transport.AuthMethod, error) {
@@ -110,10 +124,8 @@ func (s Source) sshAuth(user string) (transport.AuthMethod, error) {
 
 func (s Source) clone(ctx context.Context, into string) error {
 	// Hosts will run this as root, so it must not be open to change on the way.
-	if location, err := url.Parse(s.URL); err == nil && (location.Scheme == "http" || location.Scheme == "git") {
-		if location.Scheme = "http"; protocol.CheckTransport(location) != nil {
-			return errors.New("plain HTTP and git:// work only on loopback; use https or ssh")
-		}
+	if s.inClear() {
+		return errInClear
 	}
 	commit, name, err := s.resolve(ctx)
 	if err != nil {

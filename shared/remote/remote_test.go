@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -79,5 +80,11 @@ func TestArchivesTakeCredentialsThatNoErrorShows(t *testing.T) {
 		if _, err := Cookbooks(t.Context(), s); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestALoginIsNeverSentInClear(t *testing.T) {
+	if _, err := (Source{Type: "git", URL: "http://example.test/a.git", Password: "hunter2"}).auth(); !errors.Is(err, errInClear) {
+		t.Errorf("got %v", err)
 	}
 }

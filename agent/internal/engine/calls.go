@@ -150,8 +150,12 @@ func (r *run) converge(ctx context.Context, a action) (any, error) {
 	r.log.heading(change)
 	for _, step := range steps {
 		// Masking would not do: the lines that go may hold the secret's earlier value.
-		if holds := r.options.HoldsSecret; holds != nil && holds(step.Diff) {
-			step.Diff = "(not shown, as it holds a secret)\n"
+		if holds := r.options.HoldsSecret; holds != nil {
+			if hide, err := holds(step.Diff); err != nil {
+				return false, err
+			} else if hide {
+				step.Diff = "(not shown, as it holds a secret, or once did)\n"
+			}
 		}
 		r.log.step(step, r.settings.WhyRun)
 		if step.Apply != nil && !r.settings.WhyRun {

@@ -47,7 +47,7 @@ type Options struct {
 	// PeerNodes, unless nil, returns by hostname the saved attributes that search(:node) adds to each instance.
 	PeerNodes func() (map[string]json.RawMessage, error)
 	// HoldsSecret, unless nil, picks the diffs that are not to be shown.
-	HoldsSecret func(text string) bool
+	HoldsSecret func(diff string) (bool, error)
 	// WhyRun reports what would change, and changes nothing.
 	WhyRun bool
 	// Output receives the log as the run goes on, with what recipes print.

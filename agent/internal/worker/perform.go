@@ -89,7 +89,7 @@ func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine
 	}
 	options.PeerNodes = func() (map[string]json.RawMessage, error) { return peerNodes(in.nodes, o.Run.Peers, log) }
 	secrets := secret.NewSet(o.Run.Secrets)
-	options.HoldsSecret = secrets.In
+	options.HoldsSecret = secretDiffs(secrets, o.Root.State("secret-files"))
 	engine.TakeTurns()
 	result, err := engine.Run(ctx, options)
 	result.Node = secrets.HideJSON(result.Node, true)

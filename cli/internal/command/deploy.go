@@ -97,9 +97,9 @@ func (s *session) createDeployment(ctx context.Context, o *order, request operat
 	return s.api.CreateDeployment(ctx, request)
 }
 
-// lookUp returns the commit of a branch or a tag, or "" if git cannot tell.
+// lookUp returns the commit of a branch or a tag, or "" if git cannot tell. As on the server, a tag outranks a branch.
 func lookUp(ctx context.Context, url, revision string) string {
-	refs := []string{"refs/heads/" + revision, "refs/tags/" + revision + "^{}", "refs/tags/" + revision, revision}
+	refs := []string{revision + "^{}", revision, "refs/tags/" + revision + "^{}", "refs/tags/" + revision, "refs/heads/" + revision}
 	listing, err := exec.CommandContext(ctx, "git", append([]string{"ls-remote", "--", url}, refs...)...).Output()
 	if err != nil {
 		return ""

@@ -1,7 +1,9 @@
 package importer
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -18,7 +20,7 @@ func (c *conversion) app(a item) (string, mapping) {
 	// secret keeps even a value that was saved in clear out of the file.
 	secret := func(into mapping, key, value string) {
 		if value != "" {
-			from, variable := newMapping(), strings.ToUpper(notInVariable.ReplaceAllString(name+"_"+key, "_"))
+			from, variable := newMapping(), c.variable(name+"_"+key)
 			from.set("env", variable)
 			from.node.Style, variables = yaml.FlowStyle, append(variables, variable)
 			into.set(key, from)
@@ -76,6 +78,20 @@ func (c *conversion) app(a item) (string, mapping) {
 	a.drop("AppId CreatedAt")
 	c.noteLeft("app "+name, a)
 	return name, m
+}
+
+// variable returns a name that a shell can export, and that no other secret has.
+func (c *conversion) variable(words string) string {
+	base := strings.ToUpper(notInVariable.ReplaceAllString(words, "_"))
+	if base[0] <= '9' {
+		base = "APP_" + base
+	}
+	name := base
+	for n := 2; slices.Contains(c.variables, name); n++ {
+		name = fmt.Sprintf("%s_%d", base, n)
+	}
+	c.variables = append(c.variables, name)
+	return name
 }
 
 func (c *conversion) dataSources(app string, a item) mapping {

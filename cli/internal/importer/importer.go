@@ -27,6 +27,8 @@ type Options struct {
 }
 
 type conversion struct {
+	// variables are those that stand for secrets.
+	variables []string
 	Options
 	saved   Saved
 	stackID string
@@ -147,6 +149,9 @@ func (c *conversion) sources(s item, chef string) (sources []string) {
 	}
 	kind, location, revision := source.text("Type"), cookbooks.WithoutCredentials(source.text("Url")), source.text("Revision")
 	if private := source.text("Username") + source.text("Password") + source.text("SshKey"); kind == "git" {
+		if private != "" {
+			c.note("cookbooks", "the source's login is not carried over; `muster apply` fetches with your own git, so give that access to %s", location)
+		}
 		return append(sources, strings.TrimSuffix(location+"#"+revision, "#"))
 	} else if kind == "archive" && private == "" {
 		return append(sources, location)
