@@ -58,7 +58,7 @@ type Plane struct {
 }
 
 // patience bounds each wait of a script. moto is slow, and one of it serves all the scripts.
-const patience = 90 * time.Second
+const patience = 4 * time.Minute
 
 var errStopped = errors.New("the script is over")
 

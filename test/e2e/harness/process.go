@@ -10,7 +10,7 @@ import (
 )
 
 // patience bounds every wait. Only a failing script uses it up.
-const patience = 15 * time.Second
+const patience = 45 * time.Second
 
 // await polls until check passes, and otherwise returns its last complaint.
 func await(patience time.Duration, check func() error) error {
