@@ -113,3 +113,21 @@ func TestALaunchedPeerHasItsEC2Fields(t *testing.T) {
 	wantAt(t, data.Attributes, "opsworks.layers.web.instances.web2.private_dns_name", `"ip-10-0-0-2"`)
 	wantAt(t, data.Attributes, "opsworks.instance.aws_instance_id", "null")
 }
+
+func TestAnAppGetsTheLoginOfItsRegisteredDatabase(t *testing.T) {
+	run := shop(`{}`)
+	run.Apps = []protocol.App{{Shortname: "shop", Chosen: true, DataSources: []protocol.DataSource{{Type: "RdsDbInstance", ARN: "ours"}}}}
+	run.Databases = []protocol.Database{
+		{ARN: "ours", Identifier: "a", Engine: "postgres", Address: "a.example.test", Port: 5432, User: "app", Password: "hunter2"},
+		{ARN: "other", Identifier: "b", Engine: "mysql", Address: "b.example.test"},
+	}
+	data, err := Build(run, "1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for key, want := range map[string]string{
+		"adapter": `"postgresql"`, "host": `"a.example.test"`, "port": "5432", "database": `"shop"`, "username": `"app"`, "password": `"hunter2"`,
+	} {
+		wantAt(t, data.Attributes, "deploy.shop.database."+key, want)
+	}
+}
