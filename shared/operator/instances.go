@@ -54,6 +54,12 @@ type Instance struct {
 	LastSeenAt Time   `json:",omitzero"`
 	// CommandIds are the commands that run or wait, oldest first.
 	CommandIds []string `json:",omitempty"`
+	// Cpus and MemoryKb are as the agent reports them.
+	Cpus     int   `json:",omitempty"`
+	MemoryKb int64 `json:",omitempty"`
+	// Allowed lists the requests that the instance would now take, and that would change something: of
+	// assign, unassign, setup, execute_recipes, deregister, start, stop, reboot and delete.
+	Allowed []string `json:",omitempty"`
 }
 
 // ReportedOs is the operating system as the agent sees it.

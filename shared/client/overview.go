@@ -1,0 +1,23 @@
+package client
+
+import (
+	"context"
+
+	"muster/shared/operator"
+)
+
+// DescribeInstanceSummaries lists a stack's instances in short, from all pages.
+func (c *Client) DescribeInstanceSummaries(ctx context.Context, req operator.DescribeInstanceSummariesRequest) ([]operator.InstanceSummary, error) {
+	return collect(&req.Page, func() ([]operator.InstanceSummary, string, error) {
+		page, err := call[operator.DescribeInstanceSummariesResult](ctx, c, reads, "DescribeInstanceSummaries", req)
+		return page.Instances, page.NextToken, err
+	})
+}
+
+// DescribeActivity lists who did what in a stack, from all pages.
+func (c *Client) DescribeActivity(ctx context.Context, req operator.DescribeActivityRequest) ([]operator.Activity, error) {
+	return collect(&req.Page, func() ([]operator.Activity, string, error) {
+		page, err := call[operator.DescribeActivityResult](ctx, c, reads, "DescribeActivity", req)
+		return page.Activity, page.NextToken, err
+	})
+}
