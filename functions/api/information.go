@@ -26,11 +26,8 @@ func (c call) describeStackSummary(ctx context.Context, r operator.StackRequest)
 	}
 	counts := map[string]int{}
 	for _, row := range rows {
-		status, name := row.Peer.Status, ""
-		if row.Launched != nil {
-			status = string(row.Launched.Status) // peers are not told of a reboot
-		}
-		for word := range strings.SplitSeq(status, "_") {
+		name := ""
+		for word := range strings.SplitSeq(string(row.TrueStatus()), "_") {
 			name += strings.ToUpper(word[:1]) + word[1:]
 		}
 		counts[name]++

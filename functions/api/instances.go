@@ -140,6 +140,7 @@ func (c call) describeInstance(i lifecycle.Instance, around surroundings, contac
 		AgentProblem: i.Facts.AgentProblem, UsersProblem: i.UsersFailure,
 		StatusSince: operator.Time{Time: i.Since}, StatusReason: i.Reason, StatusSequence: i.Changes,
 		Behind: i.Behind(around.watch), LastSeenAt: operator.Time{Time: contact.SeenAt}, CommandIds: i.Queue,
+		Cpus: i.Facts.CPUs, MemoryKb: i.Facts.MemoryKB, Allowed: i.Offers(),
 	}
 	described.KeptInstanceFields = kept[operator.KeptInstanceFields](i.Kept)
 	described.Os, described.Architecture = cmp.Or(described.Os, i.OS()), cmp.Or(described.Architecture, i.Facts.Architecture)

@@ -278,9 +278,7 @@ func describeMachine(d *operator.Instance, i lifecycle.Instance) {
 	if strings.HasPrefix(spec.IAMInstanceProfile, "arn:") {
 		d.InstanceProfileArn = spec.IAMInstanceProfile
 	}
-	if d.UnderWay, d.Halted = i.UnderWay(), l.Failure; l.Halted {
-		d.Halted = l.Waiting
-	}
+	d.UnderWay, d.Halted = i.UnderWay(), i.Halted()
 	d.LastServiceErrorId = serviceErrorID(*d)
 	// Whoever may only read must not see it: user data often holds secrets.
 	if shown := l.Spec; len(shown.Data()) > 0 {

@@ -56,12 +56,13 @@ var operations = map[string]operation{
 
 	"DescribeAgentVersions": op(call.describeAgentVersions),
 
-	"AssignInstance":          op(call.assignInstance),
-	"UnassignInstance":        op(call.unassignInstance),
-	"DeregisterInstance":      op(call.deregisterInstance),
-	"DescribeInstances":       op(call.describeInstances),
-	"DescribeInstanceHistory": op(call.describeInstanceHistory),
-	"DescribeDoorbells":       op(call.describeDoorbells),
+	"AssignInstance":            op(call.assignInstance),
+	"UnassignInstance":          op(call.unassignInstance),
+	"DeregisterInstance":        op(call.deregisterInstance),
+	"DescribeInstances":         op(call.describeInstances),
+	"DescribeInstanceHistory":   op(call.describeInstanceHistory),
+	"DescribeInstanceSummaries": op(call.describeInstanceSummaries),
+	"DescribeDoorbells":         op(call.describeDoorbells),
 
 	"CreateInstance": op(call.createInstance),
 	"UpdateInstance": op(call.updateInstance),

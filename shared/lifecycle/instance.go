@@ -85,14 +85,34 @@ type Row struct {
 	SilentSince time.Time     `json:"silent_since,omitzero"`
 	NodeSHA256  string        `json:"node_sha256,omitempty"`
 	Launched    *LaunchedRow  `json:"launched,omitempty"`
+	// RosterLag is how far RosterApplied trails RosterTried, so that a row without it is up to date.
+	RosterLag       int64 `json:"roster_lag,omitempty"`
+	ConfigureFailed bool  `json:"configure_failed,omitempty"`
+	// Problem is set for a problem with the agent or the users, and for a change that has halted.
+	Problem bool `json:"problem,omitempty"`
 }
+
+// TrueStatus is the instance's own, which is not always the one that peers see.
+func (r Row) TrueStatus() Status {
+	if r.Launched != nil {
+		return r.Launched.Status
+	}
+	return r.status()
+}
+
+// Behind reports whether the instance's Behind has something to say.
+func (r Row) Behind(w Watch) bool {
+	i := Instance{Status: r.TrueStatus(), RosterApplied: r.RosterTried - r.RosterLag}
+	return r.settled() && r.ConfigureFailed || i.Behind(w) != ""
+}
+
+// Troubled reports whether something is wrong that the status does not show.
+func (r Row) Troubled() bool { return r.Problem || r.settled() && r.ConfigureFailed }
 
 // status is the one that peers see. To them, a rebooting instance is still online.
 func (r Row) status() Status { return Status(r.Peer.Status) }
 
-func (r Row) settled() bool {
-	return r.status().settled() && (r.Launched == nil || r.Launched.Status != Rebooting)
-}
+func (r Row) settled() bool { return r.TrueStatus().settled() }
 
 // Row sums the instance up.
 func (i Instance) Row() Row {
@@ -109,6 +129,8 @@ func (i Instance) Row() Row {
 		},
 		Since: i.Since, Busy: len(i.Orders)+len(i.Queue)+len(i.detours()) > 0 || i.Status.transitional(), RosterTried: i.RosterTried, SilentSince: i.SilentSince,
 		NodeSHA256: i.NodeSHA256, UsersTried: i.UsersTried, Launched: i.launchedRow(),
+		RosterLag: i.RosterTried - i.RosterApplied, ConfigureFailed: i.ConfigureFailure != "",
+		Problem: i.Facts.AgentProblem != "" || i.UsersFailure != "" || i.Halted() != "",
 	}
 }
 

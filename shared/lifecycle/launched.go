@@ -170,6 +170,18 @@ func (i Instance) UnderWay() string {
 	return ""
 }
 
+// Halted says why what was asked of a launched instance does not go on, or returns "".
+func (i Instance) Halted() string {
+	switch l := i.Launched; {
+	case l == nil:
+		return ""
+	case l.Halted:
+		return l.Waiting
+	default:
+		return l.Failure
+	}
+}
+
 // peer has the machine as the other instances see it.
 func (l *Launched) peer() *protocol.EC2 {
 	if l == nil || l.MachineID == "" {

@@ -108,8 +108,8 @@ func Retire(i Instance, cause, by string, now time.Time) (Step, error) {
 	if i.Launched == nil || i.Status == Deleted {
 		return Step{}, i.permit(remove)
 	}
-	if l := i.Launched; l.MachineID != "" && !l.Spec.Forced() && protection(l.Spec) != "" {
-		return Step{}, refuse("cannot delete %s: %s", i.Hostname, protected(l.Spec))
+	if err := i.deletable(); err != nil {
+		return Step{}, err
 	}
 	s := begin(i, now)
 	s.request(WantDeleted, cause, by)
@@ -153,6 +153,13 @@ func CheckIn(i Instance, publicKey []byte, machineSignature string, facts protoc
 func (i Instance) stoppable(verb string) error {
 	if l := i.Launched; l.MachineID != "" && on(l.Spec.DisableAPIStop) {
 		return refuse("cannot %s %s: %s", verb, i.Hostname, stopProtected)
+	}
+	return nil
+}
+
+func (i Instance) deletable() error {
+	if l := i.Launched; l.MachineID != "" && !l.Spec.Forced() && protection(l.Spec) != "" {
+		return refuse("cannot delete %s: %s", i.Hostname, protected(l.Spec))
 	}
 	return nil
 }

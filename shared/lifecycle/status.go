@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"muster/shared/protocol"
 )
 
 // Status is where an instance is in its life.
@@ -192,6 +194,30 @@ func (i Instance) allowed() []trigger {
 		}
 	}
 	return requests
+}
+
+// Offers names the requests that the instance would take now, that need no new definition of it, and that would change something.
+func (i Instance) Offers() []string {
+	var names []string
+	for _, request := range i.allowed() {
+		ok := request != update
+		switch request {
+		case stop:
+			_, moves := next(i.Status, stop)
+			ok = moves && i.stoppable("stop") == nil
+		case remove:
+			ok = i.deletable() == nil
+		case setup:
+			ok = i.Takes(protocol.Setup) == nil
+		}
+		if ok {
+			names = append(names, string(request))
+		}
+	}
+	if i.Takes(protocol.ExecuteRecipes) == nil {
+		names = append(names, string(protocol.ExecuteRecipes))
+	}
+	return names
 }
 
 // permit refuses a request that the instance's status does not allow.
