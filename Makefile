@@ -15,7 +15,8 @@ demo: build
 	@MUSTER_RUBY="$$(tools/need ruby)" && export MUSTER_RUBY && go run ./tools/demo
 
 test:
-	MUSTER_RUBY="$$(tools/need ruby)" && JSII_NODE="$$(tools/need node)" && export MUSTER_RUBY JSII_NODE && go test -timeout 30m $(TESTFLAGS)
+	MUSTER_RUBY="$$(tools/need ruby)" && JSII_NODE="$$(tools/need node)" && MUSTER_CHROMIUM="$$(tools/need chromium)" && \
+		export MUSTER_RUBY JSII_NODE MUSTER_CHROMIUM && go test -timeout 30m $(TESTFLAGS)
 
 # make test runs every conformance case on this machine's Ruby. This runs a sample on the oldest and the newest.
 test-rubies:
