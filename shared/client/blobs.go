@@ -7,8 +7,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"muster/shared/operator"
 	"muster/shared/protocol"
@@ -110,15 +113,70 @@ func (r *LogReader) copyChunk(ctx context.Context, w io.Writer, chunk operator.L
 	if err != nil {
 		return err
 	}
-	if gap := chunk.Offset - r.offset; gap > 0 {
+	return r.place(w, chunk.Offset, content)
+}
+
+// place writes what is new of the content at an offset.
+func (r *LogReader) place(w io.Writer, offset int64, content []byte) error {
+	if gap := offset - r.offset; gap > 0 {
 		if _, err := fmt.Fprintf(w, "\n[%d bytes of the log never arrived]\n", gap); err != nil {
 			return err
 		}
-		r.offset = chunk.Offset
+		r.offset = offset
 	}
-	n, err := w.Write(content[min(r.offset-chunk.Offset, int64(len(content))):])
+	n, err := w.Write(content[min(r.offset-offset, int64(len(content))):])
 	r.offset += int64(n)
 	return err
+}
+
+// LogPart is a stretch of a command's log.
+type LogPart struct {
+	Text []byte
+	// From and To bound the stretch in the whole log, whose length is Size.
+	From, To, Size int64
+	// Complete says that the whole log will not grow.
+	Complete bool
+}
+
+// ReadLog fetches the bytes of a log from an offset, up to a number of them. A negative offset asks for the last ones.
+func (c *Client) ReadLog(ctx context.Context, commandID string, from, most int64) (LogPart, error) {
+	request := operator.DescribeCommandLogRequest{CommandId: commandID, Offset: from}
+	if from < 0 {
+		request.Offset, request.TailBytes = 0, most
+	}
+	var text bytes.Buffer
+	for part := (LogPart{From: from, To: from}); ; request.Offset, request.TailBytes = part.To, 0 {
+		log, err := call[operator.DescribeCommandLogResult](ctx, c, reads, "DescribeCommandLog", request)
+		if err != nil {
+			return part, err
+		}
+		if part.From < 0 {
+			part.From = max(0, log.Size-most)
+		}
+		end := min(part.From+most, log.Size)
+		chunks := slices.DeleteFunc(log.Chunks, func(chunk operator.LogChunk) bool { return chunk.Offset >= end })
+		// A slow run ships many small chunks.
+		contents := make([][]byte, len(chunks))
+		var group errgroup.Group
+		group.SetLimit(8)
+		for n, chunk := range chunks {
+			group.Go(func() (err error) {
+				contents[n], err = c.Download(ctx, chunk.Blob)
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return part, err
+		}
+		joined := LogReader{offset: max(part.From, part.To)}
+		for n, chunk := range chunks {
+			_ = joined.place(&text, chunk.Offset, contents[n][:min(int64(len(contents[n])), end-chunk.Offset)]) // a buffer takes all
+		}
+		part.Text, part.To, part.Size, part.Complete = text.Bytes(), joined.offset, log.Size, log.Complete
+		if part.To >= end || len(chunks) == 0 {
+			return part, nil
+		}
+	}
 }
 
 // DescribeReport fetches a command's protocol.Report.

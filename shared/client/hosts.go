@@ -1,7 +1,10 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"muster/shared/operator"
 )
@@ -20,4 +23,16 @@ func (c *Client) DescribeAgentVersions(ctx context.Context, req operator.Describ
 		page, err := call[operator.DescribeAgentVersionsResult](ctx, c, reads, "DescribeAgentVersions", req)
 		return page.AgentVersions, page.NextToken, err
 	})
+}
+
+// StackAgent finds the release that a stack's new hosts install.
+func (c *Client) StackAgent(ctx context.Context, stack operator.Stack) (operator.AgentVersion, error) {
+	releases, err := c.DescribeAgentVersions(ctx, operator.DescribeAgentVersionsRequest{})
+	if n := slices.IndexFunc(releases, func(r operator.AgentVersion) bool {
+		return r.ReleaseId == stack.AgentReleaseId || r.Current && stack.AgentReleaseId == ""
+	}); n >= 0 {
+		return releases[n], nil
+	}
+	return operator.AgentVersion{}, cmp.Or(err, errors.New(
+		"the server has published no agent; on AWS, wait a minute for its first sweep, and otherwise start `muster serve` with --agents DIR"))
 }

@@ -21,3 +21,11 @@ func (c *Client) DescribeActivity(ctx context.Context, req operator.DescribeActi
 		return page.Activity, page.NextToken, err
 	})
 }
+
+// DescribeDeploymentTargets lists how far each instance has come in a deployment, from all pages.
+func (c *Client) DescribeDeploymentTargets(ctx context.Context, req operator.DescribeDeploymentTargetsRequest) ([]operator.DeploymentTarget, error) {
+	return collect(&req.Page, func() ([]operator.DeploymentTarget, string, error) {
+		page, err := call[operator.DescribeDeploymentTargetsResult](ctx, c, reads, "DescribeDeploymentTargets", req)
+		return page.Targets, page.NextToken, err
+	})
+}

@@ -28,6 +28,8 @@ type App struct {
 	Rolling Rolling `json:",omitzero"`
 	// PinnedRevision is the commit, or else the URL, of the last good deployment. Setup gets it.
 	PinnedRevision string `json:",omitempty"`
+	// RollbackRevision is the one that a rollback would restore. It is empty if there is none.
+	RollbackRevision string `json:",omitempty"`
 }
 
 // DataSource is a database that an app uses.

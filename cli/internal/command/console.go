@@ -12,19 +12,22 @@ import (
 	"muster/cli/internal/accesskey"
 	"muster/cli/internal/console"
 	"muster/cli/internal/stock"
+	"muster/cli/internal/web"
 )
 
 func consoleCommand() *cobra.Command {
 	s := &session{}
 	var listen, keyFile string
+	var noOpen bool
 	cmd := &cobra.Command{
-		Use: "console", Short: "Let OpsWorks' own clients reach the installation, through this machine", Args: takesNothing,
-		Long: "Serve OpsWorks' own protocol on loopback, and sign each call onward with your credentials.\n\n" +
-			"Clients sign with the console's own access key, which it writes to a file the first time.",
+		Use: "console", Short: "Serve the web console, and OpsWorks' own clients, on this machine", Args: takesNothing,
+		Long: "Serve the web console on loopback, print its sign-in URL, and open a browser. Each call is signed onward with your credentials.\n\n" +
+			"OpsWorks' own clients can use the same address. They sign with the console's own access key, which it writes to a file the first time.",
 		Example: "  muster console --listen 127.0.0.1:7451",
 	}
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:7451", "the loopback `address` to listen on; port 0 takes a free one")
 	cmd.Flags().StringVar(&keyFile, "credentials", "", "the `file` of the console's access key (default: muster/console-credentials in your configuration folder)")
+	cmd.Flags().BoolVar(&noOpen, "no-open", false, "only print the sign-in URL")
 	return s.online(cmd, func(ctx context.Context, _ []string) error {
 		listener, err := console.Listen(listen)
 		if err != nil {
@@ -43,14 +46,24 @@ func consoleCommand() *cobra.Command {
 			return err
 		}
 		url := "http://" + listener.Addr().String()
-		s.say.Line("The console is listening at %s, for %s", url, endpoint)
-		s.say.Line("In another terminal: AWS_SHARED_CREDENTIALS_FILE=%q aws opsworks describe-stacks --profile default --region us-east-1 --endpoint-url %s", keyFile, url)
+		signIn := console.NewSignIn(url)
+		s.errs.Line("The console is listening at %s, for %s", url, endpoint)
+		s.errs.Line("For OpsWorks' clients: AWS_SHARED_CREDENTIALS_FILE=%q aws opsworks describe-stacks --profile default --region us-east-1 --endpoint-url %s", keyFile, url)
 		if s.json {
-			if err := s.out.JSON(struct{ Endpoint, Credentials string }{url, keyFile}); err != nil {
-				return err
+			err = s.out.JSON(struct{ Endpoint, Credentials, SignInUrl string }{url, keyFile, signIn.URL()})
+		} else {
+			s.errs.Line("Whoever opens this URL has your rights, until the console stops:")
+			s.out.Line("%s", signIn.URL())
+		}
+		if err != nil {
+			return err
+		}
+		if !noOpen && !s.json {
+			if err := signIn.OpenBrowser(); err != nil {
+				s.errs.Line("No browser was opened: %v.", err)
 			}
 		}
-		return console.Serve(ctx, listener, stock.Door{API: s.api, Endpoint: endpoint.String(), Key: key, Now: time.Now})
+		return console.Serve(ctx, listener, stock.Door{API: s.api, Endpoint: endpoint.String(), Key: key, Now: time.Now}, signIn, web.New(s.api))
 	})
 }
 

@@ -1,10 +1,7 @@
 package command
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +28,7 @@ func tokenInstall() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		release, err := s.stackAgent(ctx)
+		release, err := s.api.StackAgent(ctx, s.stack)
 		if err != nil {
 			return err
 		}
@@ -59,15 +56,4 @@ func tokenInstall() *cobra.Command {
 		}
 		return nil
 	})
-}
-
-func (s *session) stackAgent(ctx context.Context) (operator.AgentVersion, error) {
-	releases, err := s.api.DescribeAgentVersions(ctx, operator.DescribeAgentVersionsRequest{})
-	if n := slices.IndexFunc(releases, func(r operator.AgentVersion) bool {
-		return r.ReleaseId == s.stack.AgentReleaseId || r.Current && s.stack.AgentReleaseId == ""
-	}); n >= 0 {
-		return releases[n], nil
-	}
-	return operator.AgentVersion{}, cmp.Or(err, errors.New(
-		"the server has published no agent; on AWS, wait a minute for its first sweep, and otherwise start `muster serve` with --agents DIR"))
 }

@@ -7,8 +7,9 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"time"
+	"strings"
 
+	"muster/cli/internal/graceful"
 	"muster/cli/internal/stock"
 	"muster/shared/operator"
 )
@@ -29,44 +30,44 @@ func Listen(address string) (net.Listener, error) {
 	return listener, nil
 }
 
-// Serve answers on the listener until ctx ends.
-func Serve(ctx context.Context, listener net.Listener, door stock.Door) error {
-	server := &http.Server{
-		Handler:           guarded(listener.Addr().(*net.TCPAddr), door),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, done := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
-	defer done()
-	if server.Shutdown(grace) != nil {
-		return server.Close()
-	}
-	return nil
+// Serve answers OpsWorks' clients at the door, and browsers that have signed in with the pages, until ctx ends.
+func Serve(ctx context.Context, listener net.Listener, door stock.Door, signIn *SignIn, pages http.Handler) error {
+	return graceful.Serve(ctx, &http.Server{Handler: guarded(listener.Addr().(*net.TCPAddr), door, signIn.guard(pages))}, listener)
 }
 
+// policy lets a page use the console's own script and style sheet, and nothing else. Only that script can make markup of text.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; " +
+	"base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types page"
+
 // guarded keeps out the web pages of other sites, also those whose name has been pointed at loopback.
-func guarded(own *net.TCPAddr, door stock.Door) http.Handler {
+func guarded(own *net.TCPAddr, door stock.Door, pages http.Handler) http.Handler {
 	names := []string{own.String(), fmt.Sprint("localhost:", own.Port)}
 	if own.Port == 80 { // which clients leave out
 		names = append(names, "localhost", own.String()[:len(own.String())-len(":80")])
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for name, value := range map[string]string{
+			"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "Cache-Control": "no-store",
+			"Referrer-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin", "Cross-Origin-Opener-Policy": "same-origin",
+		} {
+			w.Header().Set(name, value)
+		}
 		deny := func(format string, args ...any) {
-			stock.Refuse(w, &operator.Error{Type: operator.AccessDenied, Message: fmt.Sprintf(format, args...)})
+			if message := fmt.Sprintf(format, args...); stock.Takes(r) {
+				stock.Refuse(w, &operator.Error{Type: operator.AccessDenied, Message: message})
+			} else {
+				http.Error(w, message, http.StatusForbidden)
+			}
 		}
 		switch origin := r.Header.Get("Origin"); {
 		case !slices.Contains(names, r.Host):
 			deny("the console does not answer to the name %.80q; use http://%s", r.Host, own)
 		case origin != "" && origin != "http://"+r.Host:
 			deny("the console does not answer pages from %.80q", origin)
+		case strings.HasSuffix(r.Header.Get("Sec-Fetch-Site"), "-site") && r.Header.Get("Sec-Fetch-Dest") != "document":
+			deny("the console does not answer other sites' pages")
 		case !stock.Takes(r):
-			http.Error(w, "this is Muster's console; give its URL to an OpsWorks client as the endpoint", http.StatusNotFound)
+			pages.ServeHTTP(w, r)
 		default:
 			door.ServeHTTP(w, r)
 		}

@@ -20,7 +20,7 @@ func TestTheConsoleListensOnlyOnLoopback(t *testing.T) {
 }
 
 func TestHostAndOriginAreCheckedBeforeTheSignature(t *testing.T) {
-	handler := guarded(&net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 7451}, stock.Door{Now: time.Now})
+	handler := guarded(&net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 7451}, stock.Door{Now: time.Now}, nil)
 	for _, c := range []struct{ host, origin, want string }{
 		{"127.0.0.1:7451", "", "not signed"},
 		{"localhost:7451", "http://localhost:7451", "not signed"},

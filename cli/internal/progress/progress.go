@@ -135,7 +135,7 @@ func (w *Watcher) Deployment(ctx context.Context, id string) (deployment operato
 			return false, err
 		}
 		deployment, commands = found[0], now
-		batches := batchNumbers(deployment)
+		batches := BatchNumbers(deployment)
 		slices.SortStableFunc(commands, func(a, b operator.Command) int {
 			return cmp.Or(cmp.Compare(batches[a.InstanceId], batches[b.InstanceId]), cmp.Compare(a.Hostname, b.Hostname))
 		})

@@ -9,8 +9,8 @@ type roll struct {
 	batch int
 }
 
-// batchNumbers gives each instance its batch, from 1.
-func batchNumbers(d operator.Deployment) map[string]int {
+// BatchNumbers gives each instance its batch, from 1.
+func BatchNumbers(d operator.Deployment) map[string]int {
 	numbers, ids := map[string]int{}, d.InstanceIds
 	for n, size := range d.BatchSizes {
 		size = min(size, len(ids))

@@ -18,6 +18,7 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
+	"muster/cli/internal/graceful"
 	"muster/functions/sweep"
 )
 
@@ -115,28 +116,9 @@ func run(ctx context.Context, o options, ready func(endpoint string)) error {
 	defer func() { cancel(); wait() }()
 	server := &http.Server{
 		Handler: p.frontDoor(t, o.localMachines), TLSConfig: t.config,
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 		BaseContext: func(net.Listener) context.Context { return ctx }, // which ends the long polls
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
-	failed := make(chan error, 1)
-	go func() {
-		if t.config != nil {
-			failed <- server.ServeTLS(listener, "", "")
-		} else {
-			failed <- server.Serve(listener)
-		}
-	}()
 	ready(t.endpoint)
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, done := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
-	defer done()
-	if server.Shutdown(grace) != nil {
-		return server.Close()
-	}
-	return nil
+	return graceful.Serve(ctx, server, listener)
 }

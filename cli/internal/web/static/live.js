@@ -1,0 +1,59 @@
+// Keeps the page current, and says when it cannot.
+import { followLog, openLog } from "./log.js";
+import { morph } from "./morph.js";
+import { showSelection } from "./selection.js";
+import { ask } from "./server.js";
+import { localise } from "./times.js";
+
+const busyPause = 1000, idlePause = 3000;
+const main = document.getElementById("main"), offline = document.getElementById("offline");
+let timer = 0, turn = 0, current = new Date(), following = Promise.resolve(false);
+
+/** Asks for the page now, and from then on again. An answer that a later request has overtaken is dropped. */
+export async function refresh() {
+  clearTimeout(timer);
+  const mine = ++turn;
+  let soon = false;
+  try {
+    const has = [...main.querySelectorAll("[data-keep]")].map(part => part.dataset.keep).join(" ");
+    const { response, page } = await ask(location.pathname + location.search, { headers: { "Muster-Has": has } });
+    if (mine !== turn) return;
+    if (response.redirected) return location.replace(response.url);
+    localise(page);
+    document.title = page.title;
+    for (const id of ["top", "main"]) morph(document.getElementById(id), page.getElementById(id));
+    settle();
+    following = following.then(followLog, followLog);
+    soon = await following || "busy" in main.dataset;
+    current = new Date();
+    report("");
+  } catch (error) {
+    if (mine === turn) report(error.message, error.status);
+  }
+  if (mine === turn && !document.hidden) timer = setTimeout(refresh, soon ? busyPause : idlePause);
+}
+
+/**
+ * @param {string} problem
+ * @param {number} [status]
+ */
+function report(problem, status = 0) {
+  const title = status >= 400 && status < 500 ? "This page cannot be updated." : "Connection lost; trying again.";
+  const text = problem && `${title} It is as of ${current.toLocaleTimeString()}. ${problem}`;
+  if (offline.textContent !== text) offline.textContent = text;
+  offline.hidden = !problem;
+}
+
+function settle() {
+  showSelection();
+  openLog();
+  const here = document.querySelector(".diagram .here"), frame = document.querySelector(".diagram");
+  if (here && here !== settle.here) frame.scrollLeft += here.getBoundingClientRect().left - frame.clientWidth / 2 + 40;
+  settle.here = here;
+}
+
+localise(document);
+settle();
+timer = setTimeout(refresh, busyPause);
+// A hidden tab asks for nothing, since on AWS each request is charged.
+addEventListener("visibilitychange", () => document.hidden ? clearTimeout(timer) : refresh());
