@@ -61,6 +61,9 @@ func TestCookbooksFromASourceStayPinnedUntilTheyAreUpdated(t *testing.T) {
 	if s := described(); s.CookbooksSha256 != served || ended.Status != "successful" {
 		t.Errorf("after a deployment that is %s: %+v", ended.Status, s)
 	}
+	if a := w.activity(id); len(a) != 4 || a[0].Summary != "updated the cookbooks from their source" || a[0].DeploymentId != deployment {
+		t.Errorf("the activity is %+v", a)
+	}
 
 	second := served
 	served = w.upload("name 'shop'; depends 'nginx'")

@@ -70,11 +70,14 @@ func (c call) deployApp(ctx context.Context, s lifecycle.Stack, d lifecycle.Depl
 	if d.Rollback {
 		app.ledger.Strayed = stillRunning(app.ledger.Strayed, rows)
 	}
+	if err := c.didDeploy(ctx, d); err != nil {
+		return err
+	}
 	var tx records.Tx
 	tx.RequireStack(app.stack)
 	tx.PutDeployment(d, d.CreatedAt)
 	tx.PutLedger(app.ID, app.ledger.Enqueue(d))
-	return c.DB.Commit(ctx, &tx)
+	return c.commit(ctx, &tx)
 }
 
 // stillRunning leaves out the instances that are gone, or that get the pinned release with their next Setup.
@@ -242,9 +245,10 @@ func (c call) cancelDeployment(ctx context.Context, r operator.CancelDeploymentR
 	if d, err = lifecycle.Cancel(d, c.by); err != nil {
 		return none, err
 	}
+	c.did(d.StackID, "cancelled a deployment of %s", d.AppName).DeploymentID = d.ID
 	var tx records.Tx
 	tx.ChangeDeployment(d, c.Now())
-	return none, c.DB.Commit(ctx, &tx)
+	return none, c.commit(ctx, &tx)
 }
 
 // describeRoll adds what an app's deployment has beyond the others.

@@ -62,6 +62,7 @@ func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (res
 	if err := roll.checkConsent(r); err != nil {
 		return result, err
 	}
+	c.did(after.ID, "applied the stack file: %s", counted(len(result.Changes), "change"))
 	if len(own) > 0 {
 		if err := c.save(ctx, before, after); err != nil {
 			return result, explainLayersLeft(err, result.LayersLeft)

@@ -44,6 +44,7 @@ func (c call) createApp(ctx context.Context, r operator.CreateAppRequest) (resul
 		return result, err
 	}
 	app := c.newApp(s.ID, cmp.Or(r.Shortname, strings.Trim(notInShortname.ReplaceAllString(strings.ToLower(r.Name), "_"), "_-")))
+	c.did(s.ID, "created the app %s", app.Shortname)
 	return operator.CreateAppResult{AppId: app.AppId}, c.putApp(ctx, s, app, r.AppSpec)
 }
 
@@ -56,6 +57,7 @@ func (c call) updateApp(ctx context.Context, r operator.UpdateAppRequest) (none 
 	if err != nil {
 		return none, err
 	}
+	c.did(found.stack.ID, "updated the app %s", found.Shortname)
 	return none, c.putApp(ctx, found.stack, app, r.AppSpec)
 }
 
@@ -84,6 +86,7 @@ func (c call) deleteApp(ctx context.Context, r operator.DeleteAppRequest) (none 
 	if err != nil {
 		return none, err
 	}
+	c.did(found.stack.ID, "deleted the app %s", found.Shortname)
 	return none, c.edit(ctx, found.stack, func(d *draft) error {
 		d.Apps = slices.DeleteFunc(slices.Clone(d.Apps), func(a lifecycle.App) bool { return a.ID == r.AppId })
 		return nil
@@ -136,5 +139,8 @@ func (c call) describeApp(ctx context.Context, entry lifecycle.App) (operator.Ap
 	ledger, err := c.DB.Ledger(ctx, entry.ID)
 	pinned, _ := ledger.Pinned()
 	stored.Shown.PinnedRevision = pinned.Name()
+	if good, refused := ledger.LastGood(entry.Shortname); refused == nil {
+		stored.Shown.RollbackRevision = good.Name()
+	}
 	return stored.Shown, err
 }

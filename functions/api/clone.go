@@ -34,6 +34,7 @@ func (c call) cloneStack(ctx context.Context, r operator.CloneStackRequest) (res
 		c.cloneCookbooks(ctx, &d, s, r.CookbooksFields),
 		c.cloneApps(ctx, &d, s, r.CloneAppIds))
 	if err == nil {
+		c.did(d.ID, "cloned the stack %s as %s", s.Name, d.Name)
 		err = c.save(ctx, draft{}, d)
 	}
 	if err == nil && r.ClonePermissions {

@@ -105,15 +105,16 @@ func (c call) updateCustomCookbooks(ctx context.Context, r operator.CreateDeploy
 	case r.WhyRun || len(r.Command.Args) > 0 || len(r.Comment) > maxCommentBytes:
 		return result, invalid("%s takes no argument, no why-run, and a comment of at most %d bytes", updateCookbooks, maxCommentBytes)
 	}
-	began := c.Now()
+	id, began := uuid.NewString(), c.Now()
+	c.did(s.ID, "updated the cookbooks from their source").DeploymentID = id
 	if err := c.edit(ctx, s, func(d *draft) error { return c.fetchCookbooks(ctx, d) }); err != nil {
 		return result, err
 	}
 	d := lifecycle.Deployment{
-		ID: uuid.NewString(), StackID: s.ID, Type: updateCookbooks, InstanceIDs: []string{}, By: c.by, Status: lifecycle.DeploymentSuccessful,
+		ID: id, StackID: s.ID, Type: updateCookbooks, InstanceIDs: []string{}, By: c.by, Status: lifecycle.DeploymentSuccessful,
 		Comment: cmp.Or(r.Comment, "all hosts of the stack get these cookbooks with their next command"), CreatedAt: began, EndedAt: c.Now(),
 	}
 	var tx records.Tx
 	tx.PutDeployment(d, d.EndedAt)
-	return operator.CreateDeploymentResult{DeploymentId: d.ID}, c.DB.Commit(ctx, &tx)
+	return operator.CreateDeploymentResult{DeploymentId: d.ID}, c.commit(ctx, &tx)
 }

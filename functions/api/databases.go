@@ -42,6 +42,7 @@ func (c call) registerRdsDbInstance(ctx context.Context, r operator.RegisterRdsD
 	case err != nil:
 		return none, err
 	}
+	c.did(s.ID, "registered the database %s", d.Identifier)
 	var tx records.Tx
 	tx.RequireStack(s)
 	return none, c.saveDatabase(ctx, &tx, d, r.UpdateRdsDbInstanceRequest)
@@ -52,6 +53,7 @@ func (c call) updateRdsDbInstance(ctx context.Context, r operator.UpdateRdsDbIns
 	if err != nil {
 		return none, missing(err, "RDS DB instance", r.RdsDbInstanceArn)
 	}
+	c.did(d.StackID, "updated the database %s", d.Identifier)
 	return none, c.saveDatabase(ctx, &records.Tx{}, d, r)
 }
 
@@ -74,7 +76,7 @@ func (c call) saveDatabase(ctx context.Context, tx *records.Tx, d records.Databa
 		}
 	}
 	tx.PutDatabase(d)
-	return c.DB.Commit(ctx, tx)
+	return c.commit(ctx, tx)
 }
 
 func (c call) deregisterRdsDbInstance(ctx context.Context, r operator.DeregisterRdsDbInstanceRequest) (none operator.Empty, err error) {
@@ -82,9 +84,10 @@ func (c call) deregisterRdsDbInstance(ctx context.Context, r operator.Deregister
 	if err != nil {
 		return none, missing(err, "RDS DB instance", r.RdsDbInstanceArn)
 	}
+	c.did(d.StackID, "deregistered the database %s", d.Identifier)
 	var tx records.Tx
 	tx.DeleteDatabase(d)
-	return none, c.DB.Commit(ctx, &tx)
+	return none, c.commit(ctx, &tx)
 }
 
 func (c call) describeRdsDbInstances(ctx context.Context, r operator.DescribeRdsDbInstancesRequest) (operator.DescribeRdsDbInstancesResult, error) {

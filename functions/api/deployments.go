@@ -52,9 +52,12 @@ func (c call) createDeployment(ctx context.Context, r operator.CreateDeploymentR
 	if d.JSONSHA256, err = c.DB.PutCustomJSON(ctx, records.CustomJSON{d.ID: r.CustomJson}); err != nil {
 		return result, err
 	}
+	if err := c.didDeploy(ctx, d); err != nil {
+		return result, err
+	}
 	var tx records.Tx
 	tx.PutDeployment(d, d.CreatedAt)
-	if err := c.DB.Commit(ctx, &tx); err != nil {
+	if err := c.commit(ctx, &tx); err != nil {
 		return result, err
 	}
 	if d.Type == protocol.Setup && len(d.InstanceIDs) <= admitAtOnce {

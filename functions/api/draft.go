@@ -135,5 +135,5 @@ func (c call) save(ctx context.Context, before, after draft) (err error) {
 	}
 	var tx records.Tx
 	write(&tx, before.Stack)
-	return c.DB.Commit(ctx, &tx)
+	return c.commit(ctx, &tx)
 }

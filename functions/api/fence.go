@@ -50,20 +50,15 @@ func (c call) fenced(ctx context.Context, s lifecycle.Stack, object objection, w
 	if err := c.hear(ctx, s.ID, object); err != nil {
 		return err
 	}
-	commit := func(write func(*records.Tx, lifecycle.Stack)) error {
+	fence := func(until time.Time) error {
 		var tx records.Tx
-		write(&tx, s)
+		after := s
+		after.FencedUntil = until
+		tx.PutStack(s, after)
 		return c.DB.Commit(ctx, &tx)
 	}
-	fence := func(until time.Time) func(*records.Tx, lifecycle.Stack) {
-		return func(tx *records.Tx, before lifecycle.Stack) {
-			after := before
-			after.FencedUntil = until
-			tx.PutStack(before, after)
-		}
-	}
 	until := c.Now().Add(fenceTime)
-	if err := commit(fence(until)); err != nil {
+	if err := fence(until); err != nil {
 		return err
 	}
 	s.Version++
@@ -72,12 +67,14 @@ func (c call) fenced(ctx context.Context, s lifecycle.Stack, object objection, w
 		err = ports.ErrConflict
 	}
 	if err != nil {
-		if lifting := commit(fence(time.Time{})); !errors.Is(lifting, ports.ErrConflict) {
+		if lifting := fence(time.Time{}); !errors.Is(lifting, ports.ErrConflict) {
 			err = errors.Join(err, lifting)
 		}
 		return err
 	}
-	return commit(write)
+	var tx records.Tx
+	write(&tx, s)
+	return c.commit(ctx, &tx)
 }
 
 // requireOpen makes a commit that adds an instance to a stack or a layer wait for any deletion.

@@ -31,6 +31,7 @@ func (c call) createLayer(ctx context.Context, r operator.CreateLayerRequest) (r
 	}
 	layer := c.newLayer()
 	layer.Kept = keep(nil, r.KeptLayerFields)
+	c.did(s.ID, "created the layer %s", r.Shortname)
 	return operator.CreateLayerResult{LayerId: layer.ID}, c.edit(ctx, s, func(d *draft) error {
 		d.putLayer(layer, r.LayerSpec)
 		return nil
@@ -42,6 +43,7 @@ func (c call) updateLayer(ctx context.Context, r operator.UpdateLayerRequest) (o
 	if err != nil {
 		return operator.Empty{}, err
 	}
+	c.did(s.ID, "updated the layer %s", layer.Shortname)
 	layer.Kept = keep(layer.Kept, r.KeptLayerFields)
 	return operator.Empty{}, c.edit(ctx, s, func(d *draft) error {
 		d.putLayer(layer, r.LayerSpec)
@@ -50,10 +52,11 @@ func (c call) updateLayer(ctx context.Context, r operator.UpdateLayerRequest) (o
 }
 
 func (c call) deleteLayer(ctx context.Context, r operator.DeleteLayerRequest) (operator.Empty, error) {
-	s, _, err := c.layer(ctx, r.LayerId)
+	s, layer, err := c.layer(ctx, r.LayerId)
 	if err != nil {
 		return operator.Empty{}, err
 	}
+	c.did(s.ID, "deleted the layer %s", layer.Shortname)
 	return operator.Empty{}, c.edit(ctx, s, func(d *draft) error {
 		d.Layers = slices.DeleteFunc(d.Layers, func(l lifecycle.Layer) bool { return l.ID == r.LayerId })
 		delete(d.json, r.LayerId)

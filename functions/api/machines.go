@@ -63,8 +63,9 @@ func (c call) createInstance(ctx context.Context, r operator.CreateInstanceReque
 	if err := c.requireOpen(&tx, s); err != nil {
 		return result, err
 	}
+	c.didTo(i, "created %s")
 	tx.Step(lifecycle.Instance{}, step)
-	return operator.CreateInstanceResult{InstanceId: i.ID, Hostname: i.Hostname}, c.DB.Commit(ctx, &tx)
+	return operator.CreateInstanceResult{InstanceId: i.ID, Hostname: i.Hostname}, c.commit(ctx, &tx)
 }
 
 func newLaunched(stackID, hostname string, layerIDs []string, spec machine.Spec, scaling string) lifecycle.Instance {
@@ -141,12 +142,14 @@ func (c call) updateInstance(ctx context.Context, r operator.UpdateInstanceReque
 		if err := cmp.Or(p.err(), c.requireOpen(tx, s)); err != nil {
 			return step, err
 		}
+		c.didTo(i, "updated %s")
 		return lifecycle.Update(i, s, want.spec, want.layerIDs, want.scaling, "updated", c.by, c.Now())
 	})
 }
 
 func (c call) startInstance(ctx context.Context, r operator.StartInstanceRequest) (operator.Accepted, error) {
 	return c.transition(ctx, r.InstanceId, r.DryRun, func(i lifecycle.Instance, _ *records.Tx) (lifecycle.Step, error) {
+		c.didTo(i, "started %s")
 		step, err := lifecycle.Start(i, "started", c.by, c.Now())
 		return step, cmp.Or(err, c.allow(r.LocalConsent, "starting "+i.Hostname))
 	})
@@ -154,18 +157,21 @@ func (c call) startInstance(ctx context.Context, r operator.StartInstanceRequest
 
 func (c call) stopInstance(ctx context.Context, r operator.StopInstanceRequest) (operator.Accepted, error) {
 	return c.transition(ctx, r.InstanceId, r.DryRun, func(i lifecycle.Instance, _ *records.Tx) (lifecycle.Step, error) {
+		c.didTo(i, "stopped %s%s", byForce(r.Force))
 		return lifecycle.Stop(i, r.Force, "stopped", c.by, c.Now())
 	})
 }
 
 func (c call) rebootInstance(ctx context.Context, r operator.RebootInstanceRequest) (operator.Accepted, error) {
 	return c.transition(ctx, r.InstanceId, r.DryRun, func(i lifecycle.Instance, _ *records.Tx) (lifecycle.Step, error) {
+		c.didTo(i, "rebooted %s")
 		return lifecycle.Reboot(i, "rebooted", c.by, c.Now())
 	})
 }
 
 func (c call) deleteInstance(ctx context.Context, r operator.DeleteInstanceRequest) (operator.Accepted, error) {
 	return c.transition(ctx, r.InstanceId, r.DryRun, func(i lifecycle.Instance, _ *records.Tx) (lifecycle.Step, error) {
+		c.didTo(i, "deleted %s")
 		accept := lifecycle.Delete
 		if r.StopFirst {
 			accept = lifecycle.Retire
@@ -185,6 +191,7 @@ func (c call) startStack(ctx context.Context, r operator.StartStackRequest) (ope
 	if err := c.allow(r.LocalConsent, "starting the stack"); err != nil {
 		return operator.Empty{}, err
 	}
+	c.did(r.StackId, "started the stack")
 	return operator.Empty{}, c.moveStack(ctx, r.StackId, func(i lifecycle.Instance, _ lifecycle.Stack) ([]lifecycle.Step, error) {
 		if i.Launched.Scaling != "" || i.Status != lifecycle.Stopped && i.Status != lifecycle.StartFailed {
 			return nil, nil
@@ -194,6 +201,7 @@ func (c call) startStack(ctx context.Context, r operator.StartStackRequest) (ope
 }
 
 func (c call) stopStack(ctx context.Context, r operator.StopStackRequest) (operator.Empty, error) {
+	c.did(r.StackId, "stopped the stack")
 	return operator.Empty{}, c.moveStack(ctx, r.StackId, func(i lifecycle.Instance, _ lifecycle.Stack) ([]lifecycle.Step, error) {
 		if l := i.Launched; l.Want == lifecycle.WantDeleted || l.Want == lifecycle.WantStopped && i.Status == lifecycle.Stopped {
 			return nil, nil

@@ -96,7 +96,7 @@ func (c call) commitBatch(ctx context.Context, stackID string, batch []move) err
 			tx.Declare(i)
 		}
 	}
-	return c.DB.Commit(ctx, &tx)
+	return c.commit(ctx, &tx)
 }
 
 // launched reads the launched instances among rows.

@@ -23,6 +23,7 @@ type call struct {
 	Handler
 	by      string
 	arrived time.Time
+	account *account
 }
 
 type operation func(c call, ctx context.Context, body []byte) (any, error)
@@ -33,6 +34,7 @@ var operations = map[string]operation{
 	"UpdateStack":           op(call.updateStack),
 	"DeleteStack":           op(call.deleteStack),
 	"DescribeStacks":        op(call.describeStacks),
+	"DescribeActivity":      op(call.describeActivity),
 	"ApplyStack":            op(call.applyStack),
 	"CreateCookbooksUpload": op(call.createCookbooksUpload),
 
@@ -94,6 +96,8 @@ var operations = map[string]operation{
 	"DescribeCommands":    op(call.describeCommands),
 	"DescribeCommandLog":  op(call.describeCommandLog),
 
+	"DescribeDeploymentTargets": op(call.describeDeploymentTargets),
+
 	"TagResource":   op(call.tagResource),
 	"UntagResource": op(call.untagResource),
 	"ListTags":      op(call.listTags),
@@ -119,6 +123,7 @@ func op[Req, Res any](do func(call, context.Context, Req) (Res, error)) operatio
 		}
 		var result Res
 		err := records.Retry(ctx, func() (err error) {
+			c.account.entries = nil
 			result, err = do(c, ctx, request)
 			return err
 		})
@@ -135,10 +140,12 @@ func (h Handler) serveOperator(ctx context.Context, name string, r Request) (any
 		return nil, &operator.Error{Type: operator.UnrecognizedClient, Message: "the request is not signed by an operator"}
 	case !known || r.Method != http.MethodPost:
 		return nil, &operator.Error{Type: operator.UnknownOperationException, Message: fmt.Sprintf("Muster does not support %s %.80s", r.Method, r.Path)}
-	case resendable(name, r):
-		return call{h, r.Caller, h.Now()}.once(ctx, do, r)
 	}
-	return do(call{h, r.Caller, h.Now()}, ctx, r.Body)
+	c := call{h, r.Caller, h.Now(), &account{operation: name}}
+	if resendable(name, r) {
+		return c.once(ctx, do, r)
+	}
+	return do(c, ctx, r.Body)
 }
 
 func decodeStrictly(body []byte, request any) error {

@@ -69,6 +69,19 @@ func accessChange(name string, before, after lifecycle.Grant) string {
 	return name + " was allowed SSH without sudo"
 }
 
+// permissionPhrase says what is most worth knowing of a changed grant.
+func permissionPhrase(name string, before, after lifecycle.Grant) string {
+	switch {
+	case accessChange(name, before, after) == "":
+		return "set the permissions of " + name + ", at the level " + after.Level
+	case !after.SSH:
+		return "revoked the SSH access of " + name
+	case after.Sudo:
+		return "allowed " + name + " SSH with sudo"
+	}
+	return "allowed " + name + " SSH without sudo"
+}
+
 func (c call) setPermission(ctx context.Context, r operator.SetPermissionRequest) (none operator.Empty, err error) {
 	if r.Level != "" && !slices.Contains(levels, r.Level) {
 		return none, invalid("Level is %.40q; use one of %s", r.Level, strings.Join(levels, ", "))
@@ -95,10 +108,11 @@ func (c call) setPermission(ctx context.Context, r operator.SetPermissionRequest
 		}
 	}
 	slices.SortFunc(grants, func(a, b lifecycle.Grant) int { return strings.Compare(a.ARN, b.ARN) })
+	c.did(s.ID, "%s", permissionPhrase(p.SSHName, before, after))
 	var tx records.Tx
 	tx.PutProfile(p)
 	c.putAccess(&tx, s, grants, accessChange(p.SSHName, before, after))
-	return none, c.DB.Commit(ctx, &tx)
+	return none, c.commit(ctx, &tx)
 }
 
 func (c call) roomForGrant(ctx context.Context, s lifecycle.Stack, p lifecycle.Profile) error {

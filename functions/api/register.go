@@ -127,5 +127,8 @@ func (h Handler) admit(ctx context.Context, r protocol.RegisterRequest, signatur
 	tx.PutToken(token)
 	tx.PutContact(i, contact)
 	tx.Step(lifecycle.Instance{}, lifecycle.Register(i, now))
+	tx.AddActivity(records.Activity{
+		StackID: s.ID, At: now, By: "join token " + token.ID, Operation: "RegisterInstance", Summary: "registered " + i.Hostname, InstanceID: i.ID,
+	})
 	return i, h.DB.Commit(ctx, &tx)
 }

@@ -44,9 +44,10 @@ func (c call) setTimeBasedAutoScaling(ctx context.Context, r operator.TimeBasedA
 	if err := p.err(); err != nil {
 		return none, err
 	}
+	c.didTo(i, "changed the schedule of %s")
 	var tx records.Tx
 	tx.Step(i, lifecycle.SetSchedule(i, schedule, c.Now()))
-	return none, c.DB.Commit(ctx, &tx)
+	return none, c.commit(ctx, &tx)
 }
 
 func (c call) describeTimeBasedAutoScaling(ctx context.Context, r operator.DescribeTimeBasedAutoScalingRequest) (result operator.DescribeTimeBasedAutoScalingResult, err error) {

@@ -45,6 +45,7 @@ func (c call) createStack(ctx context.Context, r operator.CreateStackRequest) (o
 	if err := c.pinAgent(ctx, &after, lifecycle.AgentPin{}, r.AgentVersion); err != nil {
 		return operator.CreateStackResult{}, err
 	}
+	c.did(after.ID, "created the stack %s", after.Name)
 	return operator.CreateStackResult{StackId: after.ID}, c.save(ctx, draft{}, after)
 }
 
@@ -53,6 +54,7 @@ func (c call) updateStack(ctx context.Context, r operator.UpdateStackRequest) (o
 	if err != nil {
 		return operator.Empty{}, err
 	}
+	c.did(s.ID, "updated the stack %s", cmp.Or(r.Name, s.Name))
 	return operator.Empty{}, c.edit(ctx, s, func(d *draft) error {
 		d.Name, d.Kept = cmp.Or(r.Name, d.Name), keep(d.Kept, r.KeptStackFields)
 		if err := c.setCookbooksSource(ctx, d, r.CookbooksFields); err != nil {

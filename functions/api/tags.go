@@ -40,6 +40,11 @@ func (c call) editTags(ctx context.Context, arn string, change func(map[string]s
 	if err != nil {
 		return operator.Empty{}, err
 	}
+	if layer.ID != "" {
+		c.did(s.ID, "changed the tags of the layer %s", layer.Shortname)
+	} else {
+		c.did(s.ID, "changed the tags of the stack")
+	}
 	return operator.Empty{}, c.edit(ctx, s, func(d *draft) error {
 		place, tags := &d.Tags, map[string]string{}
 		if n := slices.IndexFunc(d.Layers, func(l lifecycle.Layer) bool { return l.ID == layer.ID }); n >= 0 {

@@ -46,9 +46,10 @@ func (c call) createJoinToken(ctx context.Context, r operator.CreateJoinTokenReq
 		ID: text.ID, StackID: s.ID, SecretSHA256: records.Digest([]byte(text.Secret)), Uses: cmp.Or(r.Uses, 1),
 		CreatedAt: now, CreatedBy: c.by, ExpiresAt: expires, SSM: r.Ssm,
 	}
+	c.did(s.ID, "made a join token for %s", counted(token.Uses, "host"))
 	var tx records.Tx
 	tx.PutToken(token)
-	return operator.CreateJoinTokenResult{Token: text.Text(), JoinToken: describeToken(token)}, c.DB.Commit(ctx, &tx)
+	return operator.CreateJoinTokenResult{Token: text.Text(), JoinToken: describeToken(token)}, c.commit(ctx, &tx)
 }
 
 func describeToken(t lifecycle.Token) operator.JoinToken {
@@ -81,7 +82,8 @@ func (c call) deleteJoinToken(ctx context.Context, r operator.DeleteJoinTokenReq
 	if err != nil {
 		return operator.Empty{}, missing(err, "join token", r.TokenId)
 	}
+	c.did(token.StackID, "revoked a join token")
 	var tx records.Tx
 	tx.DeleteToken(token)
-	return operator.Empty{}, c.DB.Commit(ctx, &tx)
+	return operator.Empty{}, c.commit(ctx, &tx)
 }

@@ -38,7 +38,7 @@ func (c call) transition(ctx context.Context, id string, dryRun bool, accept fun
 		accepted.Sequence = step.History[0].Sequence
 	}
 	tx.Step(i, step)
-	return accepted, c.DB.Commit(ctx, &tx)
+	return accepted, c.commit(ctx, &tx)
 }
 
 func (c call) assignInstance(ctx context.Context, r operator.AssignInstanceRequest) (operator.Accepted, error) {
@@ -50,12 +50,19 @@ func (c call) assignInstance(ctx context.Context, r operator.AssignInstanceReque
 		if err := c.requireOpen(tx, s); err != nil {
 			return lifecycle.Step{}, err
 		}
+		var names []string
+		for _, id := range r.LayerIds {
+			layer, _ := s.Layer(id) // Assign refuses an unknown one
+			names = append(names, layer.Shortname)
+		}
+		c.didTo(i, "assigned %s to %s", firstFew(names))
 		return lifecycle.Assign(i, s, r.LayerIds, c.by, c.Now())
 	})
 }
 
 func (c call) unassignInstance(ctx context.Context, r operator.UnassignInstanceRequest) (operator.Accepted, error) {
 	return c.transition(ctx, r.InstanceId, r.DryRun, func(i lifecycle.Instance, _ *records.Tx) (lifecycle.Step, error) {
+		c.didTo(i, "unassigned %s")
 		return lifecycle.Unassign(i, c.by, c.Now())
 	})
 }
@@ -66,6 +73,7 @@ func (c call) deregisterInstance(ctx context.Context, r operator.DeregisterInsta
 		if err != nil {
 			return lifecycle.Step{}, err
 		}
+		c.didTo(i, "deregistered %s%s", byForce(r.Force))
 		return lifecycle.Deregister(view, r.Force, c.by, c.Now())
 	})
 }

@@ -122,9 +122,10 @@ func (c call) saveProfile(ctx context.Context, before lifecycle.Profile, r opera
 		}
 	}
 	tx.PutProfile(p)
-	cause := "the SSH key of " + p.SSHName + " changed"
+	cause, phrase := "the SSH key of "+p.SSHName+" changed", "changed the SSH key of "+p.SSHName
 	if p.SSHName != before.SSHName {
 		cause = "the SSH user " + before.SSHName + " was renamed " + p.SSHName
+		phrase = "renamed the SSH user " + before.SSHName + " to " + p.SSHName
 	}
 	if before.Version > 0 && (p.SSHName != before.SSHName || p.PublicKey != before.PublicKey) {
 		stacks, err := c.stacksOfUser(ctx, p.ARN)
@@ -133,11 +134,12 @@ func (c call) saveProfile(ctx context.Context, before lifecycle.Profile, r opera
 		}
 		for _, s := range stacks {
 			if grant, _ := s.Access.Grant(p.ARN); grant.SSH {
+				c.did(s.ID, "%s", phrase)
 				c.putAccess(&tx, s, s.Access.Grants, cause)
 			}
 		}
 	}
-	return c.DB.Commit(ctx, &tx)
+	return c.commit(ctx, &tx)
 }
 
 func (c call) createUserProfile(ctx context.Context, r operator.UserProfileRequest) (operator.CreateUserProfileResult, error) {
@@ -182,9 +184,10 @@ func (c call) deleteUserProfile(ctx context.Context, r operator.DeleteUserProfil
 		if grant, _ := s.Access.Grant(p.ARN); grant.SSH {
 			cause = "the SSH user " + p.SSHName + " was removed"
 		}
+		c.did(s.ID, "removed the user %s", p.SSHName)
 		c.putAccess(&tx, s, s.Access.Without(p.ARN), cause)
 	}
-	return operator.Empty{}, c.DB.Commit(ctx, &tx)
+	return operator.Empty{}, c.commit(ctx, &tx)
 }
 
 func describeProfile(p lifecycle.Profile) operator.UserProfile {

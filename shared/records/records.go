@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"muster/events"
@@ -142,6 +143,14 @@ func (tx *Tx) put(key ports.Key, expect int64, record any) {
 func (tx *Tx) delete(key ports.Key, expect int64) {
 	tx.write(ports.Write{Key: key, Action: ports.Delete, Expect: expect})
 }
+
+// Changes reports whether the commit would write anything, beyond checking versions.
+func (tx *Tx) Changes() bool {
+	return slices.ContainsFunc(tx.writes, func(w ports.Write) bool { return w.Action != ports.Check })
+}
+
+// Room is how many more writes the commit can hold.
+func (tx *Tx) Room() int { return ports.MaxWrites - len(tx.writes) }
 
 // Announce adds events to the commit.
 func (tx *Tx) Announce(batch ...events.Event) { tx.events = append(tx.events, batch...) }

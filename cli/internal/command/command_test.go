@@ -131,8 +131,8 @@ func TestOneRefusalStopsAllHosts(t *testing.T) {
 }
 
 func TestEmptyListsAreEmptyJSON(t *testing.T) {
-	serve(t, map[string][]string{"DescribeLayers": {`{}`}, "DescribeCommands": {`{}`}, "DescribeInstanceHistory": {`{}`}, "DescribeJoinTokens": {`{}`}})
-	for _, line := range []string{"layers", "history web1", "commands web1", "logs web1", "token list"} {
+	serve(t, map[string][]string{"DescribeLayers": {`{}`}, "DescribeCommands": {`{}`}, "DescribeInstanceHistory": {`{}`}, "DescribeJoinTokens": {`{}`}, "DescribeActivity": {`{}`}})
+	for _, line := range []string{"layers", "activity", "history web1", "commands web1", "logs web1", "token list"} {
 		if got := muster(t, line+" --json", 0); got != "[]\n" {
 			t.Errorf("%s prints %q", line, got)
 		}

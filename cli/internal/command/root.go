@@ -40,7 +40,7 @@ func New(version string) *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Stacks:", []*cobra.Command{plan(), apply(), stacks(), layers(), cookbooksCommand(), importCommand(), token(), schema()}},
+		{"Stacks:", []*cobra.Command{plan(), apply(), stacks(), layers(), activity(), cookbooksCommand(), importCommand(), token(), schema()}},
 		{"Hosts:", []*cobra.Command{instances(), assign(), unassign(), deregister(), users()}},
 		{"Machines:", []*cobra.Command{start(), stop(), reboot(), deleteCommand()}},
 		{"Apps:", []*cobra.Command{apps(), deployCommand(), rollback(), cancelCommand(), undeploy(), deployments()}},

@@ -1,0 +1,258 @@
+package functions_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"muster/functions/api"
+	"muster/shared/operator"
+	"muster/shared/protocol"
+)
+
+const ann = "arn:aws:iam::1:user/ann"
+
+// withoutActivity has the changing operations that leave no entry, and why.
+var withoutActivity = map[string]string{
+	"CreateCookbooksUpload": "no stack changes until an apply names the upload",
+	"CreateUserProfile":     "a new user is in no stack",
+	"DeleteStack":           "its activity can no longer be read",
+	"RedriveDeadLetters":    "they are the installation's",
+	"DeleteDeadLetters":     "they are the installation's",
+}
+
+func (w *world) activity(stackID string) []operator.Activity {
+	w.t.Helper()
+	return ask[operator.DescribeActivityResult](w, "DescribeActivity", operator.DescribeActivityRequest{StackId: stackID}).Activity
+}
+
+// changingOperations reads the API's table of operations, which it does not export.
+func changingOperations(w *world) (names []string) {
+	source, err := os.ReadFile("api/operations.go")
+	w.must(err)
+	_, table, _ := strings.Cut(string(source), "var operations = ")
+	table, _, _ = strings.Cut(table, "\n}\n")
+	for _, m := range regexp.MustCompile(`"(\w+)":`).FindAllStringSubmatch(table, -1) {
+		if !operator.OnlyReads(m[1]) {
+			names = append(names, m[1])
+		}
+	}
+	return names
+}
+
+type fields = map[string]any
+
+func TestEveryChangingOperationLeavesOneEntryOrIsExempt(t *testing.T) {
+	s := newSite(t)
+	w := s.withKey()
+	var tested []string
+	// does makes a request as ann, checks its one entry, and returns the reply's strings.
+	does := func(operation string, request any, want string) map[string]string {
+		t.Helper()
+		tested = append(tested, operation)
+		before := len(w.activity(w.stackID))
+		body, err := json.Marshal(request)
+		w.must(err)
+		reply := map[string]string{}
+		for key, value := range decoded[fields](w, w.api.Serve(t.Context(), api.Request{Method: http.MethodPost, Path: api.OperatorPath + operation, Body: body, Caller: ann})) {
+			reply[key], _ = value.(string)
+		}
+		entries := w.activity(w.stackID)
+		if id := reply["StackId"]; id != "" && id != w.stackID {
+			before, entries = 0, w.activity(id)
+		}
+		if a := entries[0]; len(entries) != before+1 || a.Summary != want || a.Operation != operation || a.By != ann || !a.At.Equal(w.now) {
+			t.Errorf("%s left %d entries, and the newest is %+v; want %q", operation, len(entries)-before, a, want)
+		}
+		if id := reply["DeploymentId"]; id != "" && entries[0].DeploymentId != id {
+			t.Errorf("%q does not name its deployment", want)
+		}
+		if r, _ := request.(fields); r["InstanceId"] != nil && r["InstanceId"] != entries[0].InstanceId {
+			t.Errorf("%q does not name its instance", want)
+		}
+		return reply
+	}
+	stack, web := w.stackID, []string{w.layers["web"]}
+
+	definition := w.definition()
+	definition.Layers = append(definition.Layers, operator.LayerSpec{Shortname: "cache"}, operator.LayerSpec{Shortname: "mail"})
+	does("ApplyStack", definition, "applied the stack file: 2 changes")
+	does("CreateStack", fields{"Name": "other"}, "created the stack other")
+	does("UpdateStack", fields{"StackId": stack, "CustomJson": "{}"}, "updated the stack shop")
+	layer := does("CreateLayer", fields{"StackId": stack, "Type": "custom", "Shortname": "lb"}, "created the layer lb")["LayerId"]
+	does("UpdateLayer", fields{"LayerId": layer, "Name": "Balancer"}, "updated the layer lb")
+	does("SetLoadBasedAutoScaling", fields{"LayerId": layer, "Enable": true}, "updated the layer lb")
+	does("TagResource", fields{"ResourceArn": "arn:aws:opsworks:::layer/" + layer, "Tags": fields{"a": "b"}}, "changed the tags of the layer lb")
+	does("UntagResource", fields{"ResourceArn": "arn:aws:opsworks:::stack/" + stack, "TagKeys": []string{"a"}}, "changed the tags of the stack")
+	does("DeleteLayer", fields{"LayerId": layer}, "deleted the layer lb")
+
+	token := does("CreateJoinToken", fields{"StackId": stack, "Uses": 2}, "made a join token for 2 hosts")
+	a := w.agent("web1")
+	a.sig.InstanceID = decoded[protocol.RegisterReply](w, a.register(token["Token"])).InstanceID
+	decoded[protocol.RegisterReply](w, a.register(token["Token"]))
+	if e := w.activity(stack); e[0].Summary != "registered web1" || e[0].By != "join token "+token["TokenId"] || e[0].InstanceId != a.sig.InstanceID || e[1].By != ann {
+		t.Errorf("registering twice left %+v", e[:2])
+	}
+	does("DeleteJoinToken", fields{"TokenId": token["TokenId"]}, "revoked a join token")
+	host := a.work().sig.InstanceID
+	does("AssignInstance", fields{"InstanceId": host, "LayerIds": web}, "assigned web1 to web")
+	a.work()
+
+	app := does("CreateApp", fields{"StackId": stack, "Name": "Shop", "Type": "other", "AppSource": shopSource}, "created the app shop")["AppId"]
+	does("UpdateApp", fields{"AppId": app, "Description": "ours"}, "updated the app shop")
+	run := func(name string, request fields, want string) string {
+		t.Helper()
+		request["StackId"], request["Command"] = stack, fields{"Name": name, "Args": request["Args"]}
+		delete(request, "Args")
+		a.work()
+		return does("CreateDeployment", request, want)["DeploymentId"]
+	}
+	recipes := fields{"recipes": []string{"shop::web"}}
+	run("setup", fields{}, "ran Setup on web1")
+	run("configure", fields{}, "ran Configure on web1")
+	run("execute_recipes", fields{"Args": recipes}, "ran shop::web on web1")
+	run("execute_recipes", fields{"Args": recipes, "WhyRun": true}, "ran shop::web as a why-run on web1")
+	run("deploy", fields{"AppId": app, "Revision": commit("a")}, "deployed shop at aaaaaaa")
+	run("deploy", fields{"AppId": app, "Revision": commit("b")}, "deployed shop at bbbbbbb")
+	run("rollback", fields{"AppId": app}, "rolled shop back to aaaaaaa")
+	last := run("undeploy", fields{"AppId": app}, "undeployed shop from web1")
+	does("CancelDeployment", fields{"DeploymentId": last}, "cancelled a deployment of shop")
+	does("DeleteApp", fields{"AppId": app}, "deleted the app shop")
+	does("UnassignInstance", fields{"InstanceId": host}, "unassigned web1")
+	does("DeregisterInstance", fields{"InstanceId": host, "Force": true}, "deregistered web1 by force")
+
+	launched := fields{"InstanceId": does("CreateInstance", fields{"StackId": stack, "LayerIds": web, "Ec2": plain}, "created web1")["InstanceId"]}
+	does("StartInstance", launched, "started web1")
+	s.run()
+	does("RebootInstance", launched, "rebooted web1")
+	does("StopInstance", launched, "stopped web1")
+	s.run()
+	does("UpdateInstance", fields{"InstanceId": launched["InstanceId"], "AutoScalingType": "timer"}, "updated web1")
+	does("SetTimeBasedAutoScaling", fields{"InstanceId": launched["InstanceId"], "AutoScalingSchedule": fields{"Monday": fields{"9": "on"}}}, "changed the schedule of web1")
+	does("DeleteInstance", launched, "deleted web1")
+	for range 11 { // more than one commit holds
+		ask[operator.Empty](w, "CreateInstance", fields{"StackId": stack, "LayerIds": web, "Ec2": plain})
+	}
+	does("StartStack", fields{"StackId": stack}, "started the stack")
+	does("StopStack", fields{"StackId": stack}, "stopped the stack")
+
+	const database = "arn:aws:rds:eu-west-1:123456789012:db:orders"
+	does("RegisterRdsDbInstance", fields{"StackId": stack, "RdsDbInstanceArn": database, "DbUser": "u", "DbPassword": "p"}, "registered the database orders")
+	does("UpdateRdsDbInstance", fields{"RdsDbInstanceArn": database, "DbPassword": "q"}, "updated the database orders")
+	does("DeregisterRdsDbInstance", fields{"RdsDbInstanceArn": database}, "deregistered the database orders")
+
+	ask[operator.Empty](w, "CreateUserProfile", fields{"IamUserArn": ann})
+	does("SetPermission", fields{"StackId": stack, "IamUserArn": ann, "Level": "show"}, "set the permissions of ann, at the level show")
+	does("SetPermission", fields{"StackId": stack, "IamUserArn": ann, "AllowSsh": true}, "allowed ann SSH without sudo")
+	does("CloneStack", fields{"SourceStackId": stack, "Name": "copy", "ClonePermissions": true}, "cloned the stack shop as copy")
+	does("UpdateMyUserProfile", fields{"SshPublicKey": "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI" + strings.Repeat("A", 43)}, "changed the SSH key of ann")
+	does("UpdateUserProfile", fields{"IamUserArn": ann, "SshUsername": "anna"}, "renamed the SSH user ann to anna")
+	does("DeleteUserProfile", fields{"IamUserArn": ann}, "removed the user anna")
+
+	all := changingOperations(w)
+	for _, name := range all {
+		if slices.Contains(tested, name) == (withoutActivity[name] != "") {
+			t.Errorf("%s must either be tested here for its entry, or be in withoutActivity", name)
+		}
+	}
+	if !slices.Contains(all, "CreateStack") || !slices.Contains(all, "DeleteDeadLetters") {
+		t.Errorf("the table of operations was read as %v", all)
+	}
+}
+
+func TestWhatChangesNothingLeavesNoActivity(t *testing.T) {
+	w := newWorld(t)
+	a := w.joined("web1").work()
+	db := fields{"InstanceId": a.sig.InstanceID, "LayerIds": []string{w.layers["db"]}, "DryRun": true}
+	before := w.activity(w.stackID)
+
+	ask[operator.Accepted](w, "AssignInstance", db)
+	w.refused(w.call("UnassignInstance", fields{"InstanceId": a.sig.InstanceID}), "cannot unassign")
+	w.refused(w.agent("web2").register("wrong"), "token")
+	ask[operator.Empty](w, "StopStack", fields{"StackId": w.stackID})
+	definition := w.definition()
+	ask[operator.ApplyStackResult](w, "ApplyStack", definition)
+	definition.CustomJson, definition.DryRun = "{}", true
+	ask[operator.ApplyStackResult](w, "ApplyStack", definition)
+	if after := w.activity(w.stackID); len(after) != len(before) {
+		t.Errorf("the newest entry is %+v", after[0])
+	}
+
+	// This deletion has committed its fence when it meets the assignment.
+	w.api.DB.Store = &afterList{w.db.Store, func() { a.assign("db") }}
+	w.refused(w.call("DeleteLayer", fields{"LayerId": w.layers["db"]}), "web1 is assigned")
+	if after := w.activity(w.stackID); len(after) != len(before)+1 || after[0].Summary != "assigned web1 to db" {
+		t.Errorf("the newest entries are %+v", after[:2])
+	}
+}
+
+func TestConcurrentAndResentRequestsLeaveOneEntryEach(t *testing.T) {
+	w := newWorld(t)
+	var group sync.WaitGroup
+	for n := range 8 {
+		group.Go(func() {
+			for range 2 {
+				if r := w.invoke(fmt.Sprint(n), "CreateLayer", fields{"StackId": w.stackID, "Type": "custom", "Shortname": fmt.Sprint("l", n)}); r.Status != http.StatusOK {
+					t.Errorf("got %d: %s", r.Status, r.Body)
+				}
+			}
+		})
+	}
+	group.Wait()
+	if entries := w.activity(w.stackID); len(entries) != 1+8 {
+		t.Errorf("an apply and 8 new layers left %+v", entries)
+	}
+}
+
+func TestActivityIsPagedNewestFirst(t *testing.T) {
+	w := newWorld(t)
+	for uses := 2; uses <= 5; uses++ {
+		w.now = w.now.Add(time.Duration(uses%2) * 100 * time.Millisecond)
+		w.token(uses)
+	}
+	request := operator.DescribeActivityRequest{StackId: w.stackID, Page: operator.Page{MaxResults: 2}}
+	var got []string
+	for range 3 {
+		page := ask[operator.DescribeActivityResult](w, "DescribeActivity", request)
+		for _, a := range page.Activity {
+			got = append(got, strings.TrimPrefix(a.Summary, "made a join token for "))
+		}
+		request.NextToken = page.NextToken
+	}
+	if !slices.Equal(got, []string{"5 hosts", "4 hosts", "3 hosts", "2 hosts", "applied the stack file: 4 changes"}) || request.NextToken != "" {
+		t.Errorf("the pages have %q", got)
+	}
+}
+
+func TestADeletedStacksActivityIsGone(t *testing.T) {
+	w := newWorld(t)
+	old := ask[operator.CreateStackResult](w, "CreateStack", fields{"Name": "brief"}).StackId
+	ask[operator.Empty](w, "DeleteStack", fields{"StackId": old})
+	w.refused(w.call("DescribeActivity", fields{"StackId": old}), "Unable to find stack")
+	if entries := w.activity(ask[operator.CreateStackResult](w, "CreateStack", fields{"Name": "brief"}).StackId); len(entries) != 1 {
+		t.Errorf("the new stack has %+v", entries)
+	}
+}
+
+func TestEntriesThatDoNotFitFollowTheChange(t *testing.T) {
+	w := newWorld(t)
+	ask[operator.Empty](w, "CreateUserProfile", fields{"IamUserArn": ann})
+	var stacks []string
+	for n := range 50 {
+		stacks = append(stacks, ask[operator.CreateStackResult](w, "CreateStack", fields{"Name": fmt.Sprint("s", n)}).StackId)
+		ask[operator.Empty](w, "SetPermission", fields{"StackId": stacks[n], "IamUserArn": ann, "AllowSsh": true})
+	}
+	ask[operator.Empty](w, "DeleteUserProfile", fields{"IamUserArn": ann})
+	for _, id := range stacks {
+		if entries := w.activity(id); len(entries) != 3 || entries[0].Summary != "removed the user ann" {
+			t.Fatalf("a stack has %+v", entries)
+		}
+	}
+}
