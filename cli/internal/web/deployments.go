@@ -46,6 +46,9 @@ func (r roll) Count(status string) int {
 	return len(where(r.Targets, func(t target) bool { return t.Status == status }))
 }
 
+// Ended counts the hosts that have run it.
+func (r roll) Ended() int { return r.Count("successful") + r.Count("failed") }
+
 func (v *visit) follow(ctx context.Context, d operator.Deployment) (roll, error) {
 	found, err := v.api.DescribeDeploymentTargets(ctx, operator.DescribeDeploymentTargetsRequest{DeploymentId: d.DeploymentId})
 	begun := make(map[string]operator.DeploymentTarget, len(found))

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html/template"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -19,7 +20,7 @@ import (
 
 // wording is what templates call. None of it returns markup, so all of it is escaped.
 var wording = template.FuncMap{
-	"count": phrase.Count, "caller": phrase.Caller, "digest": phrase.Digest,
+	"count": phrase.Count, "caller": caller, "digest": phrase.Digest,
 	"result": progress.Result, "detail": progress.Detail, "join": strings.Join,
 	"tone": tone, "text": text, "line": line, "revision": revision, "commandName": commandName, "deploymentName": deploymentName,
 	"took": took, "indent": indent, "bytes": size, "pieces": pieces, "diffLines": diffLines,
@@ -27,6 +28,11 @@ var wording = template.FuncMap{
 	"list":  func(items ...any) []any { return items },
 	"kib":   func(n int64) int64 { return n << 10 },
 }
+
+// ownKey is the ID of the one access key that `muster serve` issues.
+var ownKey = regexp.MustCompile(`^MUST[A-Z2-7]{16}$`)
+
+func caller(arn string) string { return ownKey.ReplaceAllString(phrase.Caller(arn), "operator") }
 
 // tone chooses a status's colour and sign.
 func tone(status string) string {

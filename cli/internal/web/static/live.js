@@ -7,7 +7,7 @@ import { localise } from "./times.js";
 
 const busyPause = 1000, idlePause = 3000;
 const main = document.getElementById("main"), offline = document.getElementById("offline");
-let timer = 0, turn = 0, current = new Date(), following = Promise.resolve(false);
+let timer = 0, turn = 0, current = new Date(), following = Promise.resolve(false), centred = null;
 
 /** Asks for the page now, and from then on again. An answer that a later request has overtaken is dropped. */
 export async function refresh() {
@@ -38,8 +38,8 @@ export async function refresh() {
  * @param {number} [status]
  */
 function report(problem, status = 0) {
-  const title = status >= 400 && status < 500 ? "This page cannot be updated." : "Connection lost; trying again.";
-  const text = problem && `${title} It is as of ${current.toLocaleTimeString()}. ${problem}`;
+  const title = status >= 400 && status < 500 ? "This page cannot be updated" : "Connection lost, and trying again";
+  const text = problem && `${title} since ${current.toLocaleTimeString()}: ${problem}`;
   if (offline.textContent !== text) offline.textContent = text;
   offline.hidden = !problem;
 }
@@ -47,13 +47,19 @@ function report(problem, status = 0) {
 function settle() {
   showSelection();
   openLog();
-  const here = document.querySelector(".diagram .here"), frame = document.querySelector(".diagram");
-  if (here && here !== settle.here) frame.scrollLeft += here.getBoundingClientRect().left - frame.clientWidth / 2 + 40;
-  settle.here = here;
+  if (document.querySelector(".diagram .here") !== centred) centre();
+}
+
+/** On a narrow screen, scrolls the diagram to the instance's place. */
+function centre() {
+  centred = document.querySelector(".diagram .here");
+  const frame = centred?.closest(".diagram");
+  if (frame) frame.scrollLeft += centred.getBoundingClientRect().left - frame.clientWidth / 2 + 40;
 }
 
 localise(document);
 settle();
 timer = setTimeout(refresh, busyPause);
+addEventListener("resize", centre);
 // A hidden tab asks for nothing, since on AWS each request is charged.
 addEventListener("visibilitychange", () => document.hidden ? clearTimeout(timer) : refresh());

@@ -21,7 +21,7 @@ export async function ask(url, options = {}) {
     response = await fetch(url, { ...options, headers: { ...options.headers, "Muster-Key": localStorage.getItem("key") ?? "none" } });
     text = await response.text();
   } catch {
-    throw new Error("The console is not answering. Is `muster console` still running?");
+    throw new Error("`muster console` is not answering; is it still running?");
   }
   if (!response.ok) throw Object.assign(new Error(text.trim()), { status: response.status });
   return { response, page: new DOMParser().parseFromString(policy.createHTML(text), "text/html") };
