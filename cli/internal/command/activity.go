@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/cli/internal/phrase"
 	"muster/shared/operator"
 )
 
@@ -18,7 +19,7 @@ func activity() *cobra.Command {
 			return err
 		}
 		return list(s, all, "The stack has no activity yet.", []string{"TIME", "BY", "WHAT"}, func(a operator.Activity) []any {
-			return []any{stamp(a.At), caller(a.By), a.Summary}
+			return []any{stamp(a.At), phrase.Caller(a.By), a.Summary}
 		})
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/cli/internal/phrase"
 	"muster/cli/internal/stackfile"
 	"muster/cli/internal/terminal"
 	"muster/shared/operator"
@@ -164,7 +165,7 @@ func (s *session) showChange(change operator.Change) {
 }
 
 func (s *session) showOutcome(stack *stackfile.Stack, result operator.ApplyStackResult, applied bool) error {
-	name, changes := stack.Request.Name, count(len(result.Changes), "change")
+	name, changes := stack.Request.Name, phrase.Count(len(result.Changes), "change")
 	machines := slices.ContainsFunc(result.Changes, func(c operator.Change) bool { return c.Kind == "instance" })
 	switch {
 	case s.json:

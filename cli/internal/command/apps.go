@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/cli/internal/phrase"
 	"muster/shared/operator"
 )
 
@@ -44,7 +45,7 @@ func (s *session) findApp(ctx context.Context, name string) (operator.App, error
 // shortRevision shortens a commit, and leaves a URL or a tag whole.
 func shortRevision(revision string) string {
 	if len(revision) >= 40 && strings.Trim(revision, "0123456789abcdef") == "" {
-		return shortDigest(revision)
+		return phrase.Digest(revision)
 	}
 	return revision
 }
@@ -92,7 +93,7 @@ func deployments() *cobra.Command {
 				}
 				return []any{
 					d.DeploymentId, stamp(d.CreatedAt), d.Command.Name, d.AppShortname, shortRevision(d.Revision),
-					len(d.InstanceIds), d.Status, caller(d.IamUserArn), cmp.Or(d.Halted, d.Comment),
+					len(d.InstanceIds), d.Status, phrase.Caller(d.IamUserArn), cmp.Or(d.Halted, d.Comment),
 				}
 			})
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/cli/internal/check"
+	"muster/cli/internal/phrase"
 	"muster/cli/internal/stackfile"
 	"muster/cli/internal/terminal"
 	"muster/shared/cookbooks"
@@ -77,7 +78,7 @@ func (s *session) showFindings(findings []check.Finding) error {
 			s.out.Line("%s:%d: %s: %s", f.File, f.Line, level, f.Message)
 		}
 	}
-	summary := count(faults, "error") + " and " + count(len(findings)-faults, "warning")
+	summary := phrase.Count(faults, "error") + " and " + phrase.Count(len(findings)-faults, "warning")
 	if s.json {
 		_ = s.out.JSON(append([]check.Finding{}, findings...)) // the session reports a failed write
 	}

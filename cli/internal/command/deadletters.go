@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/cli/internal/phrase"
 	"muster/shared/client"
 	"muster/shared/operator"
 )
@@ -62,7 +63,7 @@ func deadLettersChange(verb, short, done string, change func(*client.Client, con
 		if s.json {
 			_ = s.out.JSON(changed) // the session reports a failed write
 		} else {
-			s.out.Line(done, count(len(changed), "letter"))
+			s.out.Line(done, phrase.Count(len(changed), "letter"))
 		}
 		missed := slices.DeleteFunc(ids, func(id string) bool {
 			return slices.ContainsFunc(changed, func(l operator.DeadLetter) bool { return l.MessageId == id })

@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
+	"muster/cli/internal/phrase"
 	"muster/shared/operator"
 )
 
@@ -121,7 +122,7 @@ func afterFailure(err error, d deployed, app operator.App) error {
 		statuses[c.Status]++
 	}
 	if d.Halted != "" {
-		halt := fmt.Errorf("%s halted, and skipped %s: %s", d.Command.Name, count(statuses["skipped"], "host"), d.Halted)
+		halt := fmt.Errorf("%s halted, and skipped %s: %s", d.Command.Name, phrase.Count(statuses["skipped"], "host"), d.Halted)
 		if statuses["failed"] == 0 {
 			err = nil
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/cli/internal/phrase"
 	"muster/cli/internal/progress"
 	"muster/shared/operator"
 	"muster/shared/protocol"
@@ -175,10 +176,10 @@ func (s *session) deploy(ctx context.Context, o *order) error {
 		}
 	}
 	if err == nil && result.Status != "successful" {
-		err = fmt.Errorf("%s did not succeed on %d of %s: %s", o.command.Name, len(failed), count(len(result.InstanceIds), "host"), strings.Join(failed, ", "))
+		err = fmt.Errorf("%s did not succeed on %d of %s: %s", o.command.Name, len(failed), phrase.Count(len(result.InstanceIds), "host"), strings.Join(failed, ", "))
 		err = afterFailure(err, result, o.app)
 	} else if err == nil && result.Revision != "" && o.command.Name != "undeploy" {
-		s.say.Line("%s runs %s on %s.", o.app.Shortname, shortRevision(result.Revision), count(len(result.InstanceIds), "host"))
+		s.say.Line("%s runs %s on %s.", o.app.Shortname, shortRevision(result.Revision), phrase.Count(len(result.InstanceIds), "host"))
 	}
 	if s.json {
 		result.Commands = append([]operator.Command{}, result.Commands...)

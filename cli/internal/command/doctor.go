@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/cli/internal/doctor"
+	"muster/cli/internal/phrase"
 	"muster/cli/internal/terminal"
 )
 
@@ -39,7 +40,7 @@ func doctorCommand() *cobra.Command {
 			}
 		}
 		if problems > 0 {
-			return cmp.Or(context.Cause(ctx), fmt.Errorf("found %s", count(problems, "problem")))
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("found %s", phrase.Count(problems, "problem")))
 		}
 		return nil
 	})

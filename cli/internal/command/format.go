@@ -2,18 +2,10 @@ package command
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"muster/shared/operator"
 )
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 func stamp(t operator.Time) string {
 	if t.IsZero() {
@@ -37,8 +29,3 @@ func age(t operator.Time) string {
 		return fmt.Sprintf("%dd", int(d.Hours()/24))
 	}
 }
-
-// caller is the last part of an ARN, which names the user or session.
-func caller(arn string) string { return arn[strings.LastIndexByte(arn, '/')+1:] }
-
-func shortDigest(digest string) string { return digest[:min(len(digest), 12)] }

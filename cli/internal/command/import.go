@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/cli/internal/importer"
+	"muster/cli/internal/phrase"
 )
 
 func importCommand() *cobra.Command {
@@ -58,7 +59,7 @@ func importCommand() *cobra.Command {
 		for _, note := range notes {
 			s.out.Line("- %s", note)
 		}
-		s.out.Line("Wrote %s, with %s. Read it, then run `muster cookbooks check` and `muster plan`.", *output, count(len(notes), "note"))
+		s.out.Line("Wrote %s, with %s. Read it, then run `muster cookbooks check` and `muster plan`.", *output, phrase.Count(len(notes), "note"))
 		return nil
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/cli/internal/phrase"
 	"muster/shared/installer"
 	"muster/shared/operator"
 	"muster/shared/protocol"
@@ -49,7 +50,7 @@ func tokenInstall() *cobra.Command {
 		}
 		s.out.Line("%s", line)
 		if s.errs.OnTerminal() {
-			s.errs.Line("Paste it into a shell on the host. It lets %s join %s until %s, and cannot be shown again.", count(created.Uses, "host"), s.stack.Name, stamp(created.ExpiresAt))
+			s.errs.Line("Paste it into a shell on the host. It lets %s join %s until %s, and cannot be shown again.", phrase.Count(created.Uses, "host"), s.stack.Name, stamp(created.ExpiresAt))
 			if protocol.IsLoopback(endpoint.Hostname()) {
 				s.errs.Line("It works only on this machine. For others, start `muster serve` with --listen and --url.")
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/cli/internal/phrase"
 	"muster/cli/internal/progress"
 	"muster/cli/internal/terminal"
 	"muster/shared/operator"
@@ -23,7 +24,7 @@ func stacks() *cobra.Command {
 		}
 		return list(s, all, "There is no stack yet; make one with `muster apply`.",
 			[]string{"STACK", "CHEF", "COOKBOOKS", "CREATED", "ALARM"}, func(stack operator.Stack) []any {
-				return []any{stack.Name, stack.ConfigurationManager.Version, shortDigest(stack.CookbooksSha256), stamp(stack.CreatedAt), stack.Alarm}
+				return []any{stack.Name, stack.ConfigurationManager.Version, phrase.Digest(stack.CookbooksSha256), stamp(stack.CreatedAt), stack.Alarm}
 			})
 	})
 }
@@ -127,7 +128,7 @@ func history() *cobra.Command {
 			return err
 		}
 		return list(s, changes, "The host has no history.", []string{"TIME", "STATUS", "BY", "REASON"}, func(c operator.StatusChange) []any {
-			return []any{stamp(c.At), terminal.Status(c.Status), caller(c.By), c.Reason}
+			return []any{stamp(c.At), terminal.Status(c.Status), phrase.Caller(c.By), c.Reason}
 		})
 	})
 }
@@ -154,7 +155,7 @@ func commands() *cobra.Command {
 			if !c.AcknowledgedAt.IsZero() && !c.CompletedAt.IsZero() {
 				took = c.CompletedAt.Sub(c.AcknowledgedAt.Time).String()
 			}
-			return []any{c.CommandId, c.Type, terminal.Status(progress.Result(c)), stamp(c.CreatedAt), took, shortDigest(c.CookbooksSha256), c.Cause, progress.Detail(c)}
+			return []any{c.CommandId, c.Type, terminal.Status(progress.Result(c)), stamp(c.CreatedAt), took, phrase.Digest(c.CookbooksSha256), c.Cause, progress.Detail(c)}
 		})
 	})
 }

@@ -5,11 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"muster/cli/internal/phrase"
 	"muster/cli/internal/progress"
 	"muster/cli/internal/terminal"
 	"muster/shared/client"
@@ -115,13 +116,12 @@ func (v *logView) show(ctx context.Context) error {
 	if v.json {
 		entries := []logEntry{}
 		for _, c := range v.queue {
-			var text strings.Builder
-			if _, err := (&client.LogReader{Client: v.api, CommandID: c.CommandId}).Copy(ctx, &text); err != nil {
-				return err
-			}
-			entries = append(entries, logEntry{c, text.String()})
+			entries = append(entries, logEntry{Command: c})
 		}
-		return v.out.JSON(entries)
+		return v.out.JSONFilled(entries, "Log", func(i int, w io.Writer) error {
+			_, err := (&client.LogReader{Client: v.api, CommandID: v.queue[i].CommandId}).Copy(ctx, w)
+			return err
+		})
 	}
 	if len(v.queue) == 0 {
 		v.errs.Line("No command has started on %s yet.", v.host.Hostname)
@@ -219,7 +219,7 @@ func (v *logView) emit(text string) error {
 func (v *logView) header(c operator.Command) {
 	v.out.Line("== %s %s  %s  command %s", terminal.Styled{Colour: terminal.Bold, Text: c.Type},
 		terminal.Status(progress.Result(c)), stamp(cmp.Or(c.AcknowledgedAt, c.CreatedAt)), c.CommandId)
-	v.out.Line("== cause: %s; cookbooks: %s", c.Cause, cmp.Or(shortDigest(c.CookbooksSha256), "none"))
+	v.out.Line("== cause: %s; cookbooks: %s", c.Cause, cmp.Or(phrase.Digest(c.CookbooksSha256), "none"))
 	if c.Failure != nil {
 		v.out.Line("== why: %s", progress.Detail(c))
 	}

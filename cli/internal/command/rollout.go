@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"muster/cli/internal/phrase"
 	"muster/cli/internal/progress"
 	"muster/cli/internal/terminal"
 	"muster/shared/operator"
@@ -43,7 +44,7 @@ func (s *session) applyAll(ctx context.Context, request operator.ApplyStackReque
 	first, err := s.api.ApplyStack(ctx, request)
 	request.IfVersion = nil
 	for left := first.Remaining; err == nil && left > 0; {
-		s.say.Line("%s to go", count(left, "change"))
+		s.say.Line("%s to go", phrase.Count(left, "change"))
 		var next operator.ApplyStackResult
 		if next, err = s.api.ApplyStack(ctx, request); err == nil && next.Remaining >= left {
 			err = errors.New("the server finds no time for the remaining changes; `muster plan` shows them")

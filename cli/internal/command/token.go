@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/cli/internal/phrase"
 	"muster/shared/operator"
 	"muster/shared/protocol"
 )
@@ -49,7 +50,7 @@ func tokenCreate() *cobra.Command {
 		}
 		s.out.Line("%s", created.Token)
 		if endpoint, err := s.api.Endpoint(); err == nil && s.errs.OnTerminal() {
-			s.errs.Line("It lets %s join %s until %s, and cannot be shown again. On each host, run:", count(created.Uses, "host"), s.stack.Name, stamp(created.ExpiresAt))
+			s.errs.Line("It lets %s join %s until %s, and cannot be shown again. On each host, run:", phrase.Count(created.Uses, "host"), s.stack.Name, stamp(created.ExpiresAt))
 			s.errs.Line("  muster-agent register --endpoint %s --token TOKEN", endpoint)
 		}
 		return nil
@@ -75,7 +76,7 @@ func tokenList() *cobra.Command {
 			} else if t.ExpiresAt.Before(time.Now()) {
 				state = "expired"
 			}
-			return []any{t.TokenId, state, fmt.Sprintf("%d of %d", t.UsesLeft, t.Uses), stamp(t.ExpiresAt), caller(t.CreatedBy)}
+			return []any{t.TokenId, state, fmt.Sprintf("%d of %d", t.UsesLeft, t.Uses), stamp(t.ExpiresAt), phrase.Caller(t.CreatedBy)}
 		})
 	})
 }
