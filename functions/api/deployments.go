@@ -167,11 +167,17 @@ func (c call) describeDeployments(ctx context.Context, r operator.DescribeDeploy
 	if len(ids) > deploymentsPerPage {
 		return result, invalid("DeploymentIds has %d entries; ask for at most %d at a time", len(ids), deploymentsPerPage)
 	}
+	list := c.DB.DeploymentIDs
+	if r.Running {
+		if list = c.DB.RunningDeploymentIDs; r.StackId == "" {
+			return result, invalid("Running goes with StackId")
+		}
+	}
 	if r.StackId != "" {
 		if _, err := c.stack(ctx, r.StackId); err != nil {
 			return result, err
 		}
-		if ids, result.NextToken, err = c.DB.DeploymentIDs(ctx, r.StackId, page); err != nil {
+		if ids, result.NextToken, err = list(ctx, r.StackId, page); err != nil {
 			return result, err
 		}
 	}

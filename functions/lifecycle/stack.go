@@ -80,7 +80,7 @@ func (h Handler) commitLook(ctx context.Context, stackID string, look rules.Look
 }
 
 func (h Handler) hintAtDeployments(ctx context.Context, stackID string) error {
-	ids, err := h.DB.RunningDeploymentIDs(ctx, stackID)
+	ids, _, err := h.DB.RunningDeploymentIDs(ctx, stackID, records.Page{})
 	if err != nil {
 		return err
 	}

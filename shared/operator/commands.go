@@ -152,6 +152,8 @@ type DescribeDeploymentsRequest struct {
 	StackId       string   `json:",omitempty"`
 	AppId         string   `json:",omitempty"`
 	DeploymentIds []string `json:",omitempty"`
+	// Running (Muster's own) lists only those of StackId that have not ended, in no order.
+	Running bool `json:",omitempty"`
 	Page
 }
 

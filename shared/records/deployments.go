@@ -33,9 +33,8 @@ func (db DB) DeploymentIDs(ctx context.Context, stackID string, page Page) ([]st
 }
 
 // RunningDeploymentIDs lists a stack's deployments that have not ended, oldest first.
-func (db DB) RunningDeploymentIDs(ctx context.Context, stackID string) ([]string, error) {
-	ids, _, err := list[string](ctx, db, ports.Query{Partition: runningDeployments(stackID)}, Page{})
-	return ids, err
+func (db DB) RunningDeploymentIDs(ctx context.Context, stackID string, page Page) ([]string, string, error) {
+	return list[string](ctx, db, ports.Query{Partition: runningDeployments(stackID)}, page)
 }
 
 // Target reads one instance's part in a deployment, which is the zero Target until it is admitted.

@@ -51,18 +51,14 @@ var actions = map[string]action{
 func onEach(ask func(ctx context.Context, f *form, id string) (operator.Accepted, error)) func(context.Context, *form) error {
 	return func(ctx context.Context, f *form) error {
 		var failures []error
-		var accepted []string
 		for _, i := range f.Instances {
 			_, err := ask(ctx, f, i.InstanceId)
 			if err == nil {
-				accepted = append(accepted, i.Hostname)
+				f.Accepted = append(f.Accepted, i.Hostname)
 			} else if failures = append(failures, err); !errors.As(err, new(*operator.Error)) {
 				failures = append(failures, fmt.Errorf("stopped at %s", i.Hostname))
 				break
 			}
-		}
-		if len(failures) > 0 && len(accepted) > 0 {
-			failures = append(failures, fmt.Errorf("it was accepted for %s", strings.Join(accepted, ", ")))
 		}
 		return errors.Join(failures...)
 	}

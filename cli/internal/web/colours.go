@@ -52,6 +52,9 @@ func (p pen) class() string {
 	return p.colour
 }
 
+// errorMark begins the line on which the engine says why a run failed.
+const errorMark = "ERROR: "
+
 // mostPieces keeps a log of nothing but colour codes from becoming as many elements.
 const mostPieces = 5000
 
@@ -60,6 +63,7 @@ func pieces(log string) []piece {
 	var all []piece
 	var run strings.Builder
 	var p pen
+	var lines folder
 	style := ""
 	add := func(class, text string) {
 		if text == "" {
@@ -73,10 +77,10 @@ func pieces(log string) []piece {
 			run.Reset()
 		}
 		style = class
-		run.WriteString(terminal.Harmless(text))
+		run.WriteString(lines.fold(terminal.Harmless(text)))
 	}
 	for rest := range strings.Lines(log) {
-		if strings.HasPrefix(rest, "ERROR: ") {
+		if strings.HasPrefix(rest, errorMark) {
 			add("failure", rest)
 			continue
 		}

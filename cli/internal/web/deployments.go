@@ -70,21 +70,22 @@ func (v *visit) newestDeployments(ctx context.Context, most int) ([]operator.Dep
 	return v.api.DescribeDeployments(ctx, operator.DescribeDeploymentsRequest{StackId: v.Stack.StackId, Page: operator.Page{MaxResults: most}})
 }
 
-// notableRolls are, of the newest deployments, those that run, and each app's last if it failed.
+// notableRolls are the deployments that run, and of the newest, each app's last if it failed.
 func (v *visit) notableRolls(ctx context.Context) ([]roll, error) {
 	const lookBack, most = 20, 4
+	notable, err := v.api.DescribeDeployments(ctx, operator.DescribeDeploymentsRequest{StackId: v.Stack.StackId, Running: true, Page: operator.Page{MaxResults: lookBack}})
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(notable, func(a, b operator.Deployment) int { return a.CreatedAt.Compare(b.CreatedAt.Time) })
 	newest, err := v.newestDeployments(ctx, lookBack)
-	var running, failed []operator.Deployment
 	seen := map[string]bool{"": true}
-	for _, d := range newest {
-		if d.Status == "running" {
-			running = slices.Insert(running, 0, d)
-		} else if d.Status == "failed" && !seen[d.AppId] {
-			failed = append(failed, d)
+	for _, d := range slices.Concat(notable, newest) {
+		if d.Status == "failed" && !seen[d.AppId] {
+			notable = append(notable, d)
 		}
 		seen[d.AppId] = true
 	}
-	notable := append(running, failed...)
 	rolls := make([]roll, min(len(notable), most))
 	for n := 0; n < len(rolls) && err == nil; n++ {
 		rolls[n], err = v.follow(ctx, notable[n])
@@ -188,8 +189,8 @@ func (v *visit) deploymentButtons(ctx context.Context, d operator.Deployment, al
 	}
 	rows, err := v.appRows(ctx, all)
 	for _, app := range rows {
-		if app.Last != nil && app.Last.DeploymentId == d.DeploymentId {
-			return app.Actions, err
+		if app.Last != nil && app.Last.DeploymentId == d.DeploymentId && len(app.Actions) > 0 {
+			return v.appButtons(app.App, "revision", d.Revision), err
 		}
 	}
 	return nil, err

@@ -38,6 +38,9 @@ type form struct {
 	// Line is the install line, which is shown instead of going on to a page.
 	Line  string
 	Token operator.JoinToken
+	// Accepted names the instances that took the action, and Refused says why the others did not.
+	Accepted []string
+	Refused  string
 }
 
 // button takes pairs of parameters, which name what the action is about.
@@ -95,6 +98,11 @@ func askAction(ctx context.Context, w http.ResponseWriter, v *visit) error {
 	if err != nil {
 		return err
 	}
+	for _, i := range f.Instances {
+		if !slices.Contains(i.Allowed, f.Needs) {
+			return refuse("%q is not possible now for %s, whose status is %s.", f.Label, i.Hostname, i.Status)
+		}
+	}
 	return v.send(w, http.StatusOK, "do-"+f.Name, f)
 }
 
@@ -109,10 +117,13 @@ func doAction(ctx context.Context, w http.ResponseWriter, v *visit) error {
 		return err
 	}
 	// What was asked for several instances is done for all, even if the page is closed.
-	if err := f.do(context.WithoutCancel(ctx), f); err != nil {
+	switch err := f.do(context.WithoutCancel(ctx), f); {
+	case err != nil && len(f.Accepted) > 0: // the form goes, so that it cannot be sent again for those
+		f.Refused = err.Error()
+		return v.send(w, http.StatusOK, "partly", f)
+	case err != nil:
 		return err
-	}
-	if f.Line != "" {
+	case f.Line != "":
 		return v.send(w, http.StatusOK, "install-line", f)
 	}
 	w.Header().Set("Muster-Next", v.Redirect)

@@ -36,10 +36,7 @@ func (v *visit) appRows(ctx context.Context, all []summary) ([]appRow, error) {
 	for n, app := range found {
 		rows[n].App = app
 		if slices.ContainsFunc(all, isOnline) {
-			rows[n].Actions = []button{v.button("deploy", "app", app.AppId)}
-			if app.RollbackRevision != "" {
-				rows[n].Actions = append(rows[n].Actions, v.button("rollback", "app", app.AppId))
-			}
+			rows[n].Actions = v.appButtons(app)
 		}
 		group.Go(func() error {
 			last, err := v.api.DescribeDeployments(ctx, operator.DescribeDeploymentsRequest{AppId: app.AppId, Page: operator.Page{MaxResults: 1}})
@@ -50,6 +47,15 @@ func (v *visit) appRows(ctx context.Context, all []summary) ([]appRow, error) {
 		})
 	}
 	return rows, group.Wait()
+}
+
+// appButtons takes further parameters for the deploy's form.
+func (v *visit) appButtons(app operator.App, given ...string) []button {
+	buttons := []button{v.button("deploy", append(given, "app", app.AppId)...)}
+	if app.RollbackRevision != "" {
+		buttons = append(buttons, v.button("rollback", "app", app.AppId))
+	}
+	return buttons
 }
 
 func apps(ctx context.Context, v *visit) (any, error) {

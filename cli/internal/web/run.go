@@ -54,7 +54,10 @@ func run(ctx context.Context, v *visit) (any, error) {
 	}
 	if !c.AcknowledgedAt.IsZero() && !v.has("log") {
 		from, chosen := v.offset()
-		if p.Log, err = v.readLog(ctx, from, !chosen); err != nil {
+		if p.Log, err = v.readLog(ctx, from, !chosen); err == nil && !chosen && c.Status == "failed" {
+			p.Log, err = v.backToFailure(ctx, p.Log)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -111,6 +114,20 @@ func (v *visit) readLog(ctx context.Context, from int64, follow bool) (*logPart,
 	}
 	l.Earlier = max(0, l.From-logWindow)
 	return l, err
+}
+
+// backToFailure finds an error whose message is so long that the end of the log lacks its start.
+func (v *visit) backToFailure(ctx context.Context, end *logPart) (*logPart, error) {
+	mark := []byte("\n" + errorMark)
+	if end.From == 0 || bytes.Contains(end.Text, mark) {
+		return end, nil
+	}
+	wide, err := v.api.ReadLog(ctx, v.PathValue("id"), -1, 16*logWindow)
+	at := bytes.LastIndex(wide.Text, mark)
+	if err != nil || at < 0 {
+		return end, err
+	}
+	return v.readLog(ctx, max(0, wide.From+int64(at)-logWindow/16), false)
 }
 
 // moreLog continues a log that is being followed, or skips to its end if that has run away.

@@ -29,7 +29,7 @@ func TestColoursAreDrawnAndOtherCodesDropped(t *testing.T) {
 
 func TestALogOfNothingButColoursKeepsItsTextInFewPieces(t *testing.T) {
 	all := pieces(strings.Repeat("\x1b[31ma\x1b[32mb", 10000))
-	if text := strings.Join(each(all, func(p piece) string { return p.Text }), ""); len(all) > mostPieces+2 || text != strings.Repeat("ab", 10000) {
+	if text := strings.Join(each(all, func(p piece) string { return p.Text }), ""); len(all) > mostPieces+2 || strings.ReplaceAll(text, "\n", "") != strings.Repeat("ab", 10000) {
 		t.Errorf("got %d pieces, with %d bytes", len(all), len(text))
 	}
 }
@@ -95,6 +95,15 @@ func TestAnyPageNumberShowsAPage(t *testing.T) {
 		shown, got := paged(&visit{Request: httptest.NewRequest("GET", "/?page="+number, nil)}, make([]int, 101))
 		if got != want || len(shown) != want.Last-want.First+1 {
 			t.Errorf("page %s: got %+v, with %d rows", number, got, len(shown))
+		}
+	}
+}
+
+func TestALongLineIsBrokenWhateverItsColours(t *testing.T) {
+	log := strings.Repeat("a\u0301\x1b[1m\u05d0\x1b[m", 1000)
+	for _, shown := range []string{text(log), strings.Join(each(pieces(log), func(p piece) string { return p.Text }), "")} {
+		if lines := strings.Split(shown, "\n"); len(lines) != 3 || len([]rune(lines[0])) != 1000 {
+			t.Errorf("got %d lines, the first of %d characters", len(lines), len([]rune(lines[0])))
 		}
 	}
 }

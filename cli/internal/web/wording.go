@@ -58,7 +58,25 @@ func clip(s string, most int) string {
 }
 
 // text is for what a host or a user wrote.
-func text(s string) string { return clip(terminal.Harmless(s), 32<<10) }
+func text(s string) string { return new(folder).fold(clip(terminal.Harmless(s), 32<<10)) }
+
+// folder breaks long lines. A browser takes seconds over a long one of accents or mixed directions.
+type folder struct{ column int }
+
+func (f *folder) fold(s string) string {
+	const widest = 1000
+	var out strings.Builder
+	for _, r := range s {
+		if f.column++; r == '\n' {
+			f.column = 0
+		} else if f.column > widest {
+			out.WriteByte('\n')
+			f.column = 1
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}
 
 // line is the start of such a text, for a list.
 func line(s string) string {

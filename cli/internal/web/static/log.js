@@ -1,7 +1,7 @@
 // Follows a run's log, and holds only the last part of it.
 import { ask } from "./server.js";
 
-const mostBytes = 512 << 10;
+const mostBytes = 256 << 10;
 
 /** @returns {HTMLPreElement | null} */
 const shown = () => document.querySelector("#log pre");
