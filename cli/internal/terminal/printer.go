@@ -135,7 +135,7 @@ func (p *Printer) Table(header []string, rows [][]any) {
 	}
 }
 
-func width(cell string) int { return utf8.RuneCountInString(escapeCode.ReplaceAllString(cell, "")) }
+func width(cell string) int { return utf8.RuneCountInString(dropCodes(cell)) }
 
 // JSON prints one indented document.
 func (p *Printer) JSON(value any) error { return p.encode(value, "  ") }
@@ -143,15 +143,46 @@ func (p *Printer) JSON(value any) error { return p.encode(value, "  ") }
 // JSONLine prints one document of a stream.
 func (p *Printer) JSONLine(value any) error { return p.encode(value, "") }
 
+// JSONFilled prints one indented document, in which each empty string under the key is replaced
+// by what fill writes when called with its index. Those strings are never whole in memory.
+func (p *Printer) JSONFilled(value any, key string, fill func(index int, w io.Writer) error) error {
+	document, err := marshal(value, "  ")
+	if err != nil {
+		return err
+	}
+	// No string can hold this, since its quotes would be escaped.
+	opening := ` "` + key + `": "`
+	parts := strings.Split(document, opening+`"`)
+	p.write(parts[0])
+	for i, part := range parts[1:] {
+		p.write(opening)
+		lines := &Lines{Emit: func(text string) error {
+			quoted, err := marshal(text, "")
+			if err == nil {
+				p.write(quoted[1 : len(quoted)-len("\"\n")])
+			}
+			return cmp.Or(err, p.err)
+		}}
+		if err := cmp.Or(fill(i, lines), lines.Flush()); err != nil {
+			return err
+		}
+		p.write(`"` + part)
+	}
+	return p.err
+}
+
 func (p *Printer) encode(value any, indent string) error {
+	document, err := marshal(value, indent)
+	p.write(document)
+	return cmp.Or(err, p.err)
+}
+
+func marshal(value any, indent string) (string, error) {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
+	err := encoder.Encode(value)
 	// The encoder lets the controls above ASCII through. Spelt out, they mean the same in JSON.
-	p.write(spellOut(out.String()))
-	return p.err
+	return spellOut(out.String()), err
 }
