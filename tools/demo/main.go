@@ -1,13 +1,16 @@
 // Demo takes three hosts through a stack's lifecycle on this machine. It runs from
-// the repository's root, as `make demo`, and writes only under .demo/.
+// the repository's root, as `make demo`, and writes only under .demo/. On a terminal it then
+// stays up, with the console open.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/cookiejar"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -21,11 +24,11 @@ import (
 
 const folder = ".demo"
 
+var hosts = []string{"web1", "web2", "lb1"}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	err := run(ctx)
-	cancel()
 	stop()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "\nThe demo failed: %v\nThe server's and the agents' logs are in %s/.\n", err, folder)
@@ -40,6 +43,7 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer d.close()
+	limit := time.AfterFunc(5*time.Minute, func() { d.fail(errors.New("its steps took more than five minutes")) })
 	for _, step := range []struct {
 		title string
 		do    func() error
@@ -51,12 +55,18 @@ func run(ctx context.Context) error {
 		{"Configure has told the balancer of its peers; fetch a page from each", func() error { return d.visit("web1", "web2") }},
 		{"Unassign web2: its Shutdown recipe runs, and the others get Configure", func() error { return d.muster("unassign", "web2", "--wait") }},
 		{"The balancer's list has shrunk", func() error { return d.visit("web1") }},
+		{"Deploy an app, and publish its next release", d.deploy},
 		{"What happened, and why", d.review},
+		{"Start the console", d.console},
 	} {
 		fmt.Printf("\n== %s\n", step.title)
 		if err := step.do(); err != nil {
 			return err
 		}
+	}
+	limit.Stop()
+	if attended() {
+		return d.stay()
 	}
 	return nil
 }
@@ -77,21 +87,24 @@ func (d *demo) publish() error {
 	if err != nil {
 		return err
 	}
-	var stack map[string]any
-	if err := yaml.Unmarshal(text, &stack); err != nil {
+	if err := yaml.Unmarshal(text, &d.stack); err != nil {
 		return err
 	}
 	base, err := filepath.Abs(shopFolder)
 	if err != nil {
 		return err
 	}
-	ports, err := freePorts("web1", "web2")
-	if err != nil {
+	if d.ports, err = freePorts("web1", "web2"); err != nil {
 		return err
 	}
-	stack["cookbooks"] = "../examples/cookbooks"
-	stack["json"] = map[string]any{"shop": map[string]any{"base": base, "address": "127.0.0.1", "ports": ports}}
-	if text, err = yaml.Marshal(stack); err != nil {
+	d.stack["cookbooks"] = "../examples/cookbooks"
+	d.stack["json"] = map[string]any{"shop": map[string]any{"base": base, "address": "127.0.0.1", "ports": d.ports}}
+	return d.apply()
+}
+
+func (d *demo) apply() error {
+	text, err := yaml.Marshal(d.stack)
+	if err != nil {
 		return err
 	}
 	path := filepath.Join(folder, "muster.yaml")
@@ -125,7 +138,7 @@ func (d *demo) join() error {
 		return err
 	}
 	endpoint := strings.TrimSpace(string(line))
-	for _, host := range []string{"web1", "web2", "lb1"} {
+	for _, host := range hosts {
 		root := filepath.Join(folder, "hosts", host)
 		register := []string{"bin/muster-agent", "register", "--endpoint", endpoint, "--hostname", host, "--root", root, "--token"}
 		fmt.Println("$", strings.Join(register, " "), "$TOKEN")
@@ -137,8 +150,8 @@ func (d *demo) join() error {
 		}
 	}
 	err = d.await("the hosts to finish core setup", func() bool {
-		hosts, _ := d.output("bin/muster", "instances", "--json")
-		return strings.Count(hosts, `"Status": "registered"`)+strings.Count(hosts, `"Status": "setup_failed"`) == 3
+		list, _ := d.output("bin/muster", "instances", "--json")
+		return strings.Count(list, `"Status": "registered"`)+strings.Count(list, `"Status": "setup_failed"`) == len(hosts)
 	})
 	if err != nil {
 		return err
@@ -185,7 +198,8 @@ func (d *demo) visit(want ...string) error {
 }
 
 func fetch(url string) (string, error) {
-	resp, err := (&http.Client{Timeout: 10 * time.Second}).Get(url)
+	jar, _ := cookiejar.New(nil) // it never fails; the console signs in with a cookie
+	resp, err := (&http.Client{Jar: jar, Timeout: 10 * time.Second}).Get(url)
 	if err != nil {
 		return "", err
 	}

@@ -25,6 +25,10 @@ type demo struct {
 	fail    context.CancelCauseFunc
 	lock    *os.File
 	daemons []daemon
+
+	stack      map[string]any
+	ports      map[string]int
+	consoleURL string
 }
 
 type daemon struct {
