@@ -2,10 +2,10 @@ package api
 
 import (
 	"context"
-	"regexp"
 	"strings"
 	"unicode"
 
+	"muster/shared/escapes"
 	"muster/shared/lifecycle"
 	"muster/shared/protocol"
 	"muster/shared/records"
@@ -87,8 +87,6 @@ func (v visit) vet(ctx context.Context, c lifecycle.Command, r protocol.Result) 
 	return r, err
 }
 
-var escapeCode = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]`)
-
 // plain drops terminal escape codes and control characters other than line breaks and tabs, and cuts a text to a length.
 func plain(text string, most int) string {
 	runes := []rune(strings.Map(func(r rune) rune {
@@ -96,7 +94,7 @@ func plain(text string, most int) string {
 			return -1
 		}
 		return r
-	}, escapeCode.ReplaceAllString(text, "")))
+	}, escapes.Drop(text)))
 	if len(runes) > most {
 		return string(runes[:most]) + "…"
 	}

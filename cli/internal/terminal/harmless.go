@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"muster/shared/escapes"
 )
 
 func steers(r rune) bool {
@@ -13,7 +15,7 @@ func steers(r rune) bool {
 // Harmless makes text from a host safe for a terminal. Escape codes are dropped, a
 // carriage return starts a new line, and other control characters are spelt out.
 func Harmless(text string) string {
-	text = dropCodes(text)
+	text = escapes.Drop(text)
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	return spellOut(text)
 }

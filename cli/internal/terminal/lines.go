@@ -3,6 +3,8 @@ package terminal
 import (
 	"bytes"
 	"io"
+
+	"muster/shared/escapes"
 )
 
 const (
@@ -25,7 +27,7 @@ func (l *Lines) Write(p []byte) (int, error) {
 	l.pending = append(l.pending, p...)
 	end := bytes.LastIndexByte(l.pending, '\n') + 1
 	if len(l.pending)-end > longestLine {
-		end += finished(string(l.pending[end:]))
+		end += escapes.Finished(string(l.pending[end:]))
 	}
 	if len(l.pending)-end > longestCode {
 		end = len(l.pending)

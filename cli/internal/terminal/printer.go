@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
+
+	"muster/shared/escapes"
 )
 
 // Colour is an SGR parameter.
@@ -135,7 +137,7 @@ func (p *Printer) Table(header []string, rows [][]any) {
 	}
 }
 
-func width(cell string) int { return utf8.RuneCountInString(dropCodes(cell)) }
+func width(cell string) int { return utf8.RuneCountInString(escapes.Drop(cell)) }
 
 // JSON prints one indented document.
 func (p *Printer) JSON(value any) error { return p.encode(value, "  ") }

@@ -1,4 +1,5 @@
-package terminal
+// Package escapes finds terminal escape codes in text from hosts.
+package escapes
 
 import (
 	"strings"
@@ -90,7 +91,8 @@ func stringEnd(text string, body int, sevenBit bool) (end int, open bool) {
 	return body, true
 }
 
-func dropCodes(text string) string {
+// Drop removes every escape code whole.
+func Drop(text string) string {
 	var out strings.Builder
 	for text != "" {
 		start, end, _ := nextCode(text)
@@ -100,8 +102,8 @@ func dropCodes(text string) string {
 	return out.String()
 }
 
-// finished is the length of the text without a last character or escape code that lacks its end.
-func finished(text string) int {
+// Finished is the length of the text without a last character or escape code that lacks its end.
+func Finished(text string) int {
 	for back := 1; back < utf8.UTFMax && back <= len(text); back++ {
 		if at := len(text) - back; utf8.RuneStart(text[at]) && !utf8.FullRuneInString(text[at:]) {
 			text = text[:at]
