@@ -23,7 +23,7 @@ func scriptCommands() map[string]scriptCommand {
 		"agent":   command(2, agent),
 		"server":  command(1, server),
 		"capture": command(2, capture),
-		"until":   command(1, until),
+		"until":   command(1, func(_ *testscript.TestScript, w *world, args []string) error { return w.until(args) }),
 	}
 	for name, c := range checks {
 		commands[name] = command(c.arguments, func(_ *testscript.TestScript, w *world, args []string) error { return c.run(w, args) })
@@ -41,7 +41,7 @@ func command(arguments int, run func(*testscript.TestScript, *world, []string) e
 	}
 }
 
-func until(_ *testscript.TestScript, w *world, args []string) error {
+func (w *world) until(args []string) error {
 	c, known := checks[args[0]]
 	if !known || len(args[1:]) < c.arguments {
 		return fmt.Errorf("%q is not a check with its arguments", args)

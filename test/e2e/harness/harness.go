@@ -36,6 +36,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -108,6 +109,15 @@ func Run(t *testing.T, dir string, newPlane func() Plane) {
 
 // Params is for a test that runs chosen scripts, or has commands of its own.
 func Params(t *testing.T, newPlane func() Plane, scripts ...string) testscript.Params {
+	ruby := prepare(t)
+	return testscript.Params{
+		Files: scripts, Cmds: scriptCommands(), RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error { return setUp(env, newPlane(), ruby) },
+	}
+}
+
+// prepare returns the Ruby for the agents.
+func prepare(t *testing.T) string {
 	ruby, err := findRuby()
 	if err != nil {
 		t.Fatalf("the scripts need Ruby; `make test` finds or installs it: %v", err)
@@ -118,10 +128,7 @@ func Params(t *testing.T, newPlane func() Plane, scripts ...string) testscript.P
 			t.Fatal(err)
 		}
 	}
-	return testscript.Params{
-		Files: scripts, Cmds: scriptCommands(), RequireUniqueNames: true,
-		Setup: func(env *testscript.Env) error { return setUp(env, newPlane(), ruby) },
-	}
+	return ruby
 }
 
 func findRuby() (string, error) {
@@ -132,22 +139,27 @@ func findRuby() (string, error) {
 }
 
 func setUp(env *testscript.Env, plane Plane, ruby string) error {
-	if err := addStack(env.WorkDir); err != nil {
-		return err
-	}
-	env.Vars = append(env.Vars,
-		"PATH="+binaries+string(os.PathListSeparator)+env.Getenv("PATH"), "MUSTER_RUBY="+ruby,
-		"AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=unused", "AWS_SECRET_ACCESS_KEY=unused")
 	w := &world{work: env.WorkDir, plane: plane, agents: map[string]*process{}}
 	env.Values[worldKey{}] = w
 	t := env.T()
 	env.Defer(func() { w.close(t) })
-	access, err := plane.Start(env.WorkDir, env.Vars)
-	if err != nil {
+	err := w.open(env.Vars, env.Getenv("PATH"), ruby)
+	env.Vars = w.env
+	return err
+}
+
+// open completes the folder and the environment, and starts the control plane.
+func (w *world) open(env []string, path, ruby string) (err error) {
+	w.env = append(slices.Clone(env),
+		"PATH="+binaries+string(os.PathListSeparator)+path, "MUSTER_RUBY="+ruby,
+		"AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=unused", "AWS_SECRET_ACCESS_KEY=unused")
+	if err := addStack(w.work); err != nil {
+		return err
+	}
+	if w.access, err = w.plane.Start(w.work, slices.Clone(w.env)); err != nil {
 		return fmt.Errorf("starting the control plane: %w", err)
 	}
-	env.Vars = append(append(env.Vars, access.Env...), "ENDPOINT="+access.Endpoint, "SSM="+strconv.FormatBool(access.SSM))
-	w.env, w.access = env.Vars, access
+	w.env = append(append(w.env, w.access.Env...), "ENDPOINT="+w.access.Endpoint, "SSM="+strconv.FormatBool(w.access.SSM))
 	return nil
 }
 

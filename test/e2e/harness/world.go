@@ -11,8 +11,6 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/rogpeppe/go-internal/testscript"
-
 	"muster/shared/operator"
 )
 
@@ -30,8 +28,14 @@ type world struct {
 
 func (w *world) path(name string) string { return filepath.Join(w.work, name) }
 
+// reporter is what a test and a script have in common.
+type reporter interface {
+	Log(...any)
+	Fatal(...any)
+}
+
 // close ends every process, and shows their logs if the script failed.
-func (w *world) close(t testscript.T) {
+func (w *world) close(t reporter) {
 	var ending sync.WaitGroup
 	for _, agent := range w.agents {
 		ending.Go(func() { agent.end(syscall.SIGTERM) })
