@@ -70,7 +70,7 @@ func TestScreenshotsOfABusyStack(t *testing.T) {
 		at("stopped", s.instancePage("worker1")),
 		at("in-setup", s.instancePage("web4")),
 		at("run", s.runPage("web1", "setup")), at("live-run", s.runPage("web4", "setup")),
-		at("deployment", s.deploymentPage("running")),
+		at("deployment", s.deploymentPage("running"), "Halt the deployment"),
 	)...)
 	s.remove("web2/hold-deploy")
 	s.remove("web4/hold")
@@ -107,6 +107,26 @@ func TestScreenshotsOfAFailingStack(t *testing.T) {
 	s.KillServer()
 	b.until("all('#offline').length")
 	b.inspect("failing-offline")
+}
+
+func TestScreenshotsOfAMachineThatIsStoppedAndStarted(t *testing.T) {
+	s := newShop(t, "Open all hours", "")
+	stack, err := os.ReadFile(s.Path("muster.yaml"))
+	s.check(err)
+	s.write("muster.yaml", string(stack)+"instances:\n  worker1: {layers: [worker]}\n")
+	s.write("worker1/site.conf", "")
+	s.Muster("apply", "--yes", "--wait")
+
+	b := signIn(t, s.Console())
+	b.tour("busy", at("machine", s.instancePage("worker1"), "Reboot", "Stop"))
+	b.ask("Stop")
+	b.confirm()
+	b.seeStatus(heading, "stopped")
+	b.tour("busy", at("stopped-machine", s.instancePage("worker1"), "Start", "Delete"))
+	b.ask("Start")
+	b.click("I accept")
+	b.confirm()
+	b.seeStatus(heading, "online")
 }
 
 func (b *tab) tour(state string, views ...view) {
