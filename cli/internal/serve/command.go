@@ -57,7 +57,7 @@ given certificate or else its own CA, whose fingerprint goes into join tokens.`,
 	flags.BoolVar(&o.tls, "tls", false, "use TLS on loopback too")
 	flags.StringVar(&o.certFile, "tls-cert", "", "a PEM `file` with the certificate chain, instead of Muster's own CA")
 	flags.StringVar(&o.keyFile, "tls-key", "", "a PEM `file` with the certificate's key")
-	flags.StringVar(&o.agents, "agents", "", "a `folder` with muster-agent-linux-amd64 or -arm64, for the installer (default: the muster-agent beside this program)")
+	flags.StringVar(&o.agents, "agents", "", "a `folder` with muster-agent-linux-amd64 or -arm64, for the installer (default: agents/ or the muster-agent beside this program)")
 	flags.BoolVar(&o.localMachines, "local-machines", false, "let any request start an instance, whose recipes then run on this very machine")
 	flags.DurationVar(&o.sweepInterval, "sweep-interval", sweep.Interval, "how often to look for silent agents and passed deadlines")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
