@@ -5,7 +5,7 @@ TESTFLAGS ?= ./...
 # One setting for all targets lets them share compiled packages. -race needs CGO_ENABLED=1.
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test test-rubies test-clients reference synth bench bench-engine lint clean
+.PHONY: dist test-dist build demo test test-rubies test-clients reference synth bench bench-engine lint clean
 
 # Without cgo both programs are static, and run on any Linux.
 build:
@@ -35,6 +35,15 @@ synth:
 	cdk="$$(tools/need cdk)" && AWS_EC2_METADATA_DISABLED=true CDK_DISABLE_CLI_TELEMETRY=true \
 		"$$cdk" synth --quiet --no-notices --no-lookups $(if $(VERSION),--context version=$(VERSION)) $(SYNTHFLAGS)
 
+# See docs/releases.md.
+dist:
+	tools/release/dist
+
+# Needs root. It builds the CLI only for this machine.
+test-dist:
+	PLATFORMS="linux/$$(go env GOARCH)" tools/release/dist
+	MUSTER_RUBY="$$(tools/need ruby)" test/release/run
+
 # Writes docs/resources.md, and the vocabulary of `muster cookbooks check`.
 reference:
 	$(MAKE) test TESTFLAGS='./test/reference -update'
@@ -52,4 +61,4 @@ lint:
 	rubocop="$$(tools/need rubocop)" && "$$rubocop" --cache false
 
 clean:
-	rm -rf bin cdk.out .demo .tools
+	rm -rf bin dist cdk.out .demo .tools
