@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -25,6 +26,8 @@ type Blobs struct {
 	dir, scratch string
 	urlKey       []byte
 	now          func() time.Time
+	// folders keeps Delete from removing an empty folder that a write is about to use.
+	folders sync.RWMutex
 }
 
 // OpenBlobs opens or creates the folder. URLs are signed with urlKey.
@@ -67,6 +70,11 @@ func (b *Blobs) write(key string, r io.Reader, accept func(size int64) error) er
 	if err := accept(size); err != nil {
 		return err
 	}
+	if err := os.Chtimes(file.Name(), time.Time{}, b.now()); err != nil {
+		return err
+	}
+	b.folders.RLock()
+	defer b.folders.RUnlock()
 	if err := makeFolder(filepath.Dir(name)); err != nil {
 		return err
 	}
@@ -136,4 +144,51 @@ func (b *Blobs) List(_ context.Context, prefix string) ([]string, error) {
 	})
 	slices.Sort(keys)
 	return keys, err
+}
+
+// Scan implements ports.Blobs. Its order is that of a walk: by name, folder by folder.
+func (b *Blobs) Scan(_ context.Context, prefix, after string, limit int) ([]ports.BlobInfo, error) {
+	var page []ports.BlobInfo
+	root, from := path.Dir(prefix+"x"), strings.Split(after, "/")
+	err := fs.WalkDir(os.DirFS(b.dir), root, func(key string, entry fs.DirEntry, err error) error {
+		var info fs.FileInfo
+		switch passed := slices.Compare(strings.Split(key, "/"), from) <= 0; {
+		case err != nil || key == root:
+		case entry.IsDir():
+			if key == filepath.Base(b.scratch) || !strings.HasPrefix(key, prefix) || passed && !strings.HasPrefix(after, key+"/") {
+				return fs.SkipDir
+			}
+		case !passed && strings.HasPrefix(key, prefix):
+			if info, err = entry.Info(); err == nil {
+				page = append(page, ports.BlobInfo{Key: key, Size: info.Size(), StoredAt: info.ModTime().Truncate(time.Second)})
+			}
+		}
+		switch {
+		case len(page) == limit:
+			return fs.SkipAll
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		}
+		return err
+	})
+	return page, err
+}
+
+// Delete implements ports.Blobs. It also removes the folders that it leaves empty.
+func (b *Blobs) Delete(_ context.Context, keys []string) error {
+	for _, key := range keys {
+		name, err := b.path(key)
+		if err != nil {
+			return err
+		}
+		if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		b.folders.Lock()
+		for dir := path.Dir(key); dir != "." && os.Remove(filepath.Join(b.dir, dir)) == nil; {
+			dir = path.Dir(dir)
+		}
+		b.folders.Unlock()
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -119,6 +120,24 @@ func (s *Store) List(_ context.Context, q ports.Query) ([]ports.Record, error) {
 		return nil
 	})
 	return found, err
+}
+
+// Scan implements ports.Store.
+func (s *Store) Scan(_ context.Context, after ports.Key, limit int) (page []ports.Record, next ports.Key, err error) {
+	err = s.db.View(func(tx *bolt.Tx) error {
+		cursor, size := tx.Bucket(recordsBucket).Cursor(), 0
+		for key, value := cursor.Seek(boltKey(after.Partition, after.Sort+"\x00")); key != nil; key, value = cursor.Next() {
+			partition, sort, _ := strings.Cut(string(key), "\x00")
+			r := ports.Record{Key: ports.Key{Partition: partition, Sort: sort}, Version: versionOf(value), Data: bytes.Clone(value[8:])}
+			page = append(page, r)
+			if size += len(key) + len(value); len(page) == limit || size >= ports.ScanBytes {
+				next = r.Key
+				break
+			}
+		}
+		return nil
+	})
+	return page, next, err
 }
 
 // seek puts the cursor on the query's first record, and returns the way to the next.

@@ -23,11 +23,27 @@ type Blobs interface {
 	Open(ctx context.Context, key string) (io.ReadCloser, error)
 	// List returns the keys that begin with prefix, in order.
 	List(ctx context.Context, prefix string) ([]string, error)
+	// Scan describes up to limit (at most MaxBlobsAtOnce) of the blobs whose keys begin with prefix, in a fixed order
+	// of its own. It goes on after the key of the previous page's last, which may be gone. An empty page is the end.
+	Scan(ctx context.Context, prefix, after string, limit int) ([]BlobInfo, error)
+	// Delete removes up to MaxBlobsAtOnce blobs. One that is missing is no error.
+	Delete(ctx context.Context, keys []string) error
 	// DownloadURL lets its holder GET the blob for URLLifetime.
 	DownloadURL(ctx context.Context, key string) (string, error)
 	// UploadURL lets its holder PUT exactly these bytes for URLLifetime.
 	UploadURL(ctx context.Context, key, sha256 string, size int64) (protocol.Upload, error)
 }
+
+// BlobInfo describes a blob.
+type BlobInfo struct {
+	Key  string
+	Size int64
+	// StoredAt is the time of the last Put or upload, to the second.
+	StoredAt time.Time
+}
+
+// MaxBlobsAtOnce is the most blobs that one call scans or deletes.
+const MaxBlobsAtOnce = 1000
 
 // URLLifetime is how long a signed URL lasts.
 const URLLifetime = 15 * time.Minute

@@ -14,6 +14,10 @@ type Store interface {
 	// Get fails with ErrNotFound if there is no such record.
 	Get(ctx context.Context, key Key) (Record, error)
 	List(ctx context.Context, q Query) ([]Record, error)
+	// Scan returns a page of all the records, in a fixed order of the store's own, and the key to go
+	// on after. The zero Key begins and ends a scan. A page may be empty, and ends with the
+	// record that takes it to limit records or to ScanBytes. A scan is not a snapshot.
+	Scan(ctx context.Context, after Key, limit int) (page []Record, next Key, err error)
 	// Commit makes all the writes, and hands the events to the relay, or does
 	// nothing. It fails with ErrConflict if a version is not as expected. After
 	// any other error the commit may have happened.
@@ -31,6 +35,9 @@ const (
 	MaxWrites      = 99 // the events take a hundredth place
 	MaxRecordBytes = 380 << 10
 )
+
+// ScanBytes is the size at which a page of a Scan ends.
+const ScanBytes = 1 << 20
 
 // Key locates a record. Records of one partition are listed together, in order of Sort.
 type Key struct{ Partition, Sort string }

@@ -70,6 +70,45 @@ func (b Blobs) List(ctx context.Context, prefix string) ([]string, error) {
 	return keys, nil
 }
 
+// Scan implements ports.Blobs.
+func (b Blobs) Scan(ctx context.Context, prefix, after string, limit int) ([]ports.BlobInfo, error) {
+	input := &s3.ListObjectsV2Input{Bucket: b.name, Prefix: &prefix, MaxKeys: new(int32(limit))}
+	if after != "" {
+		input.StartAfter = &after
+	}
+	var found []ports.BlobInfo
+	// Among many deleted objects, S3 may return an empty page that is not the last.
+	for pages := s3.NewListObjectsV2Paginator(b.client, input); len(found) == 0 && pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("listing the blobs under %q: %w", prefix, err)
+		}
+		for _, o := range page.Contents {
+			found = append(found, ports.BlobInfo{Key: aws.ToString(o.Key), Size: aws.ToInt64(o.Size), StoredAt: aws.ToTime(o.LastModified)})
+		}
+	}
+	return found, nil
+}
+
+// Delete implements ports.Blobs.
+func (b Blobs) Delete(ctx context.Context, keys []string) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	objects := make([]types.ObjectIdentifier, len(keys))
+	for n := range keys {
+		objects[n].Key = &keys[n]
+	}
+	out, err := b.client.DeleteObjects(ctx, &s3.DeleteObjectsInput{Bucket: b.name, Delete: &types.Delete{Objects: objects, Quiet: new(true)}})
+	if err != nil {
+		return fmt.Errorf("deleting %d blobs: %w", len(keys), err)
+	}
+	if len(out.Errors) > 0 {
+		return fmt.Errorf("deleting the blob %s: %s", aws.ToString(out.Errors[0].Key), aws.ToString(out.Errors[0].Message))
+	}
+	return nil
+}
+
 // DownloadURL implements ports.Blobs.
 func (b Blobs) DownloadURL(ctx context.Context, key string) (string, error) {
 	request, err := b.presign.PresignGetObject(ctx, &s3.GetObjectInput{Bucket: b.name, Key: &key})

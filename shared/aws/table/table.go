@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -44,18 +45,17 @@ func keyOf(key ports.Key) item {
 }
 
 func recordOf(found item) (ports.Record, error) {
-	partition, _ := found[installation.PartitionKey].(*types.AttributeValueMemberS)
-	sort, _ := found[installation.SortKey].(*types.AttributeValueMemberS)
-	if partition == nil || sort == nil {
+	key := keyIn(found)
+	if key == (ports.Key{}) {
 		return ports.Record{}, fmt.Errorf("the table's key is not the strings %s and %s", installation.PartitionKey, installation.SortKey)
 	}
 	version, _ := found[versionAttribute].(*types.AttributeValueMemberN)
 	data, _ := found[dataAttribute].(*types.AttributeValueMemberS)
 	if version == nil || data == nil {
-		return ports.Record{}, fmt.Errorf("the item %s/%s is damaged: it lacks its version or its data", partition.Value, sort.Value)
+		return ports.Record{}, fmt.Errorf("the item %s/%s is damaged: it lacks its version or its data", key.Partition, key.Sort)
 	}
 	n, err := strconv.ParseInt(version.Value, 10, 64)
-	return ports.Record{Key: ports.Key{Partition: partition.Value, Sort: sort.Value}, Version: n, Data: []byte(data.Value)}, err
+	return ports.Record{Key: key, Version: n, Data: []byte(data.Value)}, err
 }
 
 // Get implements ports.Store.
@@ -105,4 +105,37 @@ func (s Store) List(ctx context.Context, q ports.Query) ([]ports.Record, error) 
 		}
 		input.ExclusiveStartKey = out.LastEvaluatedKey
 	}
+}
+
+// Scan implements ports.Store. It leaves out the outbox, whose items are no records.
+func (s Store) Scan(ctx context.Context, after ports.Key, limit int) (page []ports.Record, next ports.Key, err error) {
+	input := &dynamodb.ScanInput{TableName: s.name, ConsistentRead: new(true), Limit: new(int32(limit))}
+	if after != (ports.Key{}) {
+		input.ExclusiveStartKey = keyOf(after)
+	}
+	out, err := s.client.Scan(ctx, input)
+	if err != nil {
+		return nil, next, fmt.Errorf("scanning the table: %w", err)
+	}
+	for _, found := range out.Items {
+		if strings.HasPrefix(keyIn(found).Partition, installation.OutboxPrefix) {
+			continue
+		}
+		record, err := recordOf(found)
+		if err != nil {
+			return nil, next, err
+		}
+		page = append(page, record)
+	}
+	return page, keyIn(out.LastEvaluatedKey), nil
+}
+
+// keyIn is the zero Key if the item has none.
+func keyIn(found item) ports.Key {
+	partition, _ := found[installation.PartitionKey].(*types.AttributeValueMemberS)
+	sort, _ := found[installation.SortKey].(*types.AttributeValueMemberS)
+	if partition == nil || sort == nil {
+		return ports.Key{}
+	}
+	return ports.Key{Partition: partition.Value, Sort: sort.Value}
 }

@@ -53,6 +53,45 @@ func Blobs(t *testing.T, blobs ports.Blobs, endpoint string) {
 	if got := read("up/load"); got != "right" {
 		t.Errorf("the upload stored %q", got)
 	}
+	scanAndDelete(t, blobs)
+}
+
+func scanAndDelete(t *testing.T, blobs ports.Blobs) {
+	ctx := t.Context()
+	must(t, blobs.Put(ctx, "a/b.d", []byte("a/b.d")))
+	// scan goes by pages of two, and may delete each before it asks for the next.
+	scan := func(prefix string, deleting bool, want ...string) {
+		t.Helper()
+		var got []string
+		for after := ""; ; after = got[len(got)-1] {
+			page, err := blobs.Scan(ctx, prefix, after, 2)
+			must(t, err)
+			if len(page) == 0 {
+				break
+			}
+			for _, blob := range page {
+				if got = append(got, blob.Key); len(page) > 2 || blob.StoredAt.IsZero() || blob.Key[0] == 'a' && blob.Size != int64(len(blob.Key)) {
+					t.Errorf("a page of %d has %+v", len(page), blob)
+				}
+			}
+			if deleting {
+				must(t, blobs.Delete(ctx, append([]string{"a/none"}, got...)))
+			}
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			t.Errorf("scanning %q: got %v, want %v", prefix, got, want)
+		}
+	}
+	scan("", false, "a/b.d", "a/b/1", "a/b/2", "a/bc", "a/c", "up/load")
+	scan("z/", false)
+	scan("a/b", true, "a/b.d", "a/b/1", "a/b/2", "a/bc")
+	scan("", false, "a/c", "up/load")
+	if _, err := blobs.Open(ctx, "a/b/1"); !errors.Is(err, ports.ErrNotFound) {
+		t.Errorf("opening a deleted blob: %v", err)
+	}
+	must(t, blobs.Delete(ctx, nil))
+	must(t, blobs.Put(ctx, "a/b/1", []byte("a/b/1")))
+	scan("a/b/", false, "a/b/1")
 }
 
 // Fetch uses a signed URL.

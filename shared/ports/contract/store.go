@@ -73,6 +73,7 @@ func Store(t *testing.T, open func(*testing.T) (ports.Store, func() []events.Eve
 		"a commit is all or nothing":        allOrNothing,
 		"lists are ordered and continue":    lists,
 		"a list is not cut short by size":   longList,
+		"a scan finds each record once":     scans,
 		"concurrent commits lose no update": noLostUpdate,
 		"limits are refused":                limits,
 	} {
@@ -151,6 +152,32 @@ func longList(s storeUnderTest) {
 	found, err := s.List(s.Context(), ports.Query{Partition: "p"})
 	if err != nil || len(found) != 5 || string(found[4].Data) != big {
 		s.Fatalf("got %d of 5 records: %v", len(found), err)
+	}
+}
+
+func scans(s storeUnderTest) {
+	var want []string
+	for n := range 9 {
+		w := ports.Write{Key: ports.Key{Partition: fmt.Sprint("p", n%3), Sort: fmt.Sprint(n)}, Data: []byte(strings.Repeat("1", 300<<10))}
+		must(s.T, s.Commit(s.Context(), []ports.Write{w}, []events.Event{Hint("no record")}))
+		want = append(want, fmt.Sprint(w.Key, 1, len(w.Data)))
+	}
+	slices.Sort(want)
+	for _, limit := range []int{2, 100} {
+		var got []string
+		for after, more := (ports.Key{}), true; more; more = after != (ports.Key{}) {
+			page, next, err := s.Scan(s.Context(), after, limit)
+			must(s.T, err)
+			if after = next; len(page) > min(limit, 4) {
+				s.Errorf("a page has %d records of 300 KiB, with a limit of %d", len(page), limit)
+			}
+			for _, r := range page {
+				got = append(got, fmt.Sprint(r.Key, r.Version, len(r.Data)))
+			}
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			s.Errorf("pages of %d gave %v, want %v", limit, got, want)
+		}
 	}
 }
 
