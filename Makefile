@@ -5,7 +5,7 @@ TESTFLAGS ?= ./...
 # One setting for all targets lets them share compiled packages. -race needs CGO_ENABLED=1.
 export CGO_ENABLED ?= 0
 
-.PHONY: dist test-dist build demo test test-rubies test-clients reference synth bench bench-engine lint clean
+.PHONY: bench-server bench-coldstart dist test-dist build demo test test-rubies test-clients reference synth bench bench-engine lint clean
 
 # Without cgo both programs are static, and run on any Linux.
 build:
@@ -48,12 +48,25 @@ test-dist:
 reference:
 	$(MAKE) test TESTFLAGS='./test/reference -update'
 
-bench: bench-engine
+bench: bench-engine bench-coldstart bench-server
 
 # Needs root and Puppet. See docs/performance.md.
 bench-engine: build
 	go build -o bin/bench-engine ./tools/bench/engine
 	ruby="$$(tools/need ruby)" && AWS_EC2_METADATA_DISABLED=true tools/throwaway --show . bin/bench-engine -ruby "$$ruby" $(BENCHFLAGS)
+
+# Needs root, 3 GiB of memory and about a quarter of an hour.
+bench-server: build
+	go build -o bin/bench-server ./tools/bench/server && go build -o bin/swarm ./agent/swarm
+	rm -rf bin/work && mkdir bin/work
+	MUSTER_RUBY="$$(tools/need ruby)" AWS_EC2_METADATA_DISABLED=true \
+		tools/throwaway --show . --keep bin/work bin/bench-server -work "$$PWD/bin/work" $(BENCHFLAGS)
+
+# Both are built as the CDK app builds a function.
+bench-coldstart:
+	go build -tags lambda.norpc -ldflags '-s -w' -o bin/lambda-api ./functions/api/lambda
+	go build -tags lambda.norpc -ldflags '-s -w' -o bin/lambda-bare ./tools/bench/coldstart/bare
+	go run ./tools/bench/coldstart
 
 lint:
 	go vet ./...

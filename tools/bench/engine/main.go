@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"text/tabwriter"
+
+	"muster/tools/bench/target"
 )
 
 const (
@@ -72,21 +74,15 @@ func printTable(all []*subject, bare *subject) error {
 	return table.Flush()
 }
 
-func judge(puppet *subject, muster []*subject) (err error) {
-	target := func(met bool, format string, values ...any) {
-		verdict := "met   "
-		if !met {
-			verdict, err = "MISSED", errors.New("a target was missed")
-		}
-		fmt.Println(verdict, fmt.Sprintf(format, values...))
-	}
+func judge(puppet *subject, muster []*subject) error {
+	var targets target.List
 	base := muster[0]
 	less := puppet.cpu() / base.cpu()
-	target(less >= timesLessThanPuppet, "%.1f times less CPU than Puppet (at least %d)", less, timesLessThanPuppet)
-	target(base.peakMiB <= maxMiB, "%.1f MiB in the largest process at %d resources (at most %d)", base.peakMiB, base.resources, maxMiB)
+	targets.Judge(less >= timesLessThanPuppet, "%.1f times less CPU than Puppet (at least %d)", less, timesLessThanPuppet)
+	targets.Judge(base.peakMiB <= maxMiB, "%.1f MiB in the largest process at %d resources (at most %d)", base.peakMiB, base.resources, maxMiB)
 	for _, s := range muster[1:] {
 		growth := s.cpu() / float64(s.resources) / (base.cpu() / float64(base.resources))
-		target(growth <= maxGrowth, "%.2f times the CPU per resource at %d as at %d (at most %.1f)", growth, s.resources, base.resources, maxGrowth)
+		targets.Judge(growth <= maxGrowth, "%.2f times the CPU per resource at %d as at %d (at most %.1f)", growth, s.resources, base.resources, maxGrowth)
 	}
-	return err
+	return targets.Err()
 }

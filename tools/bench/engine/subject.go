@@ -6,9 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"syscall"
+
+	"muster/tools/bench/target"
 )
 
 //go:embed workload
@@ -47,7 +48,7 @@ func (s *subject) measure() error {
 }
 
 // cpu is the median.
-func (s *subject) cpu() float64 { return slices.Sorted(slices.Values(s.seconds))[len(s.seconds)/2] }
+func (s *subject) cpu() float64 { return target.Median(s.seconds) }
 
 func unpack(dir string) error {
 	files, err := fs.Sub(workload, "workload")
