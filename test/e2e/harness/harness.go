@@ -73,8 +73,17 @@ var stack embed.FS
 // Main sets these: the folder of the built programs, and the root of the module.
 var binaries, module string
 
+// ProgramsVariable names a folder of programs that Main takes as they are, for a test that runs itself again.
+const ProgramsVariable = "MUSTER_TEST_PROGRAMS"
+
+// Programs is the folder of muster and muster-agent.
+func Programs() string { return binaries }
+
 // Main builds the programs and runs the tests. Call it from TestMain, and exit with its result.
 func Main(m *testing.M) int {
+	if binaries = os.Getenv(ProgramsVariable); binaries != "" {
+		return m.Run()
+	}
 	var err error
 	if binaries, err = os.MkdirTemp("", "muster-e2e-"); err == nil {
 		defer os.RemoveAll(binaries)
@@ -121,6 +130,9 @@ func prepare(t *testing.T) string {
 	ruby, err := findRuby()
 	if err != nil {
 		t.Fatalf("the scripts need Ruby; `make test` finds or installs it: %v", err)
+	}
+	if module == "" { // the programs were given
+		return ruby
 	}
 	// The test cache sees only what this process reads, so without this it would miss a change to the programs.
 	for _, source := range []string{"agent", "cli", "events", "functions", "infra", "shared"} {
