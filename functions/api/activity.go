@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"regexp"
 	"strings"
 
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
+	"muster/shared/pattern"
 	"muster/shared/protocol"
 	"muster/shared/records"
 )
@@ -59,7 +59,7 @@ func (c call) commit(ctx context.Context, tx *records.Tx) error {
 	return nil
 }
 
-var wholeCommit = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+var wholeCommit = pattern.New(`^[0-9a-f]{40,64}$`)
 
 // didDeploy words a new deployment. It leaves out a release's URL, which may be a signed one.
 func (c call) didDeploy(ctx context.Context, d lifecycle.Deployment) error {

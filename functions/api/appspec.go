@@ -12,6 +12,7 @@ import (
 
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
+	"muster/shared/pattern"
 	"muster/shared/records"
 )
 
@@ -25,10 +26,10 @@ const (
 
 var (
 	// An app's short name is a folder's, and a data bag item's.
-	appShortname    = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}$`)
-	environmentName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
-	domainName      = regexp.MustCompile(`^[\pL\pN*_.:-]{1,253}$`)
-	revisionName    = regexp.MustCompile(`^[^-\pC\s][^\pC\s]{0,254}$`)
+	appShortname    = pattern.New(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}$`)
+	environmentName = pattern.New(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
+	domainName      = pattern.New(`^[\pL\pN*_.:-]+$`).UpTo(253)
+	revisionName    = pattern.New(`^[^-\pC\s][^\pC\s]*$`).UpTo(255)
 
 	appTypes       = []string{"aws-flow-ruby", "java", "rails", "php", "nodejs", "static", "other"}
 	appSourceTypes = []string{"git", "archive", "s3", "other"}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"muster/shared/operator"
+	"muster/shared/pattern"
 	"muster/shared/ports"
 	"muster/shared/protocol"
 	"muster/shared/records"
@@ -17,8 +17,8 @@ import (
 const maxDatabases = 20
 
 var (
-	databaseARN     = regexp.MustCompile(`^arn:[a-z-]{1,20}:rds:([a-z0-9-]{1,40}):\d{12}:db:([A-Za-z][A-Za-z0-9-]{0,62})$`)
-	databaseAddress = regexp.MustCompile(`^[A-Za-z0-9.:-]{0,253}$`)
+	databaseARN     = pattern.New(`^arn:[a-z-]{1,20}:rds:([a-z0-9-]{1,40}):\d{12}:db:([A-Za-z][A-Za-z0-9-]{0,62})$`)
+	databaseAddress = pattern.New(`^[A-Za-z0-9.:-]{0,253}$`)
 )
 
 func (c call) registerRdsDbInstance(ctx context.Context, r operator.RegisterRdsDbInstanceRequest) (none operator.Empty, err error) {

@@ -13,6 +13,7 @@ import (
 
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
+	"muster/shared/pattern"
 	"muster/shared/ports"
 	"muster/shared/protocol"
 	"muster/shared/records"
@@ -21,7 +22,7 @@ import (
 const maxKeyBytes = 8 << 10
 
 var (
-	userARN     = regexp.MustCompile(`^arn:[a-z-]{1,20}:(iam|sts)::[a-z0-9]{1,20}:[A-Za-z0-9+=,.@_/-]{1,300}$`)
+	userARN     = pattern.New(`^arn:[a-z-]{1,20}:(iam|sts)::[a-z0-9]{1,20}:[A-Za-z0-9+=,.@_/-]{1,300}$`)
 	punctuation = regexp.MustCompile(`[+=,.@]`)
 )
 

@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
+	"muster/shared/pattern"
 	"muster/shared/protocol"
 )
 
@@ -25,10 +25,10 @@ const (
 
 var (
 	// Names reach hosts' files, such as the motd, so they hold no control characters.
-	displayName = regexp.MustCompile(`^[^\pC\s]((?:[^\pC]|[\x{200C}\x{200D}]){0,126}[^\pC\s])?$`) // the joiners belong to scripts and emoji
-	shortname   = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}$`)
-	packageName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.+:~=-]{0,199}$`)
-	regionName  = regexp.MustCompile(`^[a-z0-9-]{1,40}$`)
+	displayName = pattern.New(`^[^\pC\s]((?:[^\pC]|[\x{200C}\x{200D}])*[^\pC\s])?$`).UpTo(128) // the joiners belong to scripts and emoji
+	shortname   = pattern.New(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}$`)
+	packageName = pattern.New(`^[A-Za-z0-9][A-Za-z0-9_.+:~=-]{0,199}$`)
+	regionName  = pattern.New(`^[a-z0-9-]{1,40}$`)
 )
 
 // problems gathers all that is wrong with a request, so that it is reported at once.

@@ -2,15 +2,16 @@ package cookbooks
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"muster/shared/pattern"
 )
 
 var (
-	constraintForm = regexp.MustCompile(`^\s*(~>|>=|<=|>|<|=)?\s*(\d{1,9}(?:\.\d{1,9}){0,2})\s*$`)
-	versionForm    = regexp.MustCompile(`^\d{1,9}(\.\d{1,9}){0,2}$`)
+	constraintForm = pattern.New(`^\s*(~>|>=|<=|>|<|=)?\s*(\d{1,9}(?:\.\d{1,9}){0,2})\s*$`)
+	versionForm    = pattern.New(`^\d{1,9}(\.\d{1,9}){0,2}$`)
 )
 
 // satisfies applies one of Chef's version constraints, whose ~> differs from

@@ -2,10 +2,10 @@ package operator
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"muster/shared/machine"
+	"muster/shared/pattern"
 )
 
 // MachineFields are OpsWorks' names for inputs of a machine. Each stands for a field of Ec2.
@@ -127,7 +127,7 @@ type StopStackRequest struct{ StackId string }
 // MaxDeclared is the most instances that one ApplyStack may declare.
 const MaxDeclared = 1000
 
-var targetGroup = regexp.MustCompile(`^arn:[a-z-]{1,20}:elasticloadbalancing:[a-z0-9-]{1,40}:[0-9]{12}:targetgroup/[A-Za-z0-9-]{1,32}/[0-9a-f]{1,32}$`)
+var targetGroup = pattern.New(`^arn:[a-z-]{1,20}:elasticloadbalancing:[a-z0-9-]{1,40}:[0-9]{12}:targetgroup/[A-Za-z0-9-]{1,32}/[0-9a-f]{1,32}$`)
 
 // CheckTargetGroup refuses what is not a target group's ARN.
 func CheckTargetGroup(arn string) error {

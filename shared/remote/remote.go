@@ -18,6 +18,7 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
 	"muster/shared/cookbooks"
+	"muster/shared/pattern"
 )
 
 // Source is OpsWorks' description of where something lies.
@@ -61,7 +62,7 @@ func Cookbooks(ctx context.Context, s Source) (archive []byte, err error) {
 	return archive, nil
 }
 
-var plainName = regexp.MustCompile(`^\w[\w.-]{0,99}$`)
+var plainName = pattern.New(`^\w[\w.-]{0,99}$`)
 
 func (s Source) harmless(ctx context.Context, err error) error {
 	if ctx.Err() != nil {

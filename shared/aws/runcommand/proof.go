@@ -13,13 +13,14 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"muster/shared/pattern"
 	"muster/shared/ports"
 	"muster/shared/protocol"
 )
 
 var (
 	// No one can make a role of this name, since a role's name cannot hold a colon.
-	instanceIdentity = regexp.MustCompile(`^arn:aws[a-z-]*:(?:sts|iam)::(\d{12}):assumed-role/aws:ec2-instance/(i-[0-9a-f]{8,17})$`)
+	instanceIdentity = pattern.New(`^arn:aws[a-z-]*:(?:sts|iam)::(\d{12}):assumed-role/aws:ec2-instance/(i-[0-9a-f]{8,17})$`)
 	// The whole header is matched, so that STS cannot read another list of signed headers in it than we do.
 	authorization = regexp.MustCompile(`^AWS4-HMAC-SHA256 Credential=[\w/-]+, SignedHeaders=([a-z0-9;-]+), Signature=[0-9a-f]{64}$`)
 	headerValue   = regexp.MustCompile(`^[!-~]+$`)
