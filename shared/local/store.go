@@ -37,7 +37,7 @@ type Store struct {
 	db     *bolt.DB
 	stream func([]events.Event)
 
-	writing sync.Mutex // held by the one caller that writes everyone's pending commits
+	writing chan struct{} // filled by the one caller that writes everyone's pending commits
 	mu      sync.Mutex
 	pending []*commit
 }
@@ -45,6 +45,7 @@ type Store struct {
 type commit struct {
 	writes []ports.Write
 	err    error
+	done   chan struct{}
 }
 
 // OpenStore opens or creates the file at path. It passes each commit's events to stream.
@@ -58,7 +59,7 @@ func OpenStore(path string, stream func([]events.Event)) (*Store, error) {
 	if err := db.Update(prepare); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
 	}
-	return &Store{db: db, stream: stream}, nil
+	return &Store{db: db, stream: stream, writing: make(chan struct{}, 1)}, nil
 }
 
 func prepare(tx *bolt.Tx) error {
@@ -167,14 +168,17 @@ func (s *Store) Commit(_ context.Context, writes []ports.Write, announce []event
 	if err := ports.CheckCommit(writes); err != nil {
 		return err
 	}
-	mine := &commit{writes: writes}
+	mine := &commit{writes: writes, done: make(chan struct{})}
 	s.mu.Lock()
 	s.pending = append(s.pending, mine)
 	s.mu.Unlock()
 
-	s.writing.Lock()
-	s.flush()
-	s.writing.Unlock()
+	select {
+	case <-mine.done: // in another caller's sync
+	case s.writing <- struct{}{}:
+		s.flush()
+		<-s.writing
+	}
 
 	if mine.err == nil && len(announce) > 0 {
 		s.stream(announce)
@@ -190,6 +194,11 @@ func (s *Store) flush() {
 	if len(batch) == 0 {
 		return
 	}
+	defer func() {
+		for _, c := range batch {
+			close(c.done)
+		}
+	}()
 	nothing := errors.New("nothing to write")
 	err := s.db.Update(func(tx *bolt.Tx) error {
 		bucket, outcome := tx.Bucket(recordsBucket), nothing

@@ -44,6 +44,9 @@ func NewLink(a Address) (*Link, error) {
 		return nil, err
 	}
 	l := &Link{endpoint: endpoint, own: newTransport(), other: newTransport(), fingerprint: a.CAFingerprint}
+	// With HTTP/2 the long poll and the calls share a connection, which halves what a server holds for each
+	// host. A call that times out leaves that connection open, so pings find a dead one.
+	l.own.ForceAttemptHTTP2, l.own.HTTP2 = true, &http.HTTP2Config{SendPingTimeout: 20 * time.Second, PingTimeout: 15 * time.Second}
 	if len(a.CA) > 0 {
 		ca, err := x509.ParseCertificate(a.CA)
 		if err != nil {
