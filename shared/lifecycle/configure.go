@@ -51,18 +51,18 @@ func (a *advance) catchUp() {
 // fault, and takes it back when it speaks.
 func (a *advance) watchContact() {
 	i, seen := &a.Instance, a.view.SeenAt
-	heard := !i.SilentSince.IsZero() && seen.After(i.SilentSince)
+	heard := heardSince(seen, i.SilentSince, a.now)
 	back := StatusChange{Reason: "the agent is in contact again"}
 	switch {
 	case heard && i.Status == ConnectionLost && len(i.LayerIDs) > 0:
 		a.settle(contactAssigned, back)
 	case heard && i.Status == ConnectionLost:
 		a.settle(contactUnassigned, back)
-	case i.Status.settled() && heardAt(seen, i.Since).Before(a.view.Watch.SilentBefore):
+	case i.Status.settled() && heardAt(seen, i.Since, a.now).Before(a.view.Watch.silentBefore(a.now)):
 		a.move(silence, StatusChange{Reason: fmt.Sprintf(
 			"the agent has been silent for more than %s; check that it runs and can reach Muster, or raise settings.silence-timeout",
 			seconds(a.settings.SilenceTimeout))})
-		i.SilentSince = later(seen, i.CreatedAt)
+		i.SilentSince = later(seen, past(i.CreatedAt, a.now))
 	case heard:
 		i.SilentSince, i.RosterTried, a.changed = time.Time{}, i.RosterApplied, true
 		i.UsersTried = i.UsersApplied

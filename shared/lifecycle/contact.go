@@ -49,7 +49,7 @@ func (c Contact) Hear(i Instance, sig protocol.Signature, now time.Time) (Contac
 		return c, ErrCloned
 	}
 	place, used := slices.BinarySearch(c.Stamps, sig.Stamp)
-	if used || sig.Stamp <= c.Floor || now.Sub(time.UnixMicro(sig.Stamp)).Abs() > protocol.MaxClockSkew {
+	if used || sig.Stamp <= c.Floor || !c.timely(time.UnixMicro(sig.Stamp), now) {
 		return c, ErrStale
 	}
 	switch n := slices.Index(c.Earlier, sig.Session); {
@@ -68,6 +68,16 @@ func (c Contact) Hear(i Instance, sig protocol.Signature, now time.Time) (Contac
 		c.Floor, c.Stamps = c.Stamps[0], c.Stamps[1:]
 	}
 	return c, nil
+}
+
+// timely reports whether a stamp is near the clock. Stamps must rise, so once the clock has been set back
+// behind those that were accepted, they carry on from there.
+func (c Contact) timely(stamp, now time.Time) bool {
+	latest := now.Add(protocol.MaxClockSkew)
+	if fresh := time.UnixMicro(c.FreshStamp(now)); fresh.After(latest) {
+		latest = fresh.Add(protocol.MaxClockSkew)
+	}
+	return !stamp.Before(now.Add(-protocol.MaxClockSkew)) && !stamp.After(latest)
 }
 
 // FreshStamp is a stamp that Hear would accept now.

@@ -17,12 +17,12 @@ type Plane struct {
 	StartedAt time.Time
 }
 
-// upSince is the end of the control plane's last known outage: a restart, or missed sweeps.
+// upSince is the end of the control plane's last known outage: a restart, missed sweeps, or a step of its clock.
 func (w Watch) upSince(p Plane, now time.Time) time.Time {
-	if !w.SweptAt.IsZero() && now.Sub(w.SweptAt) > 2*p.SweepInterval+30*time.Second {
+	if !w.SweptAt.IsZero() && now.Sub(w.SweptAt) > 2*p.SweepInterval+30*time.Second || w.SweptAt.Sub(now) > time.Second {
 		return now
 	}
-	return later(w.UpSince, p.StartedAt)
+	return later(w.UpSince, past(p.StartedAt, now))
 }
 
 // answerTimeout is how long an agent has to acknowledge a command, and the setting

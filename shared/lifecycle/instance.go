@@ -46,6 +46,8 @@ type Instance struct {
 	Queue []string `json:"queue,omitempty"`
 	// Issued counts the commands ever issued.
 	Issued int `json:"issued"`
+	// Era is that of the last Restore, if there was one.
+	Era string `json:"era,omitempty"`
 	// Awaits is the one command whose end changes the status.
 	Awaits string `json:"awaits,omitempty"`
 
@@ -158,7 +160,7 @@ func (i Instance) Behind(w Watch) string {
 
 // heardAt is when the agent last showed life. A new status restarts the count, so
 // that no instance is lost in the moment in which it settles.
-func heardAt(seen, since time.Time) time.Time { return later(seen, since) }
+func heardAt(seen, since, now time.Time) time.Time { return later(past(seen, now), past(since, now)) }
 
 func later(a, b time.Time) time.Time {
 	if b.After(a) {

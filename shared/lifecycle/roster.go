@@ -110,9 +110,9 @@ func (l *Look) renewRoster(v StackView, now time.Time) {
 	}
 	d := compare(v.Previous, v.Rows)
 	if len(d.left) == 0 {
-		due := w.PublishedAt.Add(w.gap())
+		due := past(w.PublishedAt, now).Add(w.gap())
 		if d.settingUp {
-			due = later(due, d.firstArrival.Add(seconds(v.Stack.Settings.Filled().ConfigureWait)))
+			due = later(due, past(d.firstArrival, now).Add(seconds(v.Stack.Settings.Filled().ConfigureWait)))
 		}
 		if now.Before(due) {
 			w.WakeAt = due

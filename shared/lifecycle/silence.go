@@ -7,6 +7,14 @@ import (
 	"muster/events"
 )
 
+// silentBefore is the last ruling, unless the clock has been set back since.
+func (w Watch) silentBefore(now time.Time) time.Time {
+	if w.SweptAt.Sub(now) > time.Second {
+		return time.Time{}
+	}
+	return w.SilentBefore
+}
+
 // judgeSilence rules on which silent instances are lost. When most of the stack is
 // silent, or the control plane was down, the fault is taken to be ours: an alarm is
 // raised instead, and every agent gets the whole timeout afresh once that is over.
@@ -21,7 +29,7 @@ func (l *Look) judgeSilence(v StackView, now time.Time) {
 		if !r.settled() {
 			continue
 		}
-		heard := heardAt(v.Seen[r.Peer.ID], r.Since)
+		heard := heardAt(v.Seen[r.Peer.ID], r.Since, now)
 		watched++
 		if heard.Before(nearly) {
 			quiet++
@@ -31,6 +39,7 @@ func (l *Look) judgeSilence(v StackView, now time.Time) {
 		}
 	}
 
+	w.SilentBefore, w.MassSilenceAt = w.silentBefore(now), past(w.MassSilenceAt, now)
 	w.UpSince, w.SweptAt = w.upSince(v.Plane, now), now
 	alarm := ""
 	switch {

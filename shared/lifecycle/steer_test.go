@@ -54,7 +54,7 @@ func (f *fleet) run(minutes int, want ...string) {
 			if at := slices.IndexFunc(look.Moves, func(m Move) bool { return m.InstanceID == r.Peer.ID }); at >= 0 {
 				moves = append(moves, fmt.Sprint(minute, " ", look.Moves[at].Kind, " ", r.Peer.ID))
 				f.set(n, map[MoveKind]Status{MoveStart: Online, MoveHeal: Online, MoveStop: Stopped}[look.Moves[at].Kind])
-			} else if r.status() == Online && heardAt(f.Seen[r.Peer.ID], r.Since).Before(f.Watch.SilentBefore) {
+			} else if r.status() == Online && heardAt(f.Seen[r.Peer.ID], r.Since, f.now).Before(f.Watch.SilentBefore) {
 				f.set(n, ConnectionLost)
 			}
 		}

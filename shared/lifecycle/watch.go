@@ -143,8 +143,8 @@ func LookAt(v StackView, now time.Time) Look {
 	for _, r := range v.Rows {
 		settled, seen := r.settled(), v.Seen[r.Peer.ID]
 		behind := settled && r.RosterTried < w.Number
-		lost := settled && heardAt(seen, r.Since).Before(w.SilentBefore)
-		back := !r.SilentSince.IsZero() && seen.After(r.SilentSince)
+		lost := settled && heardAt(seen, r.Since, now).Before(w.silentBefore(now))
+		back := heardSince(seen, r.SilentSince, now)
 		users := r.status().syncsUsers() && r.UsersTried < w.Users && (sweep || w.Users > v.Watch.Users)
 		if users || behind && w.Number > v.Watch.Number || sweep && (behind || r.Busy || lost || back) {
 			l.Due = append(l.Due, r.Peer.ID)
