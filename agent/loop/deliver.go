@@ -93,7 +93,8 @@ func (l *loop) upload(ctx context.Context, request protocol.UploadRequest, blob 
 			return err
 		}
 		putErr = l.Server.Put(ctx, to, blob)
-		if puts++; puts < maxPuts {
+		// A store that says that it is unavailable, as for a full disk, will be back.
+		if puts++; puts < maxPuts || code(putErr) == protocol.CodeUnavailable {
 			return putErr
 		}
 		return nil

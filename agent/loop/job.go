@@ -80,6 +80,10 @@ func (l *loop) deregister(ctx context.Context, id string) error {
 }
 
 func (l *loop) execute(ctx context.Context, j *job, run protocol.Run, log *shipper) protocol.Result {
+	run, unrun := l.whenThereIsRoom(ctx, j, run)
+	if unrun != nil {
+		return *unrun
+	}
 	process, err := l.Runner.Hold(run)
 	if err != nil {
 		return ended(protocol.Failed, "the agent could not start the run: "+err.Error())

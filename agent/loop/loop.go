@@ -33,6 +33,8 @@ type Config struct {
 	Usage func() *protocol.Usage
 	// Follow hears of the pinned agent at each heartbeat. While idle, it may end the loop with ErrSwap. It may be nil.
 	Follow func(ctx context.Context, pinned *protocol.AgentRelease, idle bool) (swap bool)
+	// Room says why the host's disk cannot take a run now. It may be nil.
+	Room func() error
 	// Bell is the doorbell from outside. It may be nil.
 	Bell <-chan struct{}
 	Log  *slog.Logger
@@ -125,17 +127,34 @@ func (l *loop) serve(ctx context.Context) error {
 		}
 		select {
 		case <-ctx.Done():
-			return nil
 		case <-time.After(pause):
 		case <-l.Bell:
 		case <-polling:
-			polling = nil
 		case <-jobDone:
+		}
+		// One heartbeat answers all that has happened, whichever of it select chose.
+		if ctx.Err() != nil {
+			return nil
+		}
+		ready(l.Bell)
+		if ready(polling) {
+			polling = nil
+		}
+		if ready(jobDone) {
 			err, l.job = l.job.err, nil
 			if errors.Is(err, ErrRemoved) || fatal(err) {
 				return err
 			}
 		}
+	}
+}
+
+func ready(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
 	}
 }
 

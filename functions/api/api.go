@@ -36,6 +36,8 @@ type Handler struct {
 	SweepInterval time.Duration
 	// Region and Account go into ARNs.
 	Region, Account string
+	// Origin tells this installation's machines from any other's. It is empty where they do not outlive it.
+	Origin string
 	// CAFingerprint goes into join tokens, where the server has its own CA.
 	CAFingerprint string
 	// Bell serves long polls. It is nil where the doorbell reaches hosts by itself.
@@ -108,6 +110,13 @@ const (
 	faultMessage = "Muster could not complete the request; the control plane's log says why"
 )
 
+func fault(err error) string {
+	if ports.IsFull(err) {
+		return ports.FullMessage
+	}
+	return faultMessage
+}
+
 func operatorFailure(ctx context.Context, operation string, err error) Response {
 	var refusal lifecycle.Refusal
 	var refused *operator.Error
@@ -118,7 +127,7 @@ func operatorFailure(ctx context.Context, operation string, err error) Response 
 		return reply(http.StatusTooManyRequests, refused)
 	case errors.As(err, &refused):
 		return reply(http.StatusBadRequest, refused)
-	case errors.As(err, &refusal):
+	case errors.As(err, &refusal), errors.Is(err, ports.ErrNewerFormat):
 		return reply(http.StatusBadRequest, operator.Error{Type: operator.ValidationException, Message: err.Error()})
 	case errors.Is(err, ports.ErrConflict):
 		return reply(http.StatusTooManyRequests, operator.Error{Type: operator.ThrottlingException, Message: busyMessage})
@@ -126,7 +135,7 @@ func operatorFailure(ctx context.Context, operation string, err error) Response 
 		return reply(http.StatusBadRequest, invalid("This changes more layers and apps than one request can, so nothing changed. Apply half of the changes first."))
 	}
 	slog.ErrorContext(ctx, "an operation failed", "operation", operation, "error", err)
-	return reply(http.StatusInternalServerError, operator.Error{Type: operator.InternalFailure, Message: faultMessage})
+	return reply(http.StatusInternalServerError, operator.Error{Type: operator.InternalFailure, Message: fault(err)})
 }
 
 func agentFailure(ctx context.Context, path string, err error) Response {
@@ -134,9 +143,11 @@ func agentFailure(ctx context.Context, path string, err error) Response {
 	switch {
 	case errors.Is(err, ports.ErrConflict):
 		return reply(http.StatusTooManyRequests, protocol.Error{Code: protocol.CodeUnavailable, Message: busyMessage})
+	case errors.Is(err, records.ErrRestoring), errors.Is(err, ports.ErrNewerFormat):
+		return reply(http.StatusServiceUnavailable, protocol.Error{Code: protocol.CodeUnavailable, Message: err.Error()})
 	case !errors.As(err, &refused):
 		slog.ErrorContext(ctx, "an agent's request failed", "path", path, "error", err)
-		return reply(http.StatusInternalServerError, protocol.Error{Code: protocol.CodeUnavailable, Message: faultMessage})
+		return reply(http.StatusInternalServerError, protocol.Error{Code: protocol.CodeUnavailable, Message: fault(err)})
 	case refused.Code == protocol.CodeInvalid:
 		return reply(http.StatusBadRequest, refused)
 	case refused.Code == protocol.CodeHostnameTaken, refused.Code == protocol.CodeCommandGone:

@@ -65,6 +65,9 @@ func (b *Blobs) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "there is no such blob", http.StatusNotFound)
 	case errors.Is(err, errOtherBytes):
 		http.Error(w, err.Error(), http.StatusBadRequest)
+	case ports.IsFull(err):
+		slog.Error("storing a blob failed", "key", key, "error", err)
+		http.Error(w, ports.FullMessage, http.StatusInsufficientStorage)
 	default:
 		slog.Error("moving a blob failed", "key", key, "error", err)
 		http.Error(w, "the blob could not be moved; the server's log says why", http.StatusInternalServerError)

@@ -45,7 +45,7 @@ type Instance struct {
 	StatusReason string `json:",omitempty"`
 	// StatusSequence is the Sequence of the newest entry of the instance's history.
 	StatusSequence int
-	// AgentProblem says why the host does not run the agent that its stack pins.
+	// AgentProblem says why the host does not run the agent that its stack pins, or that its disk is full.
 	AgentProblem string `json:",omitempty"`
 	// UsersProblem says why the last sync of SSH users failed.
 	UsersProblem string `json:",omitempty"`

@@ -21,7 +21,7 @@ type Facts struct {
 	CPUs         int    `json:"cpus,omitempty"`
 	MemoryKB     int64  `json:"memory_kb,omitempty"`
 	AgentVersion string `json:"agent_version,omitempty"`
-	// AgentProblem says, in one line for operators, why the pinned agent does not run. No other host sees it.
+	// AgentProblem says, in one line for operators, why the pinned agent does not run, or that the disk is full. No other host sees it.
 	AgentProblem string `json:"agent_problem,omitempty"`
 }
 

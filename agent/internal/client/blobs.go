@@ -118,6 +118,9 @@ func (l *Link) transfer(ctx context.Context, method, target string, headers map[
 	}
 	response.Body.Close()
 	message := fmt.Sprintf("%s answered %s", request.URL.Host, response.Status)
+	if response.StatusCode == http.StatusInsufficientStorage {
+		return nil, &protocol.Error{Code: protocol.CodeUnavailable, Message: message}
+	}
 	if busy(response.StatusCode) {
 		return nil, errors.New(message)
 	}

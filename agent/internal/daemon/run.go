@@ -109,8 +109,12 @@ func serve(ctx context.Context, root state.Root, version string, log *slog.Logge
 		Facts: func() protocol.Facts {
 			now := hostFacts(id.Addresses, version)
 			now.AgentProblem = follower.Problem()
+			if full := root.CheckRoom(); full != nil {
+				now.AgentProblem = full.Error()
+			}
 			return now
 		},
+		Room:   root.CheckRoom,
 		Follow: follower.Follow,
 		Usage:  (&facts.Meter{Proc: os.DirFS("/proc")}).Read,
 		Bell:   bell,

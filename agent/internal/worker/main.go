@@ -30,7 +30,12 @@ func Main(input io.Reader, log io.Writer) error {
 	secrets := secret.NewSet(o.Run.Secrets)
 	masked := secrets.Writer(log)
 	outcome, err := o.perform(ctx, masked)
-	_ = masked.Close() // a log that is lost does not undo the run
+	_ = os.Remove(filepath.Join(o.runDir(o.Run.CommandID), reserveFile)) // a run by hand has none
+	_ = masked.Close()                                                   // a log that is lost does not undo the run
+	// The next run depends on the node, so a run that cannot hand it on has failed, as under Chef.
+	if lost := o.keep(protocol.UploadNode, outcome.Node, protocol.MaxNodeBytes); lost != nil && err == nil {
+		err = fmt.Errorf("the recipes ran, but the node cannot be saved: %w; keep bulky data in files or `default` attributes, not in `normal` ones", lost)
+	}
 	report := outcome.Report
 	report.Format = protocol.Format
 	result := protocol.Result{Outcome: protocol.Succeeded, Changed: len(report.Changed), Total: report.Total}
@@ -51,18 +56,18 @@ func Main(input io.Reader, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := o.keep(protocol.UploadReport, secrets.HideJSON(blob, false)); err != nil {
-		return err
-	}
-	if err := o.keep(protocol.UploadNode, outcome.Node); err != nil {
-		return err
+	if err := o.keep(protocol.UploadReport, secrets.HideJSON(blob, false), protocol.MaxReportBytes); err != nil {
+		fmt.Fprintf(log, "muster: this run has no report, so read this log for its changes: %v\n", err)
 	}
 	return state.Save(filepath.Join(o.runDir(o.Run.CommandID), file), result)
 }
 
-func (o order) keep(kind protocol.UploadKind, blob []byte) error {
+func (o order) keep(kind protocol.UploadKind, blob []byte, limit int) error {
 	if len(blob) == 0 {
 		return nil
+	}
+	if len(blob) > limit {
+		return fmt.Errorf("it is over the limit of %d MiB", limit>>20)
 	}
 	return state.Write(o.blobPath(o.Run.CommandID, kind), blob)
 }

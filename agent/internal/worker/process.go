@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -41,6 +42,9 @@ func (r Runner) Hold(run protocol.Run) (loop.Process, error) {
 		return nil, err
 	}
 	if err := os.MkdirAll(r.runDir(run.CommandID), 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(r.runDir(run.CommandID), reserveFile), make([]byte, reserveBytes), 0o600); err != nil {
 		return nil, err
 	}
 	// A file, not a pipe: a daemon that inherits it must neither hold the run open nor die of SIGPIPE.
@@ -91,6 +95,9 @@ func (p *process) await(cmd *exec.Cmd, commandID string) {
 		return
 	}
 	p.result = died(cmd.ProcessState, err)
+	if full := p.runner.Root.CheckRoom(); full != nil {
+		p.result.Failure.Message += "; " + full.Error()
+	}
 }
 
 func died(ended *os.ProcessState, err error) protocol.Result {

@@ -33,6 +33,12 @@ const (
 	cutOffFile = "cut-off.json"
 )
 
+// A run keeps a little room in this file until it ends, so that filling the disk does not cost it its result.
+const (
+	reserveFile  = "reserve"
+	reserveBytes = 256 << 10
+)
+
 // Settings are what every run of one agent has in common.
 type Settings struct {
 	Root    state.Root
