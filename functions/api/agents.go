@@ -60,7 +60,7 @@ func (h Handler) serveAgent(ctx context.Context, r Request) (any, error) {
 	case !known && r.Path != protocol.PathRegister || r.Method != http.MethodPost:
 		return nil, deny(protocol.CodeInvalid, "Muster has no route %s %.80s", r.Method, r.Path)
 	case len(r.Body) > protocol.MaxRequestBytes:
-		return nil, deny(protocol.CodeInvalid, "the request is larger than the limit of %d KiB", protocol.MaxRequestBytes>>10)
+		return nil, deny(protocol.CodeInvalid, "the request is larger than the limit of %d KiB; send logs, reports and nodes as uploads", protocol.MaxRequestBytes>>10)
 	}
 	signature, err := protocol.ParseSignature(r.Signature)
 	if err != nil {
@@ -99,6 +99,10 @@ func (h Handler) authenticate(ctx context.Context, r Request, signature protocol
 	}
 	return v, records.Retry(ctx, func() error {
 		contact, err := h.DB.Contact(ctx, i)
+		if err == nil && contact.Version == 0 {
+			// A restore brings no contacts and no join tokens, so only this request can meet one under way.
+			err = h.DB.Whole(ctx)
+		}
 		if err != nil {
 			return err
 		}

@@ -95,7 +95,7 @@ func (c call) deleteApp(ctx context.Context, r operator.DeleteAppRequest) (none 
 
 func (p *problems) checkApps(apps []lifecycle.App) {
 	if len(apps) > maxApps {
-		p.add("the stack has %d apps; the limit is %d", len(apps), maxApps)
+		p.add("the stack has %d apps; the limit is %d, so split it", len(apps), maxApps)
 	}
 	seen := map[string]bool{}
 	for _, app := range apps {

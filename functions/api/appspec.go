@@ -184,7 +184,7 @@ func (p *problems) checkApp(app operator.App) {
 	p.checkEnvironment(at, app.Environment)
 	p.rolling(at+".deploy.", lifecycle.Rolling{}, app.Rolling)
 	if data, _ := json.Marshal(app); len(data) > maxAppBytes {
-		p.add("%s comes to %d KiB; the limit is %d KiB", at, len(data)>>10, maxAppBytes>>10)
+		p.add("%s comes to %d KiB; the limit is %d KiB, so move bulky values into custom JSON", at, kib(len(data)), maxAppBytes>>10)
 	}
 }
 

@@ -28,10 +28,10 @@ func (c call) createCookbooksUpload(ctx context.Context, r operator.CreateCookbo
 		return result, err
 	}
 	if r.Size <= 0 || r.Size > protocol.MaxCookbookBytes {
-		return result, invalid("the cookbook archive has %d bytes; the limit is %d MiB", r.Size, protocol.MaxCookbookBytes>>20)
+		return result, invalid("the cookbook archive has %d bytes; the limit is %d MiB, so fetch big files with a recipe", r.Size, protocol.MaxCookbookBytes>>20)
 	}
 	key := records.CookbooksKey(r.Sha256)
-	if stored, err := c.DB.HasBlob(ctx, key); stored || err != nil {
+	if stored, err := c.DB.KeepCookbooks(ctx, r.Sha256); stored || err != nil {
 		return result, err
 	}
 	upload, err := c.DB.Blobs.UploadURL(ctx, key, r.Sha256, r.Size)
@@ -100,7 +100,7 @@ func (c call) checkRecipes(ctx context.Context, s lifecycle.Stack, lists []recip
 	var p problems
 	for _, list := range lists {
 		if len(list.recipes) > maxListEntries {
-			p.add("%s has %d recipes; the limit is %d", list.place, len(list.recipes), maxListEntries)
+			p.add("%s has %d recipes; the limit is %d, so gather them with include_recipe", list.place, len(list.recipes), maxListEntries)
 			continue
 		}
 		for _, recipe := range list.recipes {

@@ -5,17 +5,41 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 )
 
 // maxCustomJSONBytes is OpsWorks' limit, with a little to spare.
 const maxCustomJSONBytes = 128 << 10
 
+// maxCustomJSONDepth leaves room within the 100 levels that Ruby's JSON writes, for recipes that wrap a value.
+const maxCustomJSONDepth = 64
+
+// kib rounds up, so that a size past a limit never reads as the limit itself.
+func kib(bytes int) int { return (bytes + 1023) >> 10 }
+
+// nestedWithin reports whether a decoded value is at most so many objects and arrays deep.
+func nestedWithin(value any, depth int) bool {
+	var items []any
+	switch value := value.(type) {
+	case map[string]any:
+		items = slices.Collect(maps.Values(value))
+	case []any:
+		items = value
+	default:
+		return true
+	}
+	return depth > 0 && !slices.ContainsFunc(items, func(item any) bool { return !nestedWithin(item, depth-1) })
+}
+
+var errTooDeep = fmt.Errorf("is nested over the limit of %d deep; flatten it", maxCustomJSONDepth)
+
 // parseCustomJSON reads a JSON object, keeping numbers exact. An empty text is an
 // empty object. The error continues a sentence that names the text.
 func parseCustomJSON(text string) (map[string]any, error) {
 	if len(text) > maxCustomJSONBytes {
-		return nil, fmt.Errorf("has %d KiB; the limit is %d KiB", len(text)>>10, maxCustomJSONBytes>>10)
+		return nil, fmt.Errorf("has %d KiB; the limit is %d KiB, so move bulky data into a cookbook", kib(len(text)), maxCustomJSONBytes>>10)
 	}
 	if strings.TrimSpace(text) == "" {
 		return map[string]any{}, nil
@@ -25,7 +49,9 @@ func parseCustomJSON(text string) (map[string]any, error) {
 	var value any
 	if err := decoder.Decode(&value); err != nil {
 		var syntax *json.SyntaxError
-		if errors.As(err, &syntax) {
+		if strings.Contains(err.Error(), "exceeded max depth") {
+			return nil, errTooDeep
+		} else if errors.As(err, &syntax) {
 			return nil, fmt.Errorf("is not valid JSON at line %d: %w", 1+strings.Count(text[:min(int(syntax.Offset), len(text))], "\n"), err)
 		}
 		return nil, fmt.Errorf("is not valid JSON: %w", err)
@@ -33,6 +59,9 @@ func parseCustomJSON(text string) (map[string]any, error) {
 	object, ok := value.(map[string]any)
 	if _, err := decoder.Token(); !ok || !errors.Is(err, io.EOF) {
 		return nil, errors.New(`must be one JSON object, such as {"key": "value"}`)
+	}
+	if !nestedWithin(object, maxCustomJSONDepth) {
+		return nil, errTooDeep
 	}
 	return object, nil
 }

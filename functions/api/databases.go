@@ -37,7 +37,7 @@ func (c call) registerRdsDbInstance(ctx context.Context, r operator.RegisterRdsD
 	case errors.Is(err, ports.ErrNotFound):
 		d = records.Database{StackID: s.ID, Database: protocol.Database{ARN: r.RdsDbInstanceArn, Region: m[1], Identifier: m[2]}}
 		if others, err := c.DB.Databases(ctx, s.ID); err != nil || len(others) >= maxDatabases {
-			return none, cmp.Or(err, invalid("the stack %s has the limit of %d databases", s.Name, maxDatabases))
+			return none, cmp.Or(err, invalid("the stack %s has the limit of %d databases; deregister one first", s.Name, maxDatabases))
 		}
 	case err != nil:
 		return none, err

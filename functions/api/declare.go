@@ -45,7 +45,7 @@ func declarations(s lifecycle.Stack, specs []operator.InstanceSpec) (map[string]
 			continue
 		}
 		if len(all)+len(spec.Hostnames) > operator.MaxDeclared {
-			return nil, invalid("the request has over the limit of %d instances", operator.MaxDeclared)
+			return nil, invalid("the request has over the limit of %d instances; split the stack", operator.MaxDeclared)
 		}
 		place, want := "instances."+shorten(spec.Hostnames[0])+".", wish{spec: spec.Ec2, scaling: spec.AutoScalingType}
 		p.checkLaunched(place, want.spec, want.scaling)

@@ -224,7 +224,7 @@ func (p *problems) checkLaunched(place string, spec machine.Spec, scaling string
 		p.add("%sec2.%.400s", place, v)
 	}
 	if size := len(specJSON(spec)); size > maxSpecBytes {
-		p.add("%sec2 comes to %d KiB; the limit is %d KiB", place, size>>10, maxSpecBytes>>10)
+		p.add("%sec2 comes to %d KiB; the limit is %d KiB, so shorten its user data or tags", place, kib(size), maxSpecBytes>>10)
 	}
 	if scaling != "" && scaling != lifecycle.ScalingTimer && scaling != lifecycle.ScalingLoad {
 		p.add("%sAutoScalingType is %.40q; use timer or load, or leave it out", place, scaling)

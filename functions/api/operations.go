@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -108,6 +109,14 @@ var operations = map[string]operation{
 	"DescribeOperatingSystems":            op(call.describeOperatingSystems),
 	"DescribeServiceErrors":               op(call.describeServiceErrors),
 
+	"ExportRecords": op(call.exportRecords),
+	"ExportBlobs":   op(call.exportBlobs),
+	"BeginRestore":  op(call.beginRestore),
+	"ClearRecords":  restoreStep(call.clearRecords),
+	"ImportBlobs":   restoreStep(call.importBlobs),
+	"ImportRecords": restoreStep(call.importRecords),
+	"FinishRestore": restoreStep(call.finishRestore),
+
 	"DescribeInstallation": op(call.describeInstallation),
 	"DescribeDeadLetters":  deadLetters(ports.Keep),
 	"RedriveDeadLetters":   deadLetters(ports.Resend),
@@ -135,11 +144,16 @@ func (h Handler) serveOperator(ctx context.Context, name string, r Request) (any
 	do, known := operations[name]
 	switch {
 	case len(r.Body) > MaxRequestBytes:
-		return nil, invalid("the request is larger than the limit of %d MiB", MaxRequestBytes>>20)
+		return nil, invalid("the request is larger than the limit of %d MiB; move bulky data into a cookbook, or split the stack", MaxRequestBytes>>20)
 	case r.Caller == "":
 		return nil, &operator.Error{Type: operator.UnrecognizedClient, Message: "the request is not signed by an operator"}
 	case !known || r.Method != http.MethodPost:
 		return nil, &operator.Error{Type: operator.UnknownOperationException, Message: fmt.Sprintf("Muster does not support %s %.80s", r.Method, r.Path)}
+	}
+	if needsWhole(name) {
+		if err := h.DB.Whole(ctx); err != nil {
+			return nil, err
+		}
 	}
 	c := call{h, r.Caller, h.Now(), &account{operation: name}}
 	if resendable(name, r) {
@@ -217,6 +231,18 @@ func each[In, Out any](items []In, read func(In) (Out, error)) ([]Out, error) {
 		})
 	}
 	return results, cmp.Or(append(errs, group.Wait())...)
+}
+
+// eachLeft is each for IDs that may have come from a list. Those that have expired since are left out.
+func eachLeft[Out any](listed bool, ids []string, read func(string) (Out, error)) ([]Out, error) {
+	found, err := each(ids, func(id string) ([]Out, error) {
+		one, err := read(id)
+		if refusal, ok := errors.AsType[*operator.Error](err); listed && ok && refusal.Type == operator.ResourceNotFoundException {
+			return nil, nil
+		}
+		return []Out{one}, err
+	})
+	return append([]Out{}, slices.Concat(found...)...), err
 }
 
 // orEmpty makes a list that is written as [] and not as null.

@@ -63,7 +63,7 @@ func (d draft) validate() error {
 	p.checkKept("the stack", d.Kept)
 	p.checkJSON("the stack's custom JSON", d.json[d.ID])
 	if len(d.Layers) > maxLayers {
-		p.add("the stack has %d layers; the limit is %d", len(d.Layers), maxLayers)
+		p.add("the stack has %d layers; the limit is %d, so split it", len(d.Layers), maxLayers)
 	}
 	seen, jsonBytes := map[string]bool{}, len(d.json[d.ID])
 	for _, l := range d.Layers {
@@ -76,10 +76,10 @@ func (d draft) validate() error {
 		jsonBytes += len(d.json[l.ID])
 	}
 	if jsonBytes > maxAllJSONBytes {
-		p.add("the stack and its layers have %d KiB of custom JSON; the limit is %d KiB", jsonBytes>>10, maxAllJSONBytes>>10)
+		p.add("the stack and its layers have %d KiB of custom JSON; the limit is %d KiB, so move bulky data into a cookbook", kib(jsonBytes), maxAllJSONBytes>>10)
 	}
 	if data, _ := json.Marshal(d.Layers); len(data) > maxLayersBytes {
-		p.add("the layers' recipe and package lists come to %d KiB; the limit is %d KiB", len(data)>>10, maxLayersBytes>>10)
+		p.add("the layers' recipe and package lists come to %d KiB; the limit is %d KiB, so gather them in recipes", kib(len(data)), maxLayersBytes>>10)
 	}
 	return p.err()
 }
@@ -96,7 +96,7 @@ func (p *problems) checkLayer(l lifecycle.Layer) {
 	p.checkLoadScaling(l)
 	p.checkKept("the layer "+l.Shortname, l.Kept)
 	if len(l.TargetGroups) > maxTargetGroups {
-		p.add("layers.%s.target-groups has %d entries; the limit is %d", l.Shortname, len(l.TargetGroups), maxTargetGroups)
+		p.add("layers.%s.target-groups has %d entries; the limit is %d, so split the layer", l.Shortname, len(l.TargetGroups), maxTargetGroups)
 	}
 	for _, arn := range l.TargetGroups {
 		if err := operator.CheckTargetGroup(arn); err != nil {
@@ -121,13 +121,17 @@ func times(s lifecycle.Settings) map[string]int {
 	return map[string]int{
 		"settings.heartbeat": s.Heartbeat, "settings.silence-timeout": s.SilenceTimeout,
 		"settings.answer-timeout": s.AnswerTimeout, "settings.run-timeout": s.RunTimeout,
-		"settings.configure-wait": s.ConfigureWait, "settings.boot-timeout": s.BootTimeout,
+		"settings.configure-wait": s.ConfigureWait, "settings.boot-timeout": s.BootTimeout, "settings.retention": s.Retention,
 	}
 }
 
 func (p *problems) checkSettings(given lifecycle.Settings) {
 	s := given.Filled()
 	values := times(s)
+	delete(values, "settings.retention")
+	if s.Retention < lifecycle.MinRetention || s.Retention > lifecycle.MaxRetention {
+		p.add("settings.retention is %d seconds; use from 1d to 3650d", s.Retention)
+	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		p.checkSeconds(name, values[name])
 	}
