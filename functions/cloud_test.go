@@ -2,7 +2,6 @@ package functions_test
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"runtime"
@@ -21,107 +20,14 @@ import (
 	"muster/shared/ports"
 	"muster/shared/protocol"
 	"muster/shared/records"
+	"muster/test/memory"
 )
-
-// slowCloud has machines that stay pending, stopping or shutting-down until it is told to go on.
-type slowCloud struct {
-	machines map[string]*machine.Machine
-	byToken  map[string]string
-}
-
-func (c *slowCloud) Launch(_ context.Context, l ports.Launch) (string, error) {
-	if c.byToken[l.ClientToken] == "" {
-		id := fmt.Sprint("i-", len(c.byToken)+1)
-		l.Spec.SourceDestCheck = new(true)
-		c.byToken[l.ClientToken] = id
-		c.machines[id] = &machine.Machine{Spec: l.Spec, Outputs: machine.Outputs{InstanceID: id, InstanceState: machine.StatePending, PrivateIP: "192.0.2." + id[2:]}}
-	}
-	return c.byToken[l.ClientToken], nil
-}
-
-func (c *slowCloud) Find(_ context.Context, token string) (string, error) {
-	if c.byToken[token] == "" {
-		return "", ports.ErrNotFound
-	}
-	return c.byToken[token], nil
-}
-
-func (c *slowCloud) Read(_ context.Context, id string) (machine.Machine, error) {
-	if c.machines[id] == nil {
-		return machine.Machine{}, ports.ErrNotFound
-	}
-	return *c.machines[id], nil
-}
-
-func (c *slowCloud) Modify(_ context.Context, seen machine.Machine, want machine.Spec, change machine.Change, _ ports.Join) error {
-	m := c.machines[seen.InstanceID]
-	if change.Kind == machine.Stopped && m.InstanceState != machine.StateStopped {
-		return &ports.Refusal{Code: "IncorrectInstanceState"}
-	}
-	switch change.Field {
-	case "instance-type":
-		m.Spec.InstanceType = want.InstanceType
-	case "user-data":
-		m.Spec.UserData = want.UserData
-	case "source-dest-check":
-		m.Spec.SourceDestCheck = want.SourceDestCheck
-	case "disable-api-stop":
-		m.Spec.DisableAPIStop = new(change.To == "true")
-	} // any other change never shows in a read
-	return nil
-}
-
-func (c *slowCloud) set(id string, from, to machine.State) error {
-	if c.machines[id].InstanceState != from {
-		return &ports.Refusal{Code: "IncorrectInstanceState"}
-	}
-	c.machines[id].InstanceState = to
-	return nil
-}
-
-func (c *slowCloud) Start(_ context.Context, id string) error {
-	return c.set(id, machine.StateStopped, machine.StatePending)
-}
-
-func (c *slowCloud) Stop(_ context.Context, id string) error {
-	return c.set(id, machine.StateRunning, machine.StateStopping)
-}
-
-func (c *slowCloud) Reboot(_ context.Context, id string) error {
-	return c.set(id, machine.StateRunning, machine.StateRunning)
-}
-
-func (c *slowCloud) Terminate(_ context.Context, id string, force bool) error {
-	if c.machines[id].Protected() && !force {
-		return &ports.Refusal{Code: "OperationNotPermitted"}
-	}
-	c.machines[id].InstanceState = machine.StateShuttingDown
-	return nil
-}
-
-// goOn ends every passing state, and returns the machines that had one.
-func (c *slowCloud) goOn() (changed []string) {
-	for id, m := range c.machines {
-		switch m.InstanceState {
-		case machine.StatePending:
-			m.InstanceState = machine.StateRunning
-		case machine.StateStopping:
-			m.InstanceState = machine.StateStopped
-		case machine.StateShuttingDown:
-			delete(c.machines, id)
-		default:
-			continue
-		}
-		changed = append(changed, id)
-	}
-	return changed
-}
 
 // site is a world with machines. It stands between the compute function and a cloud, and plays the machines' agents.
 type site struct {
 	*world
 	cloud ports.Machines
-	slow  *slowCloud
+	slow  *memory.Cloud
 
 	mu sync.Mutex
 	// log has the writes and the commands that ran, in order.
@@ -140,7 +46,7 @@ type site struct {
 }
 
 func newSite(t *testing.T) *site {
-	slow := &slowCloud{machines: map[string]*machine.Machine{}, byToken: map[string]string{}}
+	slow := memory.NewCloud()
 	s := &site{world: newWorld(t), cloud: slow, slow: slow, failing: map[string]error{}, launches: map[string]ports.Launch{}, agents: map[string]*agent{}}
 	secrets, err := local.OpenSecrets(filepath.Join(t.TempDir(), "key"))
 	s.must(err)
@@ -239,7 +145,7 @@ func (s *site) tick() {
 			s.playAgent(id)
 		}
 	}
-	for _, id := range s.slow.goOn() {
+	for _, id := range s.slow.GoOn() {
 		s.tell(compute.StateChanged, id)
 	}
 	s.settle()

@@ -178,7 +178,7 @@ func TestASpotWarningRunsShutdownWithoutWaitingForTheDraining(t *testing.T) {
 	s.settle()
 	s.run()
 	s.did("leave tg i-1, shutdown web1, stop i-1")
-	s.slow.machines["i-1"].InstanceState = machine.StateShuttingDown
+	s.slow.Machines["i-1"].InstanceState = machine.StateShuttingDown
 	s.run()
 	if i := s.has("web1", rules.Stopped, "EC2 terminated i-1"); !i.Launched.Unasked {
 		t.Errorf("got %+v", i.Launched)
@@ -189,7 +189,7 @@ func TestAMachineThatGoesDownUnaskedIsStoppedAndCanBeHealed(t *testing.T) {
 	s := newSite(t)
 	s.balance("tg")
 	s.online(plain, "web1", "web2")
-	s.slow.machines["i-1"].InstanceState = machine.StateStopping
+	s.slow.Machines["i-1"].InstanceState = machine.StateStopping
 	s.run()
 	s.has("web1", rules.Stopped, "EC2 stopped i-1, which Muster had not asked for")
 	s.did("leave tg i-1, configure web2")
@@ -199,7 +199,7 @@ func TestAMachineThatGoesDownUnaskedIsStoppedAndCanBeHealed(t *testing.T) {
 	s.run()
 	s.did("start i-1, setup web1, join tg i-1, leave tg i-1, shutdown web1, stop i-1, start i-1, setup web1, join tg i-1")
 
-	delete(s.slow.machines, "i-1") // and EC2's event is lost
+	delete(s.slow.Machines, "i-1") // and EC2's event is lost
 	s.minutes(7)
 	s.has("web1", rules.Stopped, "EC2 terminated i-1")
 	s.request("web1", rules.Heal)
@@ -276,7 +276,7 @@ func TestAReplacementRevokesTheOldKeyAndToken(t *testing.T) {
 
 func TestAProtectedMachineIsDeletedOnlyByForce(t *testing.T) {
 	s := newSite(t).online(plain, "web1")
-	s.slow.machines["i-1"].Spec.DisableAPITermination = new(true)
+	s.slow.Machines["i-1"].Spec.DisableAPITermination = new(true)
 	s.request("web1", rules.Retire)
 	s.run()
 	s.has("web1", rules.Online, "protected by disable-api-termination")
@@ -370,7 +370,7 @@ func TestApplyMendsWhatWasDoneToAnIdleMachineAndThenPlansNothing(t *testing.T) {
 			}
 			s.minutes(3)
 			c.meddle(s, &request)
-			s.slow.goOn() // and EC2's event is lost
+			s.slow.GoOn() // and EC2's event is lost
 			if changes := apply(false); len(changes) != 1 || changes[0].Action != c.action {
 				t.Errorf("applied %+v", changes)
 			}

@@ -110,8 +110,8 @@ func TestACrashAtAnyCallOfALaunchOrAReplacementLeavesOneMachine(t *testing.T) {
 		s.create(plain, "web1")
 		s.until(rules.Online)
 		s.change(machine.Spec{AMI: "ami-2"}, "web1")
-		if id := s.until(rules.Online).Launched.MachineID; len(s.launches) != 2 || len(s.slow.machines) != 1 || id != "i-2" {
-			s.t.Errorf("%d launches left %v, after %q", len(s.launches), s.slow.machines, s.log)
+		if id := s.until(rules.Online).Launched.MachineID; len(s.launches) != 2 || len(s.slow.Machines) != 1 || id != "i-2" {
+			s.t.Errorf("%d launches left %v, after %q", len(s.launches), s.slow.Machines, s.log)
 		}
 	})
 }
@@ -126,8 +126,8 @@ func TestAStopOrADeleteInTheMiddleOfALaunchThatCrashedLeaksNothing(t *testing.T)
 				s.request("web1", rule)
 				l := s.until(status).Launched
 				want := map[rules.Status]int{rules.Stopped: 1}[status]
-				if len(s.launches) != 1 || len(s.slow.machines) != want || want == 1 && s.slow.machines[l.MachineID].InstanceState != machine.StateStopped {
-					s.t.Errorf("%d launches left %v, after %q", len(s.launches), s.slow.machines, s.log)
+				if len(s.launches) != 1 || len(s.slow.Machines) != want || want == 1 && s.slow.Machines[l.MachineID].InstanceState != machine.StateStopped {
+					s.t.Errorf("%d launches left %v, after %q", len(s.launches), s.slow.Machines, s.log)
 				}
 			})
 		})

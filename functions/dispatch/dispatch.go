@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"muster/events"
 	"muster/shared/lifecycle"
@@ -49,7 +51,8 @@ func (h Handler) Handle(ctx context.Context, batch []events.Event) []error {
 		}
 		byType[d.command.Type] = append(byType[d.command.Type], d)
 	}
-	for commandType, deliveries := range byType {
+	for _, commandType := range slices.Sorted(maps.Keys(byType)) {
+		deliveries := byType[commandType]
 		doors := make([]ports.Door, len(deliveries))
 		for n, d := range deliveries {
 			doors[n] = ports.Door{InstanceID: d.instance.ID, NodeID: d.instance.Enrolment.NodeID()}

@@ -1,0 +1,184 @@
+package sim
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing/fstest"
+	"time"
+
+	"muster/functions/api"
+	"muster/shared/cookbooks"
+	"muster/shared/machine"
+	"muster/shared/operator"
+	"muster/shared/records"
+)
+
+// archive has the cookbook shop, with the recipe web.
+var archive = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "sim")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	if err := os.CopyFS(dir, fstest.MapFS{"metadata.rb": {Data: []byte("name 'shop'")}, "recipes/web.rb": {}}); err != nil {
+		return nil, err
+	}
+	return cookbooks.Pack(context.Background(), cookbooks.Source(dir))
+})
+
+const targetGroup = "arn:aws:elasticloadbalancing:us-east-1:123456789012:targetgroup/web/73e2d6bc24d8a067"
+
+func operation(name string, request any) api.Request {
+	body, _ := json.Marshal(request) // the API's types hold nothing that fails
+	return api.Request{Method: http.MethodPost, Path: api.OperatorPath + name, Body: body, Caller: "operator"}
+}
+
+// tell has a request answered at once, and without a fault.
+func tell[Result any](w *world, name string, request any) (result Result) {
+	w.t.Helper()
+	w.oracle.actor = "api"
+	response := w.api.Serve(unseen, operation(name, request))
+	if response.Status != http.StatusOK {
+		w.t.Fatalf("%s: %d %s", name, response.Status, response.Body)
+	}
+	w.must(json.Unmarshal(response.Body, &result))
+	return result
+}
+
+// declare makes the stack. Of its two layers, the first has a target group.
+func (w *world) declare(settings operator.Settings, heal bool) {
+	packed, err := archive()
+	w.must(err)
+	w.must(w.blobs.Put(unseen, records.CookbooksKey(records.Digest(packed)), packed))
+	web := []string{"shop::web"}
+	recipes := &operator.Recipes{Setup: web, Configure: web, Deploy: web, Shutdown: web}
+	w.settings = settings
+	w.stackID = tell[operator.ApplyStackResult](w, "ApplyStack", operator.ApplyStackRequest{
+		Name: "shop", Settings: settings, CookbooksSha256: records.Digest(packed),
+		Layers: []operator.LayerSpec{
+			{Shortname: "web", CustomRecipes: recipes, TargetGroupArns: []string{targetGroup}, EnableAutoHealing: &heal},
+			{Shortname: "worker", CustomRecipes: recipes},
+		},
+		Apps: []operator.DeclaredApp{{Shortname: "shop", AppSpec: operator.AppSpec{AppSource: &operator.Source{Type: "archive", Url: "https://shop.example/1.tgz"}}}},
+	}).StackId
+	for _, l := range tell[operator.DescribeLayersResult](w, "DescribeLayers", operator.DescribeLayersRequest{StackId: w.stackID}).Layers {
+		w.layerIDs = append(w.layerIDs, l.LayerId)
+	}
+	w.appID = tell[operator.DescribeAppsResult](w, "DescribeApps", operator.DescribeAppsRequest{StackId: w.stackID}).Apps[0].AppId
+	w.token = tell[operator.CreateJoinTokenResult](w, "CreateJoinToken", operator.CreateJoinTokenRequest{StackId: w.stackID, Uses: 1000}).Token
+}
+
+// request sends an operator's request through all the faults.
+func (w *world) request(name, about string, request any) {
+	w.note("operator", "asks %s %s", name, about)
+	w.serve(operation(name, request), func(r api.Response) {
+		if r.Status != http.StatusOK {
+			w.note("operator", "hears of %s %s: %d %.150s", name, about, r.Status, r.Body)
+			return
+		}
+		w.reached["accepted "+name]++
+	})
+}
+
+// wishes are the requests that an operator makes in each status, each as often as it is listed.
+var wishes = map[string]string{
+	"registered":      "assign assign assign assign assign assign assign assign assign assign assign deregister",
+	"registering":     "wait wait wait wait wait wait wait wait wait deregister",
+	"assigning":       "wait wait wait wait wait wait wait unassign unassign deregister",
+	"running_setup":   "wait wait wait wait wait wait wait wait wait wait wait wait leave leave remove",
+	"setup_failed":    "setup setup setup leave leave remove",
+	"online":          "wait wait wait setup setup configure recipes deploy deploy leave leave reboot reboot update remove",
+	"connection_lost": "wait leave leave leave remove",
+	"unassigning":     "wait wait wait wait wait deregister",
+	"stopped":         "start start start start start start start start update delete",
+	"requested":       "wait wait wait wait wait wait wait wait stop update delete",
+	"pending":         "wait wait wait wait wait wait wait wait stop update delete",
+	"booting":         "wait wait wait wait wait wait wait wait stop update delete",
+	"start_failed":    "start start stop delete",
+	"stop_failed":     "start stop delete",
+	// Any other status, and now and then any status at all, gets any request.
+	"": "wait wait wait wait assign unassign setup deregister recipes deploy start stop stop reboot update delete",
+}
+
+// react has a request follow on the heels of a status change, and so meet its consequences half done.
+// A lost instance takes minutes to come about, so that reaction goes on into the quiet.
+func (w *world) react(i *instance, status string) {
+	lost := status == "connection_lost"
+	if w.rates != nil && w.chance(.25) || lost && w.now() < w.reactsUntil {
+		w.after(w.between(0, pick(w, 100*time.Millisecond, time.Second, 5*time.Second)), func() { w.wish(i) })
+	}
+}
+
+// operate makes a request every few seconds, for as long as there are faults.
+func (w *world) operate(hosts, machines int) {
+	if w.rates == nil {
+		return
+	}
+	live := w.oracle.live()
+	launched := len(slices.DeleteFunc(slices.Clone(live), func(i *instance) bool { return i.Launched == nil }))
+	switch {
+	case launched < machines && w.chance(.7):
+		w.request("CreateInstance", "", operator.CreateInstanceRequest{StackId: w.stackID, LayerIds: w.someLayers(), Ec2: w.someSpec()})
+	case len(live)-launched < hosts && w.chance(.2):
+		w.newHost(fmt.Sprint("host", w.random.IntN(hosts+1)+1), 0) // the name may be free, or free again, or taken
+	case len(live) > 0:
+		w.wish(pick(w, live...))
+	}
+	w.after(w.between(0, 20*time.Second), func() { w.operate(hosts, machines) })
+}
+
+func (w *world) someLayers() []string {
+	return pick(w, w.layerIDs[:1], w.layerIDs[:1], w.layerIDs[1:], w.layerIDs)
+}
+
+func (w *world) someSpec() *machine.Spec {
+	return &machine.Spec{AMI: pick(w, "ami-1", "ami-2"), InstanceType: pick(w, "t4g.small", "t4g.large")}
+}
+
+func (w *world) wish(i *instance) {
+	options := wishes[i.Status]
+	if options == "" || w.chance(.07) {
+		options = wishes[""]
+	}
+	wish := pick(w, strings.Fields(options)...)
+	if kinds, ok := map[string][2]string{"leave": {"unassign", "stop"}, "remove": {"deregister", "delete"}}[wish]; ok {
+		if wish = kinds[0]; i.Launched != nil {
+			wish = kinds[1]
+		}
+	}
+	send := func(name string, request any) { w.request(name, i.Hostname, request) }
+	deployment := operator.CreateDeploymentRequest{StackId: w.stackID, InstanceIds: []string{i.ID}, Command: operator.DeploymentCommand{Name: wish}}
+	switch wish {
+	case "assign":
+		send("AssignInstance", operator.AssignInstanceRequest{InstanceId: i.ID, LayerIds: w.someLayers()})
+	case "unassign":
+		send("UnassignInstance", operator.UnassignInstanceRequest{InstanceId: i.ID})
+	case "deregister":
+		send("DeregisterInstance", operator.DeregisterInstanceRequest{InstanceId: i.ID, Force: w.chance(.2)})
+	case "start":
+		send("StartInstance", operator.StartInstanceRequest{InstanceId: i.ID})
+	case "stop":
+		send("StopInstance", operator.StopInstanceRequest{InstanceId: i.ID, Force: w.chance(.35)})
+	case "reboot":
+		send("RebootInstance", operator.RebootInstanceRequest{InstanceId: i.ID})
+	case "update":
+		send("UpdateInstance", operator.UpdateInstanceRequest{InstanceId: i.ID, Ec2: w.someSpec(), LayerIds: pick(w, nil, nil, w.someLayers())})
+	case "delete":
+		send("DeleteInstance", operator.DeleteInstanceRequest{InstanceId: i.ID, StopFirst: w.chance(.7)})
+	case "setup", "configure":
+		send("CreateDeployment", deployment)
+	case "recipes":
+		deployment.Command = operator.DeploymentCommand{Name: "execute_recipes", Args: map[string][]string{"recipes": {"shop::web"}}}
+		deployment.InstanceIds = pick(w, nil, deployment.InstanceIds)
+		send("CreateDeployment", deployment)
+	case "deploy":
+		deployment.AppId, deployment.InstanceIds, deployment.Rolling.Batch = w.appID, nil, pick(w, "", "1", "50%")
+		send("CreateDeployment", deployment)
+	}
+}

@@ -1,0 +1,133 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"muster/agent/loop"
+	"muster/shared/protocol"
+)
+
+// workload says how long a run takes, and whether it leaves a log, a report and a node to deliver.
+type workload func(protocol.Run) (takes time.Duration, leaves bool)
+
+// process is one run on a host.
+type process struct {
+	agent   *agent
+	run     protocol.Run
+	done    chan struct{}
+	outcome protocol.Outcome
+	leaves  bool
+}
+
+func (a *agent) Hold(run protocol.Run) (loop.Process, error) {
+	return &process{agent: a, run: run, done: make(chan struct{})}, nil
+}
+
+func (p *process) ID() string            { return p.run.CommandID }
+func (p *process) Done() <-chan struct{} { return p.done }
+
+func (p *process) Release() {
+	p.agent.do(func(h *host) {
+		w := h.w
+		w.oracle.began(h, p)
+		h.processes, h.output = append(h.processes, p), p
+		var takes time.Duration
+		takes, p.leaves = w.work(p.run)
+		outcome := protocol.Succeeded
+		switch {
+		case w.strikes(runFails, h.name, string(p.run.Type)):
+			outcome = protocol.Failed
+		case w.strikes(runHangs, h.name, string(p.run.Type)):
+			takes = w.between(time.Minute, 10*time.Minute)
+		}
+		w.after(takes, func() { p.end(outcome) })
+	})
+}
+
+func (p *process) end(outcome protocol.Outcome) {
+	if p.outcome != "" {
+		return
+	}
+	h := p.agent.host
+	if p.outcome = outcome; slices.Contains(h.processes, p) {
+		h.w.note(h.name, "its %s has %s", nameOf(p.run), outcome)
+	}
+	h.processes = slices.DeleteFunc(h.processes, func(other *process) bool { return other == p })
+	close(p.done)
+}
+
+func (p *process) Stop() { p.agent.do(func(*host) { p.end(protocol.Terminated) }) }
+
+func (p *process) Result() (r protocol.Result) {
+	p.agent.do(func(*host) { r = p.result() })
+	return r
+}
+
+func (p *process) result() protocol.Result {
+	if p.outcome == protocol.Succeeded {
+		return protocol.Result{Outcome: p.outcome, Changed: 1, Total: 100}
+	}
+	return protocol.Result{Outcome: p.outcome, ExitCode: 1, Failure: &protocol.Failure{Message: "a recipe failed"}}
+}
+
+func (a *agent) Recover(e loop.Entry) (result *protocol.Result) {
+	a.do(func(h *host) {
+		if p := h.output; p != nil && p.ID() == e.Process && (p.outcome == protocol.Succeeded || p.outcome == protocol.Failed) {
+			result = new(p.result())
+		}
+		h.stopProcesses()
+	})
+	return result
+}
+
+// blob is what a run has left. Its log has one line from the start, and another at the end.
+func (a *agent) blob(commandID string, kind protocol.UploadKind) (data string) {
+	a.do(func(h *host) {
+		switch p := h.output; {
+		case p == nil || p.ID() != commandID || !p.leaves:
+		case kind == protocol.UploadLog && p.outcome == "":
+			data = "began\n"
+		case kind == protocol.UploadLog:
+			data = "began\nended\n"
+		case kind == protocol.UploadReport:
+			data = "{}"
+		case len(p.run.Recipes) > 0:
+			data = fmt.Sprintf(`{"normal": {"name": %q}}`, h.name)
+		}
+	})
+	return data
+}
+
+func (a *agent) Size(commandID string, kind protocol.UploadKind) int64 {
+	return int64(len(a.blob(commandID, kind)))
+}
+
+func (a *agent) Read(commandID string, kind protocol.UploadKind, offset, size int64) ([]byte, error) {
+	data := a.blob(commandID, kind)
+	if int64(len(data)) < offset+size {
+		return nil, errCrashed
+	}
+	return []byte(data[offset : offset+size]), nil
+}
+
+func (a *agent) Note(string, string) {}
+func (a *agent) Discard(string)      {}
+func (a *agent) Undo() error         { return nil }
+
+func (a *agent) Load() (e loop.Entry, err error) {
+	a.do(func(h *host) { e = h.journal })
+	return e, nil
+}
+
+func (a *agent) Save(e loop.Entry) (err error) {
+	a.do(func(h *host) {
+		if h.w.strikes(journalFull, h.name, "") {
+			err = errInjected
+		} else {
+			h.journal = e
+		}
+	})
+	return err
+}

@@ -1,0 +1,160 @@
+package sim
+
+import (
+	"flag"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"muster/shared/operator"
+	"muster/shared/protocol"
+)
+
+const usualSeeds = 300
+
+var (
+	seeds     = flag.Uint64("seeds", usualSeeds, "how many seeds to run")
+	first     = flag.Uint64("first", 1, "the first of them")
+	only      = flag.Uint64("seed", 0, "run this seed alone, and print its whole trace")
+	showCalls = flag.Bool("calls", false, "add every call of a port to the trace")
+	goOn      = flag.Bool("all", false, "go on after a seed has failed, and print no traces")
+)
+
+func TestMain(m *testing.M) {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	debug.SetGCPercent(800)
+	runtime.GOMAXPROCS(1) // one goroutine runs at a time, and a second thread would only spin
+	if _, err := archive(); err != nil {
+		fmt.Println(err)
+		os.Exit(1)
+	}
+	m.Run()
+}
+
+// storm is the scene of one seed: some minutes of requests and faults, and then quiet.
+func storm(w *world) {
+	lasts := w.between(time.Minute, 5*time.Minute)
+	w.step(func() {
+		w.reactsUntil = lasts + 5*time.Minute
+		w.served = w.chance(.12)
+		w.boot()
+		beat := pick(w, 30, 60, 60)
+		w.declare(operator.Settings{
+			HeartbeatSeconds: beat, SilenceTimeoutSeconds: 3 * beat, AnswerTimeoutSeconds: pick(w, 20, 60, 180),
+			RunTimeoutSeconds: pick(w, 60, 240), BootTimeoutSeconds: pick(w, 60, 120, 300), ConfigureWaitSeconds: pick(w, 5, 30),
+		}, w.chance(.4))
+		w.work = func(protocol.Run) (time.Duration, bool) {
+			return w.between(100*time.Millisecond, pick(w, 2*time.Second, 8*time.Second, 30*time.Second)), w.chance(.1)
+		}
+		size := pick(w, [2]int{3, 0}, [2]int{2, 1}, [2]int{1, 2})
+		for n := range size[0] {
+			w.newHost(fmt.Sprint("host", n+1), w.between(0, 10*time.Second))
+		}
+		w.note("stack", "served by muster serve: %t; %+v", w.served, w.settings)
+		w.chooseFaults()
+		w.haveMishaps()
+		w.operate(size[0], size[1])
+	})
+	w.pass(lasts)
+	w.step(func() {
+		w.rates = nil
+		w.note("fate", "rests")
+		if h := pick(w, w.hosts...); h.machineID == "" && w.chance(.15) {
+			w.note(h.name, "is gone for good")
+			h.powerOff()
+		}
+	})
+	w.awaitRest(45 * time.Minute)
+}
+
+func play(t *testing.T, seed uint64) (w *world) {
+	t.Helper()
+	return inWorld(t, seed, storm)
+}
+
+// traceLines is how much of a failed seed's trace is printed at first.
+const traceLines = 80
+
+func report(t *testing.T, seed uint64, w *world) {
+	t.Helper()
+	trace := ""
+	if !*goOn && *only == 0 {
+		trace = "\nthe end of its trace:\n" + strings.Join(w.trace[max(0, len(w.trace)-traceLines):], "\n")
+	}
+	t.Errorf("seed %d broke %s\nreplay it: go test ./test/sim -run Seeds -seed %d%s", seed, w.broken, seed, trace)
+}
+
+func TestSeeds(t *testing.T) {
+	if *only != 0 {
+		w := play(t, *only)
+		if fmt.Println(strings.Join(w.trace, "\n")); w.broken != "" {
+			report(t, *only, w)
+		}
+		return
+	}
+	reached := map[string]int{}
+	for seed := *first; seed < *first+*seeds; seed++ {
+		w := play(t, seed)
+		if w.broken != "" {
+			if report(t, seed, w); !*goOn {
+				return
+			}
+		}
+		for what, n := range w.reached {
+			reached[what] += n
+		}
+	}
+	for _, what := range slices.Sorted(maps.Keys(reached)) {
+		t.Logf("%8d  %s", reached[what], what)
+	}
+	for _, what := range expected(*seeds) {
+		if reached[what] == 0 {
+			t.Errorf("%d seeds never reached %q", *seeds, what)
+		}
+	}
+}
+
+// expected lists what so many seeds should reach.
+func expected(seeds uint64) []string {
+	if seeds < usualSeeds {
+		return nil
+	}
+	all := []string{lostRace, "ran setup", "ran configure", "ran shutdown", "ran deploy", "ran execute_recipes"}
+	for _, f := range faults {
+		all = append(all, string(f.fault))
+	}
+	for _, verb := range strings.Fields("Assign Unassign Deregister Create Start Stop Reboot Update Delete") {
+		all = append(all, "accepted "+verb+"Instance")
+	}
+	return append(all, slices.Sorted(maps.Keys(listed))...)
+}
+
+func TestASeedReplaysExactly(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	digests := map[uint64]bool{}
+	for seed := *first; seed < *first+max(2, *seeds/25); seed++ {
+		runtime.GOMAXPROCS(1)
+		once := play(t, seed)
+		runtime.GOMAXPROCS(4)
+		again := play(t, seed)
+		if digests[once.digest.Sum64()] = true; once.digest.Sum64() == again.digest.Sum64() {
+			continue
+		}
+		n := 0
+		for n < min(len(once.trace), len(again.trace))-1 && once.trace[n] == again.trace[n] {
+			n++
+		}
+		t.Fatalf("seed %d has the digests %x and %x; -calls narrows this down. Its traces part at\n%s\n%s",
+			seed, once.digest.Sum64(), again.digest.Sum64(), once.trace[n], again.trace[n])
+	}
+	if len(digests) < 2 {
+		t.Error("different seeds have one digest")
+	}
+}
