@@ -29,7 +29,7 @@ func (p *plane) frontDoor(t transport, localMachinesAllowed bool) http.Handler {
 	handler.Machines, handler.LocalMachines = p.machines, !localMachinesAllowed
 	caller := "arn:aws:iam::" + account + ":user/" + p.key.ID
 	mux := http.NewServeMux()
-	mux.Handle(local.BlobsPath, p.blobs)
+	mux.Handle(local.BlobsPath, paced(p.blobs))
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		fromOperator := strings.HasPrefix(r.URL.Path, api.OperatorPath)
 		limit := protocol.MaxRequestBytes
@@ -38,7 +38,7 @@ func (p *plane) frontDoor(t transport, localMachinesAllowed bool) http.Handler {
 		}
 		body, err := readBody(w, r, limit)
 		if err != nil {
-			http.Error(w, "the request's body did not arrive", http.StatusRequestTimeout)
+			http.Error(w, "the request's body did not arrive whole within the limit of a minute; send it again", http.StatusRequestTimeout)
 			return
 		}
 		request := api.Request{Method: r.Method, Path: r.URL.Path, Body: body, Signature: r.Header.Get(protocol.SignatureHeader)}
@@ -59,13 +59,13 @@ func (p *plane) frontDoor(t transport, localMachinesAllowed bool) http.Handler {
 		_, _ = w.Write(response.Body) // the caller has gone
 	})
 	door := stock.Door{API: inProcess{handler, caller}, Endpoint: t.endpoint, Key: p.key, Now: now}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return newGate(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if stock.Takes(r) {
 			door.ServeHTTP(w, r)
 		} else {
 			mux.ServeHTTP(w, r)
 		}
-	})
+	}), p.key.ID, now)
 }
 
 // inProcess is the api function, called by an operator whom the stock door has authenticated.
@@ -85,13 +85,10 @@ func (i inProcess) Forward(ctx context.Context, operation string, body []byte, i
 
 // readBody reads one byte past the limit at most, so that the handler can refuse the request by name.
 func readBody(w http.ResponseWriter, r *http.Request, limit int) ([]byte, error) {
-	control := http.NewResponseController(w)
-	if err := control.SetReadDeadline(time.Now().Add(time.Minute)); err != nil {
-		return nil, err
-	}
 	body, err := io.ReadAll(io.LimitReader(r.Body, int64(limit)+1))
-	if err != nil {
-		return nil, err
+	if err != nil || len(body) > limit {
+		return body, err
 	}
-	return body, control.SetReadDeadline(time.Time{})
+	// The gate's deadline is for the body, and not for a long poll that follows.
+	return body, http.NewResponseController(w).SetReadDeadline(time.Time{})
 }
