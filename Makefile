@@ -5,7 +5,7 @@ TESTFLAGS ?= ./...
 # One setting for all targets lets them share compiled packages. -race needs CGO_ENABLED=1.
 export CGO_ENABLED ?= 0
 
-.PHONY: bench-server bench-coldstart dist test-dist build demo test test-rubies test-clients reference synth bench bench-engine lint clean
+.PHONY: bench-server bench-coldstart dist test-dist build demo test fuzz test-rubies test-clients reference synth bench bench-engine lint clean
 
 # Without cgo both programs are static, and run on any Linux.
 build:
@@ -17,6 +17,14 @@ demo: build
 test:
 	MUSTER_RUBY="$$(tools/need ruby)" && JSII_NODE="$$(tools/need node)" && MUSTER_CHROMIUM="$$(tools/need chromium)" && \
 		export MUSTER_RUBY JSII_NODE MUSTER_CHROMIUM && go test -timeout 30m $(TESTFLAGS)
+
+# make test runs each fuzz target's seeds. This looks for more, and go test keeps what fails under testdata/fuzz/.
+FUZZTIME ?= 20s
+fuzz:
+	MUSTER_RUBY="$$(tools/need ruby)" && export MUSTER_RUBY && \
+		grep -rHo --include '*_test.go' '^func Fuzz[A-Za-z]*' agent cli functions shared | while IFS=': ' read -r file _ name; do \
+			go test "./$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(FUZZFLAGS) || exit; \
+		done
 
 # make test runs every conformance case on this machine's Ruby. This runs a sample on the oldest and the newest.
 test-rubies:
