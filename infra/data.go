@@ -32,7 +32,7 @@ func (i *Installation) addData() {
 		EnforceSSL:        jsii.Bool(true),
 		// A deleted blob can be had back for as long as the table can be rolled back.
 		Versioned:      jsii.Bool(true),
-		LifecycleRules: &[]*awss3.LifecycleRule{{NoncurrentVersionExpiration: awscdk.Duration_Days(jsii.Number(35))}},
+		LifecycleRules: &[]*awss3.LifecycleRule{{NoncurrentVersionExpiration: awscdk.Duration_Days(jsii.Number(35)), ExpiredObjectDeleteMarker: jsii.Bool(true)}},
 		RemovalPolicy:  awscdk.RemovalPolicy_RETAIN,
 	})
 	// The bucket goes on refusing plain HTTP once the stack is gone.

@@ -35,7 +35,7 @@ func functions() []function {
 	return []function{
 		{
 			name: "api", trigger: fromHTTP, timeout: 29 * time.Second, memoryMB: 1024,
-			needs: []need{useTable, useBlobs("s3:GetObject", "s3:PutObject"), useKey, tendQueues, enrolHosts, findAndRemoveHosts, readMachines, readSources},
+			needs: []need{useTable, scanTable, useBlobs("s3:GetObject", "s3:PutObject"), useKey, tendQueues, enrolHosts, findAndRemoveHosts, readMachines, readSources},
 		},
 		{
 			name: installation.Relay, trigger: fromStream, timeout: 30 * time.Second, memoryMB: 256,
@@ -55,7 +55,7 @@ func functions() []function {
 		},
 		{
 			name: "sweep", trigger: fromSchedule, timeout: 50 * time.Second, memoryMB: 512, carriesAgents: true,
-			needs: []need{useTable, useBlobs("s3:PutObject"), sendTo(ports.LifecycleQueue), sendTo(ports.ComputeQueue)},
+			needs: []need{useTable, scanTable, useBlobs("s3:PutObject", "s3:DeleteObject"), sendTo(ports.LifecycleQueue), sendTo(ports.ComputeQueue)},
 		},
 	}
 }

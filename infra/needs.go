@@ -23,6 +23,11 @@ func useTable(i *Installation) (variables, []permission) {
 	}
 }
 
+// scanTable is for backups and retention.
+func scanTable(i *Installation) (variables, []permission) {
+	return nil, []permission{allow("dynamodb:Scan").on(i.Table.TableArn())}
+}
+
 func useBlobs(actions ...string) need {
 	return func(i *Installation) (variables, []permission) {
 		return variables{installation.EnvBucket: i.Bucket.BucketName()}, []permission{

@@ -22,6 +22,9 @@ func (h Handler) ticketHolder(ctx context.Context, text string) (i lifecycle.Ins
 	if err != nil {
 		return i, err
 	}
+	if err := h.DB.Whole(ctx); err != nil {
+		return i, err
+	}
 	if i, err = h.DB.Instance(ctx, id); err != nil {
 		return i, err
 	}

@@ -38,7 +38,7 @@ func (c call) describeCommands(ctx context.Context, r operator.DescribeCommandsR
 			return result, err
 		}
 	}
-	result.Commands, err = each(ids, func(id string) (operator.Command, error) {
+	result.Commands, err = eachLeft(r.DeploymentId != "", ids, func(id string) (operator.Command, error) {
 		command, err := c.command(ctx, id)
 		if err != nil {
 			return operator.Command{}, err

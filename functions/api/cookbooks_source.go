@@ -84,7 +84,7 @@ func (c call) fetchCookbooks(ctx context.Context, d *draft) (err error) {
 		return invalid("the cookbooks cannot be fetched: %v", err)
 	}
 	d.CookbooksSHA256 = records.Digest(archive)
-	return c.DB.Blobs.Put(ctx, records.CookbooksKey(d.CookbooksSHA256), archive)
+	return c.DB.PutBlob(ctx, records.CookbooksKey(d.CookbooksSHA256), archive)
 }
 
 func describeCookbooksSource(s lifecycle.CookbooksSource) operator.CookbooksSource {

@@ -189,7 +189,7 @@ func (c call) describeDeployments(ctx context.Context, r operator.DescribeDeploy
 			return result, err
 		}
 	}
-	result.Deployments, err = each(ids, func(id string) (operator.Deployment, error) { return c.describeDeployment(ctx, id) })
+	result.Deployments, err = eachLeft(len(r.DeploymentIds) == 0, ids, func(id string) (operator.Deployment, error) { return c.describeDeployment(ctx, id) })
 	return result, err
 }
 

@@ -46,7 +46,7 @@ func (d *draft) set(customJSON *string, manager *operator.ConfigurationManager, 
 		d.Settings = lifecycle.Settings{
 			Heartbeat: settings.HeartbeatSeconds, SilenceTimeout: settings.SilenceTimeoutSeconds,
 			AnswerTimeout: settings.AnswerTimeoutSeconds, RunTimeout: settings.RunTimeoutSeconds, BootTimeout: settings.BootTimeoutSeconds,
-			ConfigureWait: settings.ConfigureWaitSeconds, ConfigureBy: settings.ConfigureBy, Core: settings.Core,
+			ConfigureWait: settings.ConfigureWaitSeconds, ConfigureBy: settings.ConfigureBy, Core: settings.Core, Retention: settings.RetentionSeconds,
 		}
 	}
 	return nil
@@ -110,6 +110,11 @@ func (c call) save(ctx context.Context, before, after draft) (err error) {
 	}
 	if err := c.checkRecipes(ctx, after.Stack, recipesOfLayers(after.Layers)); err != nil {
 		return err
+	}
+	if sha := after.CookbooksSHA256; sha != "" && sha != before.CookbooksSHA256 {
+		if kept, err := c.DB.KeepCookbooks(ctx, sha); !kept {
+			return cmp.Or(err, invalid("the cookbook archive %s went unused, and has just been deleted; upload it again", sha))
+		}
 	}
 	if !strings.EqualFold(before.Name, after.Name) {
 		if other, err := c.DB.StackNamed(ctx, after.Name); err == nil {

@@ -79,7 +79,7 @@ func (v visit) vet(ctx context.Context, c lifecycle.Command, r protocol.Result) 
 	// The next run depends on the node, so one that never arrived must not be named.
 	stored, err := false, error(nil)
 	if protocol.IsSHA256(r.NodeSHA256) {
-		stored, err = v.DB.HasBlob(ctx, records.NodeKey(v.instance.ID, r.NodeSHA256))
+		stored, err = v.DB.Uploaded(ctx, records.NodeKey(v.instance.ID, r.NodeSHA256))
 	}
 	if !stored {
 		r.NodeSHA256 = ""

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ func (c call) describeInstallation(ctx context.Context, _ operator.Empty) (opera
 		result.Checks = append(result.Checks, check)
 	}
 	stacks, _, err := c.DB.StackIDs(ctx, records.Page{Limit: sweptSample})
-	note("store", err)
+	note("store", cmp.Or(err, c.DB.Whole(ctx)))
 	_, err = c.DB.HasBlob(ctx, records.CookbooksKey(records.Digest(nil)))
 	note("blobs", err)
 	note("key", c.tryKey(ctx))

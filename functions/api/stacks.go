@@ -140,7 +140,7 @@ func (c call) describeStack(ctx context.Context, id string) (operator.Stack, err
 		Settings: operator.Settings{
 			HeartbeatSeconds: settings.Heartbeat, SilenceTimeoutSeconds: settings.SilenceTimeout,
 			AnswerTimeoutSeconds: settings.AnswerTimeout, RunTimeoutSeconds: settings.RunTimeout, BootTimeoutSeconds: settings.BootTimeout,
-			ConfigureWaitSeconds: settings.ConfigureWait, ConfigureBy: settings.ConfigureBy, Core: settings.Core,
+			ConfigureWaitSeconds: settings.ConfigureWait, ConfigureBy: settings.ConfigureBy, Core: settings.Core, RetentionSeconds: settings.Retention,
 		},
 	}, err
 }

@@ -48,7 +48,7 @@ func (h Handler) lookAtStack(ctx context.Context, id string, prompt rules.Prompt
 
 	outcome := rules.LookAt(view, h.Now())
 	if outcome.Watch.Names(view.SnapshotSHA256) && !watch.Names(view.SnapshotSHA256) {
-		if err := h.DB.Blobs.Put(ctx, records.RosterKey(id, view.SnapshotSHA256), snapshot); err != nil {
+		if err := h.DB.PutBlob(ctx, records.RosterKey(id, view.SnapshotSHA256), snapshot); err != nil {
 			return err
 		}
 	}

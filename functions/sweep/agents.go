@@ -95,7 +95,7 @@ func (a Agents) Publish(ctx context.Context, db records.DB, now time.Time) error
 		if _, err = db.Release(ctx, a.release.ID()); errors.Is(err, ports.ErrNotFound) {
 			a.release.PublishedAt = now
 			tx.AddRelease(a.release)
-			err = a.upload(ctx, db.Blobs)
+			err = a.upload(ctx, db)
 		}
 		if err != nil {
 			return err
@@ -109,7 +109,7 @@ func (a Agents) Publish(ctx context.Context, db records.DB, now time.Time) error
 	return nil
 }
 
-func (a Agents) upload(ctx context.Context, blobs ports.Blobs) error {
+func (a Agents) upload(ctx context.Context, db records.DB) error {
 	for digest, path := range a.paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -118,7 +118,7 @@ func (a Agents) upload(ctx context.Context, blobs ports.Blobs) error {
 		if records.Digest(data) != digest {
 			return fmt.Errorf("%s changed while it was being read", path)
 		}
-		if err := blobs.Put(ctx, records.AgentKey(digest), data); err != nil {
+		if err := db.PutBlob(ctx, records.AgentKey(digest), data); err != nil {
 			return err
 		}
 	}

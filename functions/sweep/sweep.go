@@ -1,5 +1,5 @@
 // Package sweep hints at every stack, so that nothing waits for ever on an event that was
-// lost. It also publishes the agent that came with the control plane.
+// lost. It also publishes the agent that came with the control plane, and deletes what has expired.
 package sweep
 
 import (
@@ -32,6 +32,12 @@ type Handler struct {
 // Run sweeps once.
 func (h Handler) Run(ctx context.Context) error {
 	ids, _, err := h.DB.StackIDs(ctx, records.Page{})
+	if len(ids) > 0 {
+		// In this order, no stack of a restore that has just begun slips through.
+		if err = h.DB.Whole(ctx); errors.Is(err, records.ErrRestoring) {
+			return nil
+		}
+	}
 	if err != nil {
 		return fmt.Errorf("listing the stacks to sweep: %w", err)
 	}

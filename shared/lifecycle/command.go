@@ -23,6 +23,8 @@ type Order struct {
 	Migrate bool     `json:"migrate,omitempty"`
 	// Reissues counts the earlier commands that were issued for this order in vain.
 	Reissues int `json:"reissues,omitempty"`
+	// InDoubt marks an order out of a backup, which may have been carried out since.
+	InDoubt bool `json:"in_doubt,omitempty"`
 }
 
 func (o Order) preempts() bool { return o.Type == protocol.Shutdown || o.Type == protocol.Deregister }

@@ -177,12 +177,13 @@ func (s *steering) whileRequested() {
 		s.NeedsTicket = true
 	case l.MachineID == "":
 		l.Launches++
-		l.Launch = Launch{ClientToken: fmt.Sprintf("%s-%d", s.Instance.ID, l.Launches), Spec: l.Spec, Revision: l.Revision, Ticket: *s.view.Ticket}
+		l.Launch = Launch{ClientToken: fmt.Sprintf("%s-%d%s", s.Instance.ID, l.Launches, s.Instance.Era), Spec: l.Spec, Revision: l.Revision, Ticket: *s.view.Ticket}
 		s.call(Call{Verb: LaunchMachine})
 	case s.state != machine.StateRunning && s.state != machine.StateStopped:
 		s.Waits = true
 	case s.changeIdleMachine():
 	case s.state == machine.StateStopped:
+		l.StartCalledAt = s.now
 		s.call(Call{Verb: StartMachine})
 	default:
 		s.move(machineStarts, StatusChange{Reason: l.MachineID + " had been started already"})
@@ -222,6 +223,8 @@ func (s *steering) whileStopping() {
 		s.move(machineDown, StatusChange{Reason: "there is no machine"})
 	case s.l.Want == WantDeleted:
 		s.move(endInstead, StatusChange{Reason: s.l.Cause, By: s.l.By})
+	case s.state == machine.StateStopped && s.l.Asked == "" && s.now.Sub(s.l.StartCalledAt) < visibleWithin:
+		s.ask(StopMachine) // the read may be from before the start
 	case s.state == machine.StateStopped:
 		s.move(machineDown, StatusChange{Reason: "EC2 stopped " + s.l.MachineID})
 	case s.state != machine.StateRunning:
@@ -241,6 +244,8 @@ func (s *steering) whileStopped() {
 		s.start()
 	case l.Want == WantDeleted:
 		s.halt(remove, StatusChange{Reason: l.Cause, By: l.By})
+	case l.Failure != "" && s.state == machine.StateRunning:
+		s.stop(true) // it was to be terminated as it ran, and was not
 	case l.NextLayerIDs != nil:
 		s.progress()
 		s.takeLayers()

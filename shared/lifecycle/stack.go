@@ -76,10 +76,18 @@ type Settings struct {
 	AnswerTimeout  int             `json:"answer_timeout,omitempty"`
 	RunTimeout     int             `json:"run_timeout,omitempty"`
 	BootTimeout    int             `json:"boot_timeout,omitempty"`
+	Retention      int             `json:"retention,omitempty"`
 	ConfigureWait  int             `json:"configure_wait,omitempty"`
 	ConfigureBy    string          `json:"configure_by,omitempty"`
 	Core           map[string]bool `json:"core,omitempty"`
 }
+
+// The default and the bounds of Settings.Retention, which is how long what has ended is kept.
+const (
+	DefaultRetention = 30 * MinRetention
+	MinRetention     = 24 * 60 * 60
+	MaxRetention     = 3650 * MinRetention
+)
 
 // Filled returns the settings with every default written out.
 func (s Settings) Filled() Settings {
@@ -94,6 +102,7 @@ func (s Settings) Filled() Settings {
 		AnswerTimeout:  cmp.Or(s.AnswerTimeout, 180),
 		RunTimeout:     cmp.Or(s.RunTimeout, 3600),
 		BootTimeout:    cmp.Or(s.BootTimeout, 900),
+		Retention:      cmp.Or(s.Retention, DefaultRetention),
 		ConfigureWait:  cmp.Or(s.ConfigureWait, 30),
 		ConfigureBy:    cmp.Or(s.ConfigureBy, ByDoorbell),
 		Core:           core,

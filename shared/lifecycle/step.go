@@ -67,7 +67,11 @@ func (s *Step) accept(request trigger, o Order) {
 // number makes a command of an order.
 func (s *Step) number(o Order) Command {
 	s.Instance.Issued++
-	return Command{Order: o, ID: commandID(s.Instance.ID, s.Instance.Issued), Status: Pending, CreatedAt: s.now}
+	c := Command{Order: o, ID: commandID(s.Instance.ID, s.Instance.Issued) + s.Instance.Era, Status: Pending, CreatedAt: s.now}
+	if c.InDoubt = false; o.InDoubt && s.Instance.runs(c) {
+		c.Result = inDoubt()
+	}
+	return c
 }
 
 func (s *Step) put(c Command) {

@@ -44,6 +44,8 @@ type Settings struct {
 	RunTimeoutSeconds int `json:",omitempty"`
 	// BootTimeoutSeconds is settings.boot-timeout: the wait for a launched machine's agent to check in.
 	BootTimeoutSeconds int `json:",omitempty"`
+	// RetentionSeconds is settings.retention (30 days): how long history, commands, logs, deployments and activity are kept.
+	RetentionSeconds int `json:",omitempty"`
 	// ConfigureWaitSeconds is settings.configure-wait (30): how long arrivals wait for instances still setting up.
 	ConfigureWaitSeconds int `json:",omitempty"`
 	// ConfigureBy is settings.configure-by: doorbell (the default), or heartbeat to spare the rings that are charged.

@@ -36,7 +36,7 @@ func (db DB) App(ctx context.Context, sha string) (App, error) {
 // PutApp stores an app's definition, and returns its digest.
 func (db DB) PutApp(ctx context.Context, app App) (string, error) {
 	data := encode(app)
-	return Digest(data), db.Blobs.Put(ctx, appKey(Digest(data)), data)
+	return Digest(data), db.PutBlob(ctx, appKey(Digest(data)), data)
 }
 
 // Ledger reads what has been deployed of an app. It also leads to the app's stack.

@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
+	"muster/shared/ports"
 	"muster/shared/protocol"
 )
 
@@ -60,9 +62,14 @@ func EncodeRoster(peers []protocol.Peer) []byte {
 	return gzipJSON(protocol.Roster{Format: protocol.Format, Peers: peers})
 }
 
+// gzipWriters spares each look at a stack the 800 KB that a new one takes.
+var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
 func gzipJSON(value any) []byte {
 	var blob bytes.Buffer
-	zw := gzip.NewWriter(&blob)
+	zw := gzipWriters.Get().(*gzip.Writer)
+	defer gzipWriters.Put(zw)
+	zw.Reset(&blob)
 	// Neither call can fail on these types and this writer.
 	_ = json.NewEncoder(zw).Encode(value)
 	_ = zw.Close()
@@ -74,17 +81,25 @@ func (db DB) Roster(ctx context.Context, stackID, sha string) ([]protocol.Peer, 
 	if sha == "" {
 		return nil, nil
 	}
-	data, err := db.readChecked(ctx, RosterKey(stackID, sha), sha)
-	if err != nil {
-		return nil, err
-	}
-	zr, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
 	var roster protocol.Roster
-	err = json.NewDecoder(zr).Decode(&roster)
+	err := db.readGzipJSON(ctx, RosterKey(stackID, sha), sha, &roster, &roster.Format)
 	return roster.Peers, err
+}
+
+// readGzipJSON reads a blob that is meant for agents into a value, of which found is the format.
+func (db DB) readGzipJSON(ctx context.Context, key, sha string, value any, found *int) error {
+	data, err := db.readChecked(ctx, key, sha)
+	if err != nil {
+		return err
+	}
+	plain, err := gzip.NewReader(bytes.NewReader(data))
+	if err == nil {
+		err = json.NewDecoder(plain).Decode(value)
+	}
+	if *found > protocol.Format {
+		return ports.NewerFormat("the blob "+key, *found, protocol.Format)
+	}
+	return err
 }
 
 // CustomJSON holds custom JSON as operators wrote it, by the ID of the stack, layer
@@ -117,7 +132,7 @@ func (db DB) PutCustomJSON(ctx context.Context, texts CustomJSON) (string, error
 		return "", nil
 	}
 	data := encode(kept)
-	return Digest(data), db.Blobs.Put(ctx, customJSONKey(Digest(data)), data)
+	return Digest(data), db.PutBlob(ctx, customJSONKey(Digest(data)), data)
 }
 
 // LogChunk is a piece of a command's log. Its key says all that there is to know of it.

@@ -19,5 +19,5 @@ func (db DB) CookbooksIndex(ctx context.Context, sha string) (*cookbooks.Index, 
 
 // PutCookbooksIndex records that an archive has passed its checks.
 func (db DB) PutCookbooksIndex(ctx context.Context, sha string, index *cookbooks.Index) error {
-	return db.Blobs.Put(ctx, indexKey(sha), encode(index))
+	return db.PutBlob(ctx, indexKey(sha), encode(index))
 }

@@ -50,7 +50,7 @@ func (db DB) Targets(ctx context.Context, deploymentID string, page Page) ([]lif
 // PutDeployment stores a deployment that has begun or ended, and announces that.
 func (tx *Tx) PutDeployment(d lifecycle.Deployment, now time.Time) {
 	tx.put(deploymentKey(d.ID), d.Version, d)
-	place := d.CreatedAt.UTC().Format("20060102T150405.000000") + "#" + d.ID
+	place := placeOf(d)
 	running := ports.Key{Partition: runningDeployments(d.StackID), Sort: place}
 	if d.Version == 0 {
 		tx.put(ports.Key{Partition: allDeployments(d.StackID), Sort: place}, 0, d.ID)
@@ -63,6 +63,18 @@ func (tx *Tx) PutDeployment(d lifecycle.Deployment, now time.Time) {
 		tx.delete(running, ports.AnyVersion)
 	}
 	tx.Announce(d.Event(now))
+}
+
+func placeOf(d lifecycle.Deployment) string {
+	return d.CreatedAt.UTC().Format("20060102T150405.000000") + "#" + d.ID
+}
+
+// unlistDeployment takes an ended deployment out of its stack's list, and its app's.
+func (tx *Tx) unlistDeployment(d lifecycle.Deployment) {
+	tx.delete(ports.Key{Partition: allDeployments(d.StackID), Sort: placeOf(d)}, ports.AnyVersion)
+	if d.AppID != "" {
+		tx.delete(ports.Key{Partition: appDeployments(d.AppID), Sort: placeOf(d)}, ports.AnyVersion)
+	}
 }
 
 // Admit gives one instance its part in a deployment, unless it has it already.

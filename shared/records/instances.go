@@ -132,10 +132,7 @@ func (tx *Tx) Step(before lifecycle.Instance, s lifecycle.Step) {
 		tx.put(row, ports.AnyVersion, i.Row())
 	}
 	tx.index(before, i)
-	for _, change := range s.History {
-		key := ports.Key{Partition: instanceKey(i.ID).Partition, Sort: historyPrefix + HistoryCursor(change.Sequence)}
-		tx.put(key, 0, change)
-	}
+	tx.addHistory(s)
 	for _, c := range s.Commands {
 		tx.PutCommand(c)
 		if c.DeploymentID != "" {
@@ -143,6 +140,13 @@ func (tx *Tx) Step(before lifecycle.Instance, s lifecycle.Step) {
 		}
 	}
 	tx.Announce(s.Events...)
+}
+
+func (tx *Tx) addHistory(s lifecycle.Step) {
+	for _, change := range s.History {
+		key := ports.Key{Partition: instanceKey(s.Instance.ID).Partition, Sort: historyPrefix + HistoryCursor(change.Sequence)}
+		tx.put(key, 0, change)
+	}
 }
 
 // PutCommand replaces a command.

@@ -13,7 +13,11 @@ func turnsKey(id string) ports.Key   { return ports.Key{Partition: "stack#" + id
 
 // InstanceIDOfMachine finds the instance whose present machine this is.
 func (db DB) InstanceIDOfMachine(ctx context.Context, machineID string) (string, error) {
-	return get[string](ctx, db, machineKey(machineID))
+	id, err := get[string](ctx, db, machineKey(machineID))
+	if err == nil {
+		err = db.notWhileRestoring(ctx) // EC2's events do not wait for a restore
+	}
+	return id, err
 }
 
 // InstanceIDOfTicket finds the instance whose present machine was given this join token.

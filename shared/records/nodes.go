@@ -2,12 +2,13 @@ package records
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -34,7 +35,8 @@ func (db DB) ShareNodes(ctx context.Context, stackID, previousSHA string, digest
 	var group errgroup.Group
 	var adding sync.Mutex
 	group.SetLimit(8)
-	for id, sha := range digests {
+	for _, id := range slices.Sorted(maps.Keys(digests)) {
+		sha := digests[id]
 		group.Go(func() (err error) {
 			node := previous.Nodes[id]
 			if node.SHA256 != sha {
@@ -53,21 +55,14 @@ func (db DB) ShareNodes(ctx context.Context, stackID, previousSHA string, digest
 		return "", err
 	}
 	blob := gzipJSON(next)
-	return Digest(blob), db.Blobs.Put(ctx, NodesKey(stackID, Digest(blob)), blob)
+	return Digest(blob), db.PutBlob(ctx, NodesKey(stackID, Digest(blob)), blob)
 }
 
 func (db DB) nodes(ctx context.Context, stackID, sha string) (nodes protocol.Nodes, err error) {
 	if sha == "" {
 		return nodes, nil
 	}
-	data, err := db.readChecked(ctx, NodesKey(stackID, sha), sha)
-	if err != nil {
-		return nodes, err
-	}
-	plain, err := gzip.NewReader(bytes.NewReader(data))
-	if err == nil {
-		err = json.NewDecoder(plain).Decode(&nodes)
-	}
+	err = db.readGzipJSON(ctx, NodesKey(stackID, sha), sha, &nodes, &nodes.Format)
 	return nodes, err
 }
 

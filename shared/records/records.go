@@ -4,10 +4,10 @@ package records
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -42,7 +42,7 @@ func decode[T any](name string, data []byte) (T, error) {
 	err := json.Unmarshal(data, &e)
 	switch {
 	case e.Format > format:
-		return e.Record, fmt.Errorf("%s has format %d, and this Muster reads up to format %d; upgrade Muster", name, e.Format, format)
+		return e.Record, ports.NewerFormat(name, e.Format, format)
 	case err != nil:
 		return e.Record, fmt.Errorf("%s is damaged: %w", name, err)
 	}
@@ -175,10 +175,12 @@ func Retry(ctx context.Context, attempt func() error) error {
 		if try < 3 {
 			continue
 		}
+		var jitter [1]byte
+		_, _ = rand.Read(jitter[:]) // it never fails, and unlike math/rand, a simulation can seed it
 		select {
 		case <-ctx.Done():
 			return err
-		case <-time.After(rand.N(time.Duration(try) * 5 * time.Millisecond)):
+		case <-time.After(time.Duration(try) * 5 * time.Millisecond * time.Duration(jitter[0]) / 256):
 		}
 	}
 }

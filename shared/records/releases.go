@@ -2,18 +2,21 @@ package records
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"muster/shared/lifecycle"
 	"muster/shared/ports"
 )
 
-// Release is one build of the agent. None is ever changed or deleted.
+// Release is one build of the agent.
 type Release struct {
 	Version string `json:"version"`
 	// SHA256 has each binary's digest, by Go's name for its architecture.
 	SHA256      map[string]string `json:"sha256"`
 	PublishedAt time.Time         `json:"published_at"`
+	// Retired is set on one that retention is about to delete.
+	Retired bool `json:"retired,omitempty"`
 }
 
 // ID names the release by its version and its binaries.
@@ -35,9 +38,10 @@ func (db DB) Release(ctx context.Context, id string) (Release, error) {
 	return get[Release](ctx, db, releaseKey(id))
 }
 
-// Releases lists the releases in order of ID.
+// Releases lists the releases that can be pinned, in order of ID.
 func (db DB) Releases(ctx context.Context, page Page) ([]Release, string, error) {
-	return list[Release](ctx, db, ports.Query{Partition: currentReleaseKey.Partition, Prefix: releasePrefix}, page)
+	all, next, err := list[Release](ctx, db, ports.Query{Partition: currentReleaseKey.Partition, Prefix: releasePrefix}, page)
+	return slices.DeleteFunc(all, func(r Release) bool { return r.Retired }), next, err
 }
 
 // CurrentReleaseID names the release that new hosts get, or is "" before the first.

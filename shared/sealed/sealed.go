@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"muster/shared/ports"
 )
 
 const format = 1
@@ -41,7 +43,7 @@ func Open(data []byte, owner string, unwrap func(wrapped []byte) (key []byte, er
 		return nil, errors.New("a stored secret is damaged")
 	}
 	if b.Format > format {
-		return nil, fmt.Errorf("a stored secret has format %d, and this Muster reads up to format %d; upgrade Muster", b.Format, format)
+		return nil, ports.NewerFormat("a stored secret", b.Format, format)
 	}
 	key, err := unwrap(b.Key)
 	if err != nil {

@@ -97,6 +97,8 @@ func bucketNeeds(r request) []need {
 	switch {
 	case key == "" && (query.Has("list-type") || r.Method == http.MethodHead):
 		return []need{{"s3:ListBucket", "arn:aws:s3:::" + bucket, map[string][]string{"s3:prefix": query["prefix"]}}}
+	case key == "" && query.Has("delete") && r.Method == http.MethodPost: // IAM judges each object, and this asks for all
+		return []need{{action: "s3:DeleteObject", resource: "arn:aws:s3:::" + bucket + "/*"}}
 	case key == "" || action == "" || r.Header.Get("X-Amz-Copy-Source") != "":
 		return nil
 	}

@@ -102,7 +102,7 @@ func (p *plane) sweep(ctx context.Context, handler sweep.Handler) {
 	ticker := time.NewTicker(p.sweepInterval)
 	defer ticker.Stop()
 	for {
-		if err := handler.Run(ctx); err != nil {
+		if err := errors.Join(handler.Run(ctx), handler.Tidy(ctx)); err != nil {
 			slog.Error("the sweep failed", "error", err)
 		}
 		select {

@@ -64,6 +64,7 @@ func (d *decoder) settings(e entry) {
 		{"answer-timeout", d.seconds(&s.AnswerTimeoutSeconds)},
 		{"run-timeout", d.seconds(&s.RunTimeoutSeconds)},
 		{"boot-timeout", d.seconds(&s.BootTimeoutSeconds)},
+		{"retention", d.seconds(&s.RetentionSeconds)},
 		{"configure-wait", d.seconds(&s.ConfigureWaitSeconds)},
 		{"configure-by", func(e entry) {
 			if s.ConfigureBy = e.value.text; s.ConfigureBy != "doorbell" && s.ConfigureBy != "heartbeat" {

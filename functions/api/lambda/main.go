@@ -39,6 +39,7 @@ func main() {
 		}),
 		Databases: databases.New(config),
 		Now:       function.Now, SweepInterval: installation.SweepInterval,
+		Origin: function.Env(installation.EnvAccount) + "/" + config.Region + "/" + function.Env(installation.EnvName),
 		Region: config.Region, Account: function.Env(installation.EnvAccount),
 	}.Serve))
 }

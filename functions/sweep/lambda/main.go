@@ -40,7 +40,7 @@ func main() {
 		if unpublished == nil {
 			unpublished = bundled.Publish(ctx, handler.DB, function.Now())
 		}
-		return errors.Join(err, unpublished)
+		return errors.Join(err, unpublished, handler.Tidy(ctx))
 	})
 }
 

@@ -1,0 +1,111 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"muster/shared/protocol"
+)
+
+// Restore is one return of an installation to a backup. The hosts did not go back in time with the
+// records, so its methods make each record safe whatever happened after the backup.
+type Restore struct {
+	// Era is new with each restore. It ends the IDs that are counted, so that none is given out twice.
+	Era string    `json:"era"`
+	At  time.Time `json:"at"`
+	// Elsewhere says that the backup's machines are out of this installation's reach.
+	Elsewhere bool `json:"elsewhere,omitempty"`
+}
+
+const restoredCause = "the installation was restored from a backup"
+
+// inDoubt ends a command as a crash would have: Setup and Configure are issued anew, and the rest fail.
+func inDoubt() *protocol.Result {
+	return &protocol.Result{Outcome: protocol.Interrupted, ExitCode: 1, Failure: because("%s that was made before this command ended, so it may have run", restoredCause)}
+}
+
+// Command keeps a command that had no result from being run.
+func (Restore) Command(c Command) Command {
+	if c.Status == Pending && c.Result == nil {
+		c.Result = inDoubt()
+	}
+	return c
+}
+
+// Deployment keeps a running deployment from reaching further hosts, as it may have reached them already.
+func (Restore) Deployment(d Deployment) Deployment {
+	if d.Status == DeploymentRunning {
+		d.Halted = cmp.Or(d.Halted, restoredCause)
+	}
+	return d
+}
+
+// Watch counts the time since the backup as an outage, so that every agent gets the whole timeout to be heard.
+func (r Restore) Watch(w Watch) Watch {
+	w.SweptAt, w.UpSince, w.SilentBefore, w.WakeAt = r.At, r.At, time.Time{}, time.Time{}
+	return w
+}
+
+// Instance gives an instance its place in the new era. The step's events are not for publishing.
+func (r Restore) Instance(i Instance) Step {
+	s := begin(i, r.At)
+	now := &s.Instance
+	if i.Status == Deleted {
+		return *s
+	}
+	now.Era = r.Era
+	for n := range now.Orders {
+		now.Orders[n].InDoubt = true
+	}
+	if l := now.Launched; l != nil {
+		l.Traffic.Detours = slices.Clone(l.Traffic.Detours)
+		for n := range l.Traffic.Detours {
+			l.Traffic.Detours[n].Order.InDoubt = true
+		}
+	}
+	// An activation is tied to a role of the installation that made it.
+	if r.Elsewhere || i.Enrolment.ActivationID != "" {
+		now.Enrolment = Enrolment{}
+	}
+	if r.Elsewhere && i.Bound() {
+		s.leaveMachine()
+	}
+	if now.Status.syncsUsers() {
+		// The host may have later peers and users. It gets the restored ones when it is first heard.
+		now.SilentSince, now.RosterApplied, now.UsersApplied = r.At, 0, 0
+	}
+	return *s
+}
+
+// Bound reports whether the instance has a machine, or would launch one without being asked.
+func (i Instance) Bound() bool {
+	l := i.Launched
+	return l != nil && i.Status != Deleted && (i.Status != Stopped || l.Launch.ClientToken != "" || l.Want == WantRunning || l.Scaling != "" || l.Unasked)
+}
+
+// leaveMachine leaves a launched instance stopped and without a machine, until someone asks for more.
+func (s *Step) leaveMachine() {
+	i, l := &s.Instance, s.Instance.Launched
+	change := StatusChange{Reason: restoredCause + " that was made elsewhere"}
+	if l.MachineID != "" {
+		change.Reason += ", where the machine " + l.MachineID + " stays"
+	}
+	way := []trigger{forceStop, machineDown}
+	switch i.Status {
+	case Stopped, Terminated:
+		way = nil
+	case Stopping:
+		way = way[1:]
+	case Terminating:
+		way = []trigger{machineEnded}
+	}
+	for _, on := range way {
+		s.halt(on, change)
+	}
+	s.forgetMachine()
+	if i.Status == Stopped {
+		s.request(WantStopped, change.Reason, "")
+	}
+	l.Scaling, l.Memberships, l.Turn, l.ClaimedAt = "", nil, false, time.Time{}
+}
