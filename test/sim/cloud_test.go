@@ -61,9 +61,7 @@ func (c *cloud) follow(id string) {
 	switch stateOf(m) {
 	case machine.StateRunning:
 		l.host.powered = true
-		if !w.strikes(bootFails, id, l.host.name) {
-			l.host.startAfter(w.between(2*time.Second, 20*time.Second))
-		}
+		l.host.startAfter(c.bootTime(id))
 	case machine.StatePending, machine.StateStopping, machine.StateShuttingDown:
 		l.host.powerOff()
 		takes, since := w.between(time.Second, 15*time.Second), l.changedAt
@@ -76,6 +74,13 @@ func (c *cloud) follow(id string) {
 			}
 		})
 	}
+}
+
+func (c *cloud) bootTime(id string) time.Duration {
+	if c.w.strikes(bootStalls, id, c.ever[id].host.name) {
+		return c.w.between(time.Minute, 8*time.Minute)
+	}
+	return c.w.between(2*time.Second, 15*time.Second)
 }
 
 func (c *cloud) tell(t events.Type, id string) {
@@ -154,7 +159,7 @@ func (c *cloud) Reboot(ctx context.Context, id string) error {
 	return c.write(ctx, "reboot", id, func() error {
 		err := c.truth.Reboot(ctx, id)
 		if err == nil {
-			c.ever[id].host.reboot(c.w.between(5*time.Second, 40*time.Second))
+			c.ever[id].host.reboot(c.bootTime(id))
 		}
 		return err
 	})
@@ -202,14 +207,10 @@ func (c *cloud) end(id string) {
 	c.follow(id)
 }
 
-func (c *cloud) endUnasked() { c.toOne(c.end) }
-
-func (c *cloud) stopUnasked() {
-	c.toOne(func(id string) {
-		if c.truth.Stop(unseen, id) == nil {
-			c.follow(id)
-		}
-	})
+func (c *cloud) stop(id string) {
+	if c.truth.Stop(unseen, id) == nil {
+		c.follow(id)
+	}
 }
 
 func (c *cloud) reclaim() {

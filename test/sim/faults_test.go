@@ -28,7 +28,7 @@ const (
 	ec2Refuses     fault = "EC2 refuses"
 	ec2Lags        fault = "EC2's read lags"
 	ec2Dawdles     fault = "EC2 dawdles"
-	bootFails      fault = "agent does not come up"
+	bootStalls     fault = "boot stalls"
 
 	agentKilled     fault = "agent killed"
 	agentRestarted  fault = "agent restarted"
@@ -53,8 +53,8 @@ var faults = []struct {
 	{handlerCrashed, .01, nil}, {handlerStalled, .02, nil},
 	{callFailed, .01, nil}, {commitUnheard, .04, nil}, {callUnheard, .1, nil},
 	{requestLost, .03, nil}, {requestLate, .03, nil}, {replyLost, .04, nil},
-	{runFails, .1, nil}, {runHangs, .05, nil}, {journalTorn, .4, nil}, {journalFull, .03, nil},
-	{ec2Refuses, .12, nil}, {ec2Lags, .3, nil}, {ec2Dawdles, .1, nil}, {bootFails, .1, nil},
+	{runFails, .15, nil}, {runHangs, .05, nil}, {journalTorn, .4, nil}, {journalFull, .03, nil},
+	{ec2Refuses, .15, nil}, {ec2Lags, .3, nil}, {ec2Dawdles, .1, nil}, {bootStalls, .15, nil},
 
 	{agentKilled, .06, func(w *world) { w.busyHost().crash(w.between(0, 20*time.Second)) }},
 	{agentRestarted, .03, func(w *world) { w.busyHost().restart() }},
@@ -63,8 +63,8 @@ var faults = []struct {
 	{allCutOff, .003, (*world).cutAllOff},
 	{addressChanged, .01, func(w *world) { pick(w, w.hosts...).move() }},
 	{planeDown, .005, func(w *world) { w.goDown(w.between(time.Second, 4*time.Minute)) }},
-	{machineStopped, .01, func(w *world) { w.cloud.stopUnasked() }},
-	{machineEnded, .008, func(w *world) { w.cloud.endUnasked() }},
+	{machineStopped, .01, func(w *world) { w.cloud.toOne(w.cloud.stop) }},
+	{machineEnded, .008, func(w *world) { w.cloud.toOne(w.cloud.end) }},
 	{machineReclaims, .008, func(w *world) { w.cloud.reclaim() }},
 }
 
@@ -107,6 +107,21 @@ func (w *world) busyHost() *host {
 		return pick(w, w.hosts...)
 	}
 	return pick(w, busy...)
+}
+
+// loseOne silences a host for good, or for longer than the stack waits.
+func (w *world) loseOne() {
+	online := slices.DeleteFunc(w.oracle.live(), func(i *instance) bool { return i.Status != "online" || i.host == nil })
+	if len(online) == 0 {
+		return
+	}
+	// The last to be made is a launched one, if any is.
+	if h := pick(w, pick(w, online...), online[len(online)-1]).host; h.machineID == "" && w.chance(.3) {
+		w.note(h.name, "is gone for good")
+		h.powerOff()
+	} else {
+		h.cutOff(w.oracle.silence() + 80*time.Second)
+	}
 }
 
 func (w *world) cutAllOff() {

@@ -93,26 +93,34 @@ var wishes = map[string]string{
 	"assigning":       "wait wait wait wait wait wait wait unassign unassign deregister",
 	"running_setup":   "wait wait wait wait wait wait wait wait wait wait wait wait leave leave remove",
 	"setup_failed":    "setup setup setup leave leave remove",
-	"online":          "wait wait wait setup setup configure recipes deploy deploy leave leave reboot reboot update remove",
-	"connection_lost": "wait leave leave leave remove",
+	"online":          "wait wait wait setup setup configure recipes deploy deploy leave leave reboot reboot reboot reboot update remove",
+	"connection_lost": "leave leave leave remove",
 	"unassigning":     "wait wait wait wait wait deregister",
 	"stopped":         "start start start start start start start start update delete",
 	"requested":       "wait wait wait wait wait wait wait wait stop update delete",
 	"pending":         "wait wait wait wait wait wait wait wait stop update delete",
 	"booting":         "wait wait wait wait wait wait wait wait stop update delete",
+	"rebooting":       "wait stop stop stop delete",
 	"start_failed":    "start start stop delete",
 	"stop_failed":     "start stop delete",
 	// Any other status, and now and then any status at all, gets any request.
 	"": "wait wait wait wait assign unassign setup deregister recipes deploy start stop stop reboot update delete",
 }
 
-// react has a request follow on the heels of a status change, and so meet its consequences half done.
-// A lost instance takes minutes to come about, so that reaction goes on into the quiet.
+// react has a request or a mishap follow on the heels of a status change, and so meet its consequences half done.
+// The statuses that are seldom reached get one more often, even early in the quiet, since some take minutes to come about.
 func (w *world) react(i *instance, status string) {
-	lost := status == "connection_lost"
-	if w.rates != nil && w.chance(.25) || lost && w.now() < w.reactsUntil {
-		w.after(w.between(0, pick(w, 100*time.Millisecond, time.Second, 5*time.Second)), func() { w.wish(i) })
+	seldom := slices.Contains([]string{"connection_lost", "stop_failed", "setup_failed", "rebooting"}, status)
+	if w.now() >= w.reactsUntil || !w.chance(.7) || !seldom && (w.rates == nil || !w.chance(.3)) {
+		return
 	}
+	w.after(w.between(0, pick(w, 100*time.Millisecond, time.Second, 5*time.Second)), func() {
+		if i.Launched != nil && w.chance(.15) {
+			w.cloud.stop(i.Launched.MachineID)
+		} else {
+			w.wish(i)
+		}
+	})
 }
 
 // operate makes a request every few seconds, for as long as there are faults.

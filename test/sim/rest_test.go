@@ -45,6 +45,11 @@ func (o *oracle) unrest() *complaint {
 			return complain(comesToRest, "%s is %s", i.Hostname, i.Status)
 		}
 	}
+	for _, h := range w.hosts {
+		if h.powered && (h.agent == nil || !h.reachable()) {
+			return complain(comesToRest, "the agent of %s is not back", h.name)
+		}
+	}
 	shown := map[string]operator.Instance{}
 	for request, more := (operator.DescribeInstancesRequest{StackId: w.stackID}), true; more; more = request.NextToken != "" {
 		page := tell[operator.DescribeInstancesResult](w, "DescribeInstances", request)

@@ -45,7 +45,7 @@ func storm(w *world) {
 		w.reactsUntil = lasts + 5*time.Minute
 		w.served = w.chance(.12)
 		w.boot()
-		beat := pick(w, 30, 60, 60)
+		beat := pick(w, 30, 40, 60)
 		w.declare(operator.Settings{
 			HeartbeatSeconds: beat, SilenceTimeoutSeconds: 3 * beat, AnswerTimeoutSeconds: pick(w, 20, 60, 180),
 			RunTimeoutSeconds: pick(w, 60, 240), BootTimeoutSeconds: pick(w, 60, 120, 300), ConfigureWaitSeconds: pick(w, 5, 30),
@@ -66,9 +66,8 @@ func storm(w *world) {
 	w.step(func() {
 		w.rates = nil
 		w.note("fate", "rests")
-		if h := pick(w, w.hosts...); h.machineID == "" && w.chance(.15) {
-			w.note(h.name, "is gone for good")
-			h.powerOff()
+		if w.chance(.5) {
+			w.loseOne()
 		}
 	})
 	w.awaitRest(45 * time.Minute)
