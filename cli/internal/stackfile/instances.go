@@ -26,7 +26,7 @@ func (d *decoder) instances(e entry) {
 	for _, e := range d.entries(e) {
 		i := d.instance(e)
 		if len(lines)+len(i.spec.Hostnames) > operator.MaxDeclared {
-			d.add(e.line, "with %.80s, the file has over the limit of %d instances", e.key, operator.MaxDeclared)
+			d.add(e.line, "with %.80s, the file has over the limit of %d instances; split the stack", e.key, operator.MaxDeclared)
 			return
 		}
 		for _, name := range i.spec.Hostnames {

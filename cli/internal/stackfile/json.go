@@ -15,12 +15,17 @@ type jsonReader struct {
 	decoder      *json.Decoder
 	text         string
 	offset, line int
+	overrun      bool
 }
 
+// parseJSON returns nil for a text that is nested too deep.
 func parseJSON(text string, p *problems) *node {
 	r := &jsonReader{problems: p, decoder: json.NewDecoder(strings.NewReader(text)), text: text, line: 1}
 	r.decoder.UseNumber()
-	return r.value()
+	if root := r.value(0); !r.overrun {
+		return root
+	}
+	return nil
 }
 
 func (r *jsonReader) token() json.Token {
@@ -30,21 +35,27 @@ func (r *jsonReader) token() json.Token {
 	return token
 }
 
-func (r *jsonReader) value() *node {
+func (r *jsonReader) more() bool { return !r.overrun && r.decoder.More() }
+
+func (r *jsonReader) value(depth int) *node {
 	token := r.token()
 	n := &node{line: r.line}
+	if _, opens := token.(json.Delim); opens && depth == maxDepth {
+		r.overrun = true
+		r.tooDeep(n.line)
+	}
 	switch token {
 	case nil:
 	case json.Delim('['):
-		for n.kind = list; r.decoder.More(); {
-			n.items = append(n.items, r.value())
+		for n.kind = list; r.more(); {
+			n.items = append(n.items, r.value(depth+1))
 		}
 		r.token()
 	case json.Delim('{'):
 		seen := map[string]int{}
-		for n.kind = mapping; r.decoder.More(); {
-			key := r.value()
-			value := r.value()
+		for n.kind = mapping; r.more(); {
+			key := r.value(depth + 1)
+			value := r.value(depth + 1)
 			if first, doubled := seen[key.text]; doubled {
 				r.add(key.line, "the key %q is given twice, first on line %d", key.text, first)
 				continue
@@ -67,6 +78,10 @@ func (d *decoder) customJSON(e entry) string {
 		inner := &problems{}
 		n = parseJSON(n.text, inner)
 		for _, found := range inner.list {
+			if n == nil {
+				d.tooDeep(e.line)
+				return ""
+			}
 			d.add(e.line, "%s of this JSON", found.Text)
 		}
 	}

@@ -28,6 +28,8 @@ type node struct {
 	entries []entry
 	// weight is about the size of the node as JSON, with every alias written out.
 	weight int
+	// height is how many lists and mappings deep it goes, likewise.
+	height int
 }
 
 type entry struct {

@@ -57,7 +57,7 @@ func readFile(path string) ([]byte, error) {
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if len(content) > maxFileBytes {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB for a stack file", path, maxFileBytes>>20)
+		return nil, fmt.Errorf("%s is over the limit of %d MiB for a stack file; move bulky data into a cookbook", path, maxFileBytes>>20)
 	}
 	return content, err
 }

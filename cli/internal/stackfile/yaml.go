@@ -20,6 +20,10 @@ const (
 	maxWeight = 8 << 20
 )
 
+func (p *problems) tooDeep(line int) {
+	p.add(line, "values are nested over the limit of %d deep; flatten them", maxDepth)
+}
+
 // parse returns nil when the file is too broken to look at further.
 func parse(content []byte, p *problems) *node {
 	text := plainText(content)
@@ -81,6 +85,8 @@ func syntaxError(text string, err error, p *problems) {
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
 	line := max(1, min(syntax.Mark.Line, len(lines)))
 	switch began := syntax.ContextMark.Line; {
+	case strings.Contains(syntax.Message, "exceeded max depth"):
+		p.tooDeep(line)
 	case tabIndent.MatchString(lines[line-1]):
 		p.add(line, "this line is indented with a tab; YAML allows only spaces")
 	case pastedSpace(lines[:line]) > 0:
@@ -112,9 +118,14 @@ type resolver struct {
 
 func (r *resolver) resolve(source *yaml.Node, depth int) *node {
 	n := &node{line: source.Line, weight: 4}
-	if depth > maxDepth {
+	if source.Kind == yaml.MappingNode || source.Kind == yaml.SequenceNode {
+		n.height = 1
+	} else if anchored := r.anchors[source.Alias]; anchored != nil {
+		n.height = anchored.height
+	}
+	if !r.overrun && depth+n.height > maxDepth {
 		r.overrun = true
-		r.add(n.line, "values are nested over the limit of %d deep", maxDepth)
+		r.tooDeep(n.line)
 	}
 	if r.overrun {
 		return n
@@ -131,7 +142,7 @@ func (r *resolver) resolve(source *yaml.Node, depth int) *node {
 		n.kind = list
 		for _, value := range source.Content {
 			item := r.resolve(value, depth+1)
-			n.items, n.weight = append(n.items, item), n.weight+item.weight
+			n.items, n.weight, n.height = append(n.items, item), n.weight+item.weight, max(n.height, item.height+1)
 		}
 	default:
 		if source.ShortTag() != "!!null" {
@@ -144,7 +155,7 @@ func (r *resolver) resolve(source *yaml.Node, depth int) *node {
 	}
 	if !r.overrun && max(n.weight, r.merged) > maxWeight {
 		r.overrun = true
-		r.add(n.line, "the aliases here expand to over the limit of %d MiB", maxWeight>>20)
+		r.add(n.line, "the aliases here expand to over the limit of %d MiB; use fewer, or smaller anchors", maxWeight>>20)
 	}
 	if source.Anchor != "" {
 		r.anchors[source] = n
@@ -185,7 +196,7 @@ func (r *resolver) fill(n *node, pairs []*yaml.Node, depth int) {
 		}
 	}
 	for _, e := range n.entries {
-		n.weight += len(e.key) + e.value.weight
+		n.weight, n.height = n.weight+len(e.key)+e.value.weight, max(n.height, e.value.height+1)
 	}
 }
 
