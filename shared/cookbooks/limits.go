@@ -2,13 +2,14 @@ package cookbooks
 
 import (
 	"archive/tar"
+	"bytes"
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
 	"strings"
 	"unicode"
 
+	"muster/shared/pattern"
 	"muster/shared/protocol"
 )
 
@@ -23,8 +24,9 @@ const (
 var (
 	errTooBig   = fmt.Errorf("the cookbooks' archive is over the limit of %d MiB; fetch big files with a recipe instead", protocol.MaxCookbookBytes>>20)
 	errUnpacked = fmt.Errorf("the cookbooks unpack to over the limit of %d MiB; fetch big files with a recipe instead", protocol.MaxCookbookUnpackedBytes>>20)
+	errTooMany  = fmt.Errorf("the cookbooks hold over the limit of %d files and folders; leave out vendored trees, or pack them in one file", protocol.MaxCookbookFiles)
 
-	cookbookName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$`)
+	cookbookName = pattern.New(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$`)
 )
 
 // budget counts an archive's entries against the limits.
@@ -35,13 +37,13 @@ func (b *budget) spend(header *tar.Header) error {
 	b.names += int64(len(header.Name) + len(header.Linkname))
 	switch {
 	case b.entries > protocol.MaxCookbookFiles:
-		return fmt.Errorf("the cookbooks hold over the limit of %d files and folders", protocol.MaxCookbookFiles)
+		return errTooMany
 	case b.names > maxNameBytes:
-		return fmt.Errorf("the cookbooks' paths add up to over the limit of %d MiB", maxNameBytes>>20)
+		return fmt.Errorf("the cookbooks' paths add up to over the limit of %d MiB; pack deep trees in one file", maxNameBytes>>20)
 	case header.Size > protocol.MaxCookbookUnpackedBytes-b.content:
 		return errUnpacked
 	}
-	b.content += header.Size
+	b.content += max(header.Size, 0) // a folder or a link may claim any size
 	return nil
 }
 
@@ -60,6 +62,32 @@ func (c *capped) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// cappedAt bounds the reading of a zip's list of entries.
+type cappedAt struct {
+	io.ReaderAt
+	left int64
+}
+
+func (c *cappedAt) ReadAt(p []byte, offset int64) (int, error) {
+	if c.left -= int64(len(p)); c.left < 0 {
+		return 0, errTooMany
+	}
+	return c.ReaderAt.ReadAt(p, offset)
+}
+
+// cappedWriter is capped's counterpart, for the archive that Pack makes.
+type cappedWriter struct {
+	bytes.Buffer
+	limit int
+}
+
+func (c *cappedWriter) Write(p []byte) (int, error) {
+	if len(p) > c.limit-c.Len() {
+		return 0, errTooBig
+	}
+	return c.Buffer.Write(p)
+}
+
 func checkName(name string) error {
 	if !cookbookName.MatchString(name) {
 		return fmt.Errorf("%.80q cannot be a cookbook's name; use letters, digits and _ . -", name)
@@ -70,7 +98,7 @@ func checkName(name string) error {
 func checkPath(name string) error {
 	switch {
 	case len(name) > maxPathBytes:
-		return fmt.Errorf("the path %.80q... is over the limit of %d bytes", name, maxPathBytes)
+		return fmt.Errorf("the path %.80q... is over the limit of %d bytes; shorten it", name, maxPathBytes)
 	case !fs.ValidPath(name) || strings.ContainsFunc(name, unicode.IsControl):
 		return fmt.Errorf("the path %q leaves the cookbooks' folder or is not plain UTF-8 text", name)
 	}

@@ -4,10 +4,10 @@ package cookbooks
 
 import (
 	"archive/tar"
-	"bytes"
 	"cmp"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -39,9 +39,13 @@ func Pack(ctx context.Context, sources ...Source) (archive []byte, err error) {
 			return nil, &SourceError{n, err}
 		}
 	}
-	var out bytes.Buffer
+	return top.pack(protocol.MaxCookbookBytes)
+}
+
+func (top *item) pack(limit int) ([]byte, error) {
+	out := cappedWriter{limit: limit}
 	zipper := gzip.NewWriter(&out)
-	p := &packer{out: &out, tar: tar.NewWriter(zipper)}
+	p := &packer{tar: tar.NewWriter(zipper)}
 	if err := p.addChildren(top, ""); err != nil {
 		return nil, err
 	}
@@ -50,9 +54,6 @@ func Pack(ctx context.Context, sources ...Source) (archive []byte, err error) {
 	}
 	if err := zipper.Close(); err != nil {
 		return nil, err
-	}
-	if out.Len() > protocol.MaxCookbookBytes {
-		return nil, errTooBig
 	}
 	return out.Bytes(), nil
 }
@@ -150,7 +151,6 @@ func (w *walk) addChildren(into *item, folder, name string) error {
 }
 
 type packer struct {
-	out    *bytes.Buffer
 	tar    *tar.Writer
 	budget budget
 }
@@ -161,9 +161,6 @@ func (p *packer) addChildren(folder *item, prefix string) error {
 		header := &tar.Header{Typeflag: tar.TypeReg, Name: prefix + name, Mode: child.mode, Size: child.size, ModTime: time.Unix(0, 0)}
 		if child.children != nil {
 			header.Typeflag, header.Name, header.Mode = tar.TypeDir, header.Name+"/", 0o755
-		}
-		if p.out.Len() > protocol.MaxCookbookBytes {
-			return errTooBig
 		}
 		err := p.budget.spend(header)
 		if err == nil {
@@ -192,7 +189,9 @@ func (p *packer) addContent(f *item) error {
 	if _, err = io.Copy(p.tar, file); err == nil {
 		err = p.tar.Flush()
 	}
-	if err != nil {
+	if errors.Is(err, errTooBig) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("packing %s, which may have changed meanwhile: %w", f.shown, err)
 	}
 	return nil

@@ -93,7 +93,7 @@ func TestASourceArchiveStaysInItsFolderAndItsLimits(t *testing.T) {
 		`"/etc", which leaves`:  {link("a/l", "/etc")},
 		`"../..", which leaves`: {link("a/l", "../..")},
 		`"../y", which leaves`:  {{Name: "a/l", Typeflag: tar.TypeLink, Linkname: "../y"}},
-		"outside the cookbooks": {recipe, link("a/up", ".."), link("a/out", "up/..")},
+		"a link that leaves the archive": {recipe, link("a/up", ".."), link("a/out", "up/..")},
 		"escapes":               {link("a/up", ".."), link("a/out", "up/.."), {Name: "a/out/x", Typeflag: tar.TypeReg}},
 		"twice":                 {recipe, recipe},
 		"not a file":            {{Name: "a/pipe", Typeflag: tar.TypeFifo}},

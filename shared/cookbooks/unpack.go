@@ -11,10 +11,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"muster/shared/protocol"
 )
@@ -35,7 +37,7 @@ func Unpack(file, shown, into string) error {
 		return err
 	}
 	defer root.Close()
-	u, stream := &unpacker{root: root}, bufio.NewReader(archive)
+	u, stream := &unpacker{root: root, folders: map[string]bool{".": true}}, bufio.NewReader(archive)
 	switch magic, _ := stream.Peek(262); { // a shorter file matches none
 	case bytes.HasPrefix(magic, []byte("PK")):
 		err = u.zip(archive)
@@ -51,6 +53,9 @@ func Unpack(file, shown, into string) error {
 	default:
 		return fmt.Errorf("%s is not a zip or tar archive", shown)
 	}
+	if err == nil {
+		err = u.checkLinks()
+	}
 	if err != nil {
 		return fmt.Errorf("unpacking %s: %w", shown, err)
 	}
@@ -58,8 +63,34 @@ func Unpack(file, shown, into string) error {
 }
 
 type unpacker struct {
-	root   *os.Root
-	budget budget
+	root    *os.Root
+	budget  budget
+	folders map[string]bool
+	links   []string
+}
+
+// makeFolder counts each folder once, whether the archive lists it or a path only implies it.
+func (u *unpacker) makeFolder(name string) error {
+	if u.folders[name] {
+		return nil
+	}
+	for folder := name; !u.folders[folder]; folder = path.Dir(folder) {
+		if err := u.budget.spend(&tar.Header{Name: folder}); err != nil {
+			return err
+		}
+		u.folders[folder] = true
+	}
+	return u.root.MkdirAll(name, 0o755)
+}
+
+// checkLinks follows each link once all are in place, since one may lead out by way of another.
+func (u *unpacker) checkLinks() error {
+	for _, link := range u.links {
+		if _, err := u.root.Stat(link); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+			return fmt.Errorf("%q is a link that leaves the archive, or goes round in a circle", link)
+		}
+	}
+	return nil
 }
 
 func (u *unpacker) tar(stream io.Reader) error {
@@ -85,10 +116,13 @@ func (u *unpacker) zip(file *os.File) error {
 	if err != nil {
 		return err
 	}
-	entries, err := zip.NewReader(file, info.Size())
+	// The reader holds the whole list of entries in memory, before any can be counted.
+	source := &cappedAt{file, maxNameBytes + protocol.MaxCookbookFiles*256}
+	entries, err := zip.NewReader(source, info.Size())
 	if err != nil {
 		return err
 	}
+	source.left = math.MaxInt64
 	for _, entry := range entries.File {
 		if err := u.addZipped(entry); err != nil {
 			return err
@@ -123,20 +157,22 @@ func (u *unpacker) addZipped(entry *zip.File) error {
 }
 
 func (u *unpacker) add(header *tar.Header, content io.Reader) error {
-	if err := u.budget.spend(header); err != nil {
-		return err
-	}
-	name := path.Clean(header.Name)
+	name := strings.Clone(path.Clean(header.Name)) // which lets go of an extended header
 	if err := checkPath(name); err != nil {
 		return err
 	}
 	if header.Typeflag == tar.TypeDir {
-		return u.root.MkdirAll(name, 0o755)
+		return u.makeFolder(name)
 	}
-	if err := u.root.MkdirAll(path.Dir(name), 0o755); err != nil {
+	if err := u.budget.spend(header); err != nil {
 		return err
 	}
-	// A link that passes this and leaves by way of another is stopped by the root, or when it is packed.
+	if err := u.makeFolder(path.Dir(name)); err != nil {
+		return err
+	}
+	if header.Typeflag != tar.TypeReg { // a hard link to a symbolic one is another, in a new place
+		u.links = append(u.links, name)
+	}
 	leaves := fmt.Errorf("%q is a link to %.200q, which leaves the archive", name, header.Linkname)
 	switch header.Typeflag {
 	case tar.TypeSymlink:

@@ -50,7 +50,7 @@ func unpack(archive io.Reader, dir string, limit limits) error {
 		if header.Size > limit.bytes-used.bytes {
 			return fmt.Errorf("the files hold more than %d bytes", limit.bytes)
 		}
-		used.bytes += header.Size
+		used.bytes += max(header.Size, 0) // a folder or a link may claim any size
 		if err := place(root, header, entries); err != nil {
 			return fmt.Errorf("%.200q: %w", header.Name, err)
 		}
