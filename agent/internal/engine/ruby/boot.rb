@@ -22,7 +22,7 @@ module Muster
       def call(name, arguments = {})
         raise 'resources cannot run in a forked process' unless Process.pid == @pid
 
-        request = JSON.generate('call' => name, 'arguments' => portable(arguments))
+        request = JSON.generate({ 'call' => name, 'arguments' => portable(arguments) }, max_nesting: false)
         line = @lock.synchronize { @output.write("#{request}\n") && @input.gets }
         exit!(1) unless line # Go has gone
         reply = JSON.parse(line.force_encoding(Encoding::UTF_8), max_nesting: false)

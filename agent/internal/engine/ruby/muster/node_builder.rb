@@ -3,6 +3,8 @@
 module Muster
   # Builds the node at the start of a run, and picks what is saved of it at the end.
   class NodeBuilder
+    MAX_DEPTH = 100
+
     # The run list with its roles expanded.
     attr_reader :recipes
 
@@ -25,6 +27,7 @@ module Muster
     end
 
     def to_save
+      check_depth(@node.normal, [])
       { name: @node.name, run_list: @run_list.map(&:to_s), normal: own(@node.normal, @given) }
     end
 
@@ -59,6 +62,16 @@ module Muster
 
     def chef_packages
       { 'chef' => { 'version' => Chef::VERSION } }
+    end
+
+    def check_depth(value, keys)
+      return unless value.is_a?(Hash) || value.is_a?(Array)
+      if keys.size == MAX_DEPTH
+        raise Chef::Exceptions::ValidationFailed,
+              "the node cannot be saved: node.normal[#{keys.first.inspect}] is nested over the limit of #{MAX_DEPTH} deep; flatten it"
+      end
+
+      (value.is_a?(Hash) ? value : value.each_with_index.map { |item, n| [n, item] }).each { |key, item| check_depth(item, keys + [key]) }
     end
 
     # The normal attributes less all that came with the JSON, which holds secrets and is sent anew

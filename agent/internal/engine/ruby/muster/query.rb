@@ -8,8 +8,15 @@ module Muster
     TERM = /\A((?:\\.|[^:\\])+):(.+)\z/m.freeze
     NEGATIONS = %w[NOT ! -].freeze
 
+    MAX_BYTES = 64 << 10
+    MAX_DEPTH = 100
+
     def initialize(text)
       @text = text.to_s
+      @depth = 0
+      refuse("it is over the limit of #{MAX_BYTES >> 10} KiB; search more widely, and filter in Ruby") if @text.bytesize > MAX_BYTES
+      @text = utf8(@text)
+      refuse('it is not UTF-8 text') unless @text.valid_encoding?
       @tokens = @text.scan(TOKEN).flat_map { |token| token.start_with?('-') && token.size > 1 ? ['-', token[1..-1]] : token }
       @test = any_of
       refuse("#{@tokens.first} is out of place") unless @tokens.empty?
@@ -20,6 +27,11 @@ module Muster
     end
 
     private
+
+    # Under the C locale, what a recipe reads from a file or a command is not marked as UTF-8.
+    def utf8(text)
+      text.encoding == Encoding::UTF_8 ? text : text.dup.force_encoding(Encoding::UTF_8)
+    end
 
     # A nested value is found under its own key, and under its keys joined by underscores.
     def index(value, keys, fields)
@@ -49,13 +61,18 @@ module Muster
 
     def operand
       if take(*NEGATIONS)
-        test = operand
+        test = nested { operand }
         ->(fields) { !test.call(fields) }
       elsif take('(')
-        any_of.tap { take(')') || refuse('a parenthesis is not closed') }
+        nested { any_of }.tap { take(')') || refuse('a parenthesis is not closed') }
       else
         term(@tokens.shift || refuse('it ends too soon'))
       end
+    end
+
+    def nested
+      refuse("it is nested over the limit of #{MAX_DEPTH} deep; flatten it") if (@depth += 1) > MAX_DEPTH
+      yield.tap { @depth -= 1 }
     end
 
     def term(token)
@@ -71,7 +88,9 @@ module Muster
       return /\A#{Regexp.escape(text[1..-2].gsub(/\\(.)/, '\1'))}\z/ if text.match?(/\A".*"\z/m)
 
       pieces = text.scan(/\\.|./m).map { |piece| { '*' => '.*', '?' => '.' }[piece] || Regexp.escape(piece[-1]) }
-      /\A#{pieces.join}\z/m
+      first, *middle, last = pieces.slice_before('.*').map(&:join)
+      # The earliest match of each middle part will do. Trying the others takes an older Ruby for ever.
+      /\A#{[first, *middle].map { |part| part.start_with?('.*') && last ? "(?>.*?#{part[2..-1]})" : part }.join}#{last}\z/m
     end
 
     def take(*words)
@@ -79,7 +98,7 @@ module Muster
     end
 
     def refuse(reason)
-      raise Chef::Exceptions::InvalidSearchQuery, "cannot search for #{@text.inspect}: #{reason}"
+      raise Chef::Exceptions::InvalidSearchQuery, "cannot search for #{@text[0, 200].inspect}: #{reason}"
     end
   end
 end
