@@ -83,6 +83,7 @@ func TestEachLimitIsReachedAndNotPassed(t *testing.T) {
 		return all
 	}
 	var waiter *agent
+	var deployed *shop
 	for name, c := range map[string]struct {
 		limit   int
 		refusal string
@@ -136,6 +137,24 @@ func TestEachLimitIsReachedAndNotPassed(t *testing.T) {
 		}},
 		"user data":  {14 << 10, "move the work into a recipe", instance(func(s *machine.Spec, n int) { s.UserData = strings.Repeat("x", n) })},
 		"EC2's tags": {46, "past the 46", instance(func(s *machine.Spec, n int) { s.Tags = tags(n, 2) })},
+		"an ec2 block, in KiB of security groups": {47, "the limit is 48 KiB, so shorten", instance(func(s *machine.Spec, n int) {
+			s.SecurityGroupIDs = numbered(n*32, func(name string) string { return "sg-" + name[1:] + strings.Repeat("a", 27-len(name)) })
+		})},
+		"apps deleted at once": {8, "delete at most 8", func(w *world, n int) api.Response {
+			w.joined(fmt.Sprint("h", n)).work().assign("web").work()
+			with, without := w.definition(), w.definition()
+			with.Apps = numbered(n, func(name string) operator.DeclaredApp { return operator.DeclaredApp{Shortname: name} })
+			with.Layers[0].CustomRecipes.Undeploy, without.Layers[0].CustomRecipes.Undeploy = []string{"shop::web"}, []string{"shop::web"}
+			ask[operator.ApplyStackResult](w, "ApplyStack", with)
+			return w.call("ApplyStack", without)
+		}},
+		"an app's waiting deployments": {20, "20 deployments waiting; try again", repeating(func(w *world, _ string) api.Response {
+			if deployed == nil {
+				deployed = addShop(w)
+				deployed.addHost()
+			}
+			return w.call("CreateDeployment", deployed.request("deploy", "a", operator.Rolling{}))
+		})},
 		"a cookbook archive": {256 << 20, "the limit is 256 MiB, so fetch", func(w *world, n int) api.Response {
 			return w.call("CreateCookbooksUpload", operator.CreateCookbooksUploadRequest{Sha256: strings.Repeat("a", 64), Size: int64(n)})
 		}},

@@ -124,3 +124,22 @@ func TestPackingStopsWithinAFileThatIsTooBig(t *testing.T) {
 		t.Errorf("%d MiB for %v", used>>20, err)
 	}
 }
+
+func TestPathsAndMetadataAtAndPastTheLimit(t *testing.T) {
+	for past := range 2 {
+		names := budget{names: 32<<20 - 1 + int64(past)}
+		path, _ := archives("f a/" + strings.Repeat("d/", 510) + "xx" + strings.Repeat("x", past))
+		metadata, _ := archives("f a/metadata.rb " + strings.Repeat("#", 1<<20+past))
+		_, pathErr := Read(bytes.NewReader(path))
+		_, metadataErr := Read(bytes.NewReader(metadata))
+		for want, err := range map[string]error{
+			"limit of 1024 bytes; shorten": pathErr, "at most 1 MiB": metadataErr, "limit of 32 MiB; pack": names.spend(&tar.Header{Name: "a"}),
+		} {
+			if past == 0 {
+				must(t, err)
+			} else {
+				wantError(t, err, want)
+			}
+		}
+	}
+}
