@@ -51,6 +51,14 @@ func (c *Client) UploadCookbooks(ctx context.Context, archive []byte) error {
 func (c *Client) transfer(ctx context.Context, method, location string, headers map[string]string, body []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, blobTimeout)
 	defer cancel()
+	req, err := c.blobRequest(ctx, method, location, headers, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	return c.send(req)
+}
+
+func (c *Client) blobRequest(ctx context.Context, method, location string, headers map[string]string, body io.Reader) (*http.Request, error) {
 	if target, err := url.Parse(location); err == nil && !target.IsAbs() {
 		endpoint, err := c.Endpoint()
 		if err != nil {
@@ -58,7 +66,7 @@ func (c *Client) transfer(ctx context.Context, method, location string, headers 
 		}
 		location = endpoint.String() + "/" + strings.TrimPrefix(location, "/")
 	}
-	req, err := http.NewRequestWithContext(ctx, method, location, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, location, body)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +76,7 @@ func (c *Client) transfer(ctx context.Context, method, location string, headers 
 	for name, value := range headers {
 		req.Header.Set(name, value)
 	}
-	return c.send(req)
+	return req, nil
 }
 
 // LogReader copies a command's log piece by piece, each byte once.

@@ -16,7 +16,7 @@ import (
 	"muster/agent/internal/worker"
 )
 
-// Commands returns register, run, ring, setup, the hidden worker, and the commands of opsworks-agent-cli.
+// Commands returns register, run, ring, move, setup, the hidden worker, and the commands of opsworks-agent-cli.
 func Commands(version string) []*cobra.Command {
 	return append([]*cobra.Command{
 		registerCommand(version),
@@ -26,6 +26,7 @@ func Commands(version string) []*cobra.Command {
 			}),
 		rooted("ring", "Have the running agent ask for its next command now",
 			func(_ context.Context, _ *cobra.Command, root state.Root) error { return ring(root) }),
+		moveCommand(),
 		setupCommand(),
 		{
 			// The argument, the run's folder, is there for whoever looks for this process.

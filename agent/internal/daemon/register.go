@@ -114,7 +114,7 @@ func (r registration) join(ctx context.Context, link *client.Link, id identity, 
 // confirm registers a registered host again, which changes nothing but the addresses given.
 func (r registration) confirm(ctx context.Context, link *client.Link, id identity, request protocol.RegisterRequest) error {
 	already := fmt.Sprintf("already registered as %s in the stack %s at %s", id.Hostname, id.StackName, id.Endpoint)
-	taken := fmt.Errorf("this host is %s; run `muster deregister %s` there first (if that server is gone for good, remove %s)",
+	taken := fmt.Errorf("this host is %s; run `muster deregister %s` there first (if its installation has moved, use `muster-agent move`; if it is gone for good, remove %s)",
 		already, id.Hostname, r.root.State(identityFile))
 	if link.Address().Endpoint != id.Endpoint {
 		return taken

@@ -45,7 +45,7 @@ func New(version string) *cobra.Command {
 		{"Machines:", []*cobra.Command{start(), stop(), reboot(), deleteCommand()}},
 		{"Apps:", []*cobra.Command{apps(), deployCommand(), rollback(), cancelCommand(), undeploy(), deployments()}},
 		{"Runs:", []*cobra.Command{setup(), configure(), run(), history(), commands(), logs()}},
-		{"The installation:", []*cobra.Command{consoleCommand(), doctorCommand(), deadLetters()}},
+		{"The installation:", []*cobra.Command{consoleCommand(), doctorCommand(), deadLetters(), backupCommand(), restoreCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

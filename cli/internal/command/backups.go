@@ -1,0 +1,139 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"muster/cli/internal/backup"
+	"muster/cli/internal/phrase"
+	"muster/shared/operator"
+)
+
+const passphraseVariable = "MUSTER_PASSPHRASE"
+
+// takesBackup makes cmd a command about one backup, and returns the way to its passphrase.
+func takesBackup(cmd *cobra.Command) func() (string, error) {
+	cmd.Args = takes("file", 1, 1)
+	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	path := cmd.Flags().String("passphrase-file", "", "the `file` whose first line is the backup's passphrase (or "+passphraseVariable+")")
+	return func() (string, error) {
+		passphrase := os.Getenv(passphraseVariable)
+		if *path != "" {
+			file, err := os.Open(*path)
+			if err != nil {
+				return "", fmt.Errorf("reading the passphrase: %w", err)
+			}
+			defer file.Close()
+			text, err := io.ReadAll(io.LimitReader(file, 64<<10))
+			if err != nil {
+				return "", fmt.Errorf("reading the passphrase: %w", err)
+			}
+			line, _, _ := strings.Cut(string(text), "\n")
+			passphrase = strings.TrimSuffix(line, "\r")
+		}
+		if passphrase == "" {
+			return "", misuse(cmd, "a backup holds secrets, and so has a passphrase; give one in --passphrase-file or %s", passphraseVariable)
+		}
+		return passphrase, nil
+	}
+}
+
+func backupCommand() *cobra.Command {
+	s := &session{timeout: 600}
+	cmd := &cobra.Command{Use: "backup FILE", Short: "Write the whole installation to one encrypted file, while it runs"}
+	findPassphrase := takesBackup(cmd)
+	cmd.Flags().Var(&s.timeout, "timeout", "how long to keep trying while the installation is changing")
+	return s.online(cmd, func(ctx context.Context, args []string) error {
+		passphrase, err := findPassphrase()
+		if err != nil {
+			return err
+		}
+		deadline := time.Now().Add(time.Duration(s.timeout) * time.Second)
+		for pause := time.Second; ; pause = min(2*pause, 30*time.Second) {
+			manifest, err := backup.Save(ctx, s.api, args[0], passphrase)
+			switch {
+			case err == nil:
+				return s.sumUp(manifest, "Wrote "+args[0])
+			case !errors.Is(err, backup.ErrBusy):
+				return err
+			case time.Now().Add(pause).After(deadline):
+				return fmt.Errorf("%w, so nothing was written; try when fewer commands run, or raise --timeout", err)
+			}
+			s.errs.Line("The installation changed while it was being read; trying again in %s.", pause)
+			select {
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			case <-time.After(pause):
+			}
+		}
+	})
+}
+
+func (s *session) sumUp(m backup.Manifest, done string) error {
+	if s.json {
+		return s.out.JSON(m)
+	}
+	s.out.Line("%s: %s and %s, as of %s.", done, phrase.Count(m.Records, "record"), phrase.Count(m.Blobs, "blob"), stamp(operator.Time{Time: m.TakenAt}))
+	return nil
+}
+
+func restoreCommand() *cobra.Command {
+	s := &session{}
+	cmd := &cobra.Command{Use: "restore FILE", Short: "Fill an empty installation, local or on AWS, from a backup"}
+	findPassphrase := takesBackup(cmd)
+	check := cmd.Flags().Bool("check", false, "only read the file through, which needs no server")
+	leave := cmd.Flags().Bool("leave-machines", false, "restore launched instances as stopped, where their machines are out of reach")
+	return s.offline(cmd, func(ctx context.Context, args []string) error {
+		passphrase, err := findPassphrase()
+		if err == nil && !*check {
+			err = s.connect(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		file, err := backup.Open(ctx, args[0], passphrase)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if *check {
+			return s.sumUp(file.Manifest, args[0]+" is whole")
+		}
+		begun, err := file.Restore(ctx, s.api, *leave)
+		if err != nil {
+			return err
+		}
+		if err := s.sumUp(file.Manifest, "Restored "+args[0]); err != nil {
+			return err
+		}
+		return s.afterRestore(file.Manifest, begun)
+	})
+}
+
+// afterRestore says what the hosts need.
+func (s *session) afterRestore(m backup.Manifest, begun operator.BeginRestoreResult) error {
+	endpoint, err := s.api.Endpoint()
+	if err != nil {
+		return err
+	}
+	move := "muster-agent move --endpoint " + endpoint.String()
+	if begun.CaFingerprint != "" {
+		move += " --ca-fingerprint " + begun.CaFingerprint
+	}
+	s.say.Line("Hosts keep their keys. If they know another endpoint or CA, stop each agent, run this there, and start it again:")
+	s.say.Line("  %s", move)
+	if len(m.Enrolled) > 0 {
+		s.say.Line("These hosts were enrolled with SSM. To have them rung on AWS, run the line of `muster token install --ssm` on each: %s", strings.Join(m.Enrolled, ", "))
+	}
+	if begun.Elsewhere && len(m.Machines) > 0 {
+		s.say.Line("These instances are now stopped and unscheduled. End their old machines yourself: %s", strings.Join(m.Machines, ", "))
+	}
+	return nil
+}
