@@ -173,14 +173,24 @@ func (v visit) heartbeat(ctx context.Context, r protocol.HeartbeatRequest) (repl
 	return reply, err
 }
 
-func (v visit) wait(ctx context.Context, r protocol.WaitRequest) (protocol.WaitReply, error) {
+// poll is a long poll that has been authenticated.
+type poll struct {
+	bell             Bell
+	instanceID, ring string
+}
+
+func (v visit) wait(_ context.Context, r protocol.WaitRequest) (poll, error) {
 	if v.Bell == nil {
-		return protocol.WaitReply{}, deny(protocol.CodeInvalid, "this control plane serves no long poll")
+		return poll{}, deny(protocol.CodeInvalid, "this control plane serves no long poll")
 	}
+	return poll{v.Bell, v.instance.ID, r.Ring}, nil
+}
+
+func (p poll) wait(ctx context.Context) Response {
 	ctx, cancel := context.WithTimeout(ctx, protocol.MaxWait)
 	defer cancel()
-	if v.Bell.Wait(ctx, v.instance.ID, r.Ring) {
-		return protocol.WaitReply{Rung: true, Ring: v.Bell.Mark(v.instance.ID)}, nil
+	if p.bell.Wait(ctx, p.instanceID, p.ring) {
+		return reply(http.StatusOK, protocol.WaitReply{Rung: true, Ring: p.bell.Mark(p.instanceID)})
 	}
-	return protocol.WaitReply{Ring: r.Ring}, nil
+	return reply(http.StatusOK, protocol.WaitReply{Ring: p.ring})
 }

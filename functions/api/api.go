@@ -76,6 +76,8 @@ type Response struct {
 	Body   []byte
 	// Headers, if any, outrank the usual ones.
 	Headers map[string]string
+	// Later, for a long poll, waits and then gives the real response. Until then it holds next to nothing.
+	Later func(context.Context) Response
 }
 
 // Serve answers one request.
@@ -93,6 +95,9 @@ func (h Handler) Serve(ctx context.Context, r Request) Response {
 	result, err := h.serveAgent(ctx, r)
 	if err != nil {
 		return agentFailure(ctx, r.Path, err)
+	}
+	if p, ok := result.(poll); ok {
+		return Response{Later: p.wait}
 	}
 	return reply(http.StatusOK, result)
 }

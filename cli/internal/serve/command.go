@@ -119,6 +119,7 @@ func run(ctx context.Context, o options, ready func(endpoint string)) error {
 		BaseContext: func(net.Listener) context.Context { return ctx }, // which ends the long polls
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
+	economise(server)
 	ready(t.endpoint)
 	return graceful.Serve(ctx, server, listener)
 }

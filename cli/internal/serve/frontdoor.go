@@ -51,7 +51,7 @@ func (p *plane) frontDoor(t transport, localMachinesAllowed bool) http.Handler {
 			}
 			request.Caller, request.Invocation = caller, r.Header.Get(operator.InvocationHeader)
 		}
-		response := handler.Serve(r.Context(), request)
+		response := answer(r.Context(), &handler, request)
 		for name, value := range response.Headers {
 			w.Header().Set(name, value)
 		}

@@ -23,7 +23,7 @@ import (
 )
 
 // lifecycleWorkers mostly wait for the disk, and the more of them wait, the more commits share a sync.
-const lifecycleWorkers = 16
+const lifecycleWorkers = 128
 
 // plane is the handlers, wired to the local adapters as the CDK app wires them to AWS.
 type plane struct {

@@ -1,0 +1,42 @@
+package serve
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"os"
+	"runtime/debug"
+
+	"muster/functions/api"
+)
+
+// Every agent keeps a connection and a long poll open, so what those hold is most of a large server's memory.
+// A goroutine's stack stays about as large as it ever was, so deep work is done on one that ends.
+
+// answer calls the api function, and sits out a long poll.
+func answer(ctx context.Context, handler *api.Handler, request api.Request) api.Response {
+	answered := make(chan api.Response, 1)
+	go func() {
+		defer func() {
+			if fault := recover(); fault != nil { // as the HTTP server would on its own goroutine
+				slog.Error("a request made the server panic", "path", request.Path, "panic", fault, "stack", string(debug.Stack()))
+				answered <- api.Response{Status: http.StatusInternalServerError}
+			}
+		}()
+		answered <- handler.Serve(ctx, request)
+	}()
+	response := <-answered
+	if response.Later != nil {
+		return response.Later(ctx)
+	}
+	return response
+}
+
+// economise sets a server up to hold little for each connection.
+func economise(server *http.Server) {
+	// Replies have two headers, which are not worth a table.
+	server.HTTP2 = &http.HTTP2Config{MaxEncoderHeaderTableSize: 1}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(20)
+	}
+}
