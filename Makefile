@@ -23,7 +23,7 @@ FUZZTIME ?= 20s
 fuzz:
 	MUSTER_RUBY="$$(tools/need ruby)" && export MUSTER_RUBY && \
 		grep -rHo --include '*_test.go' '^func Fuzz[A-Za-z]*' agent cli functions shared | while IFS=': ' read -r file _ name; do \
-			go test "./$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(FUZZFLAGS) || exit; \
+			go test "./$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $(FUZZFLAGS) || exit; \
 		done
 
 # make test runs every conformance case on this machine's Ruby. This runs a sample on the oldest and the newest.
