@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -21,29 +22,37 @@ const (
 
 func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
 
-func TestKillsInABurst(t *testing.T) { script(t, "kills-in-a-burst") }
-
-func TestTornJournal(t *testing.T) { script(t, "torn-journal") }
-
-func TestSkewedClocks(t *testing.T) {
-	if !ranAsCopy(t, "skewed-clocks") {
-		t.Parallel()
-		passes(t, again(t, t.TempDir(), withSettableClocks(t)))
+// TestFaults runs each script in a copy of this process. They mostly wait, so all run at once, whatever -parallel says.
+func TestFaults(t *testing.T) {
+	plain := func(t *testing.T) { passes(t, again(t, t.TempDir(), harness.Programs())) }
+	var running sync.WaitGroup
+	for name, launch := range map[string]func(*testing.T){
+		"kills-in-a-burst":        plain,
+		"torn-journal":            plain,
+		"skewed-clocks":           func(t *testing.T) { passes(t, again(t, t.TempDir(), withSettableClocks(t))) },
+		"full-disk-on-a-host":     func(t *testing.T) { onSmallDisk(t, "8m") },
+		"full-disk-on-the-server": func(t *testing.T) { onSmallDisk(t, "96m") },
+		"partition":               acrossAWire,
+	} {
+		running.Go(func() {
+			t.Run(name, func(t *testing.T) {
+				p := params(t, name) // which also tells the test cache of the programs' sources
+				if p.WorkdirRoot = os.Getenv(workVariable); p.WorkdirRoot != "" {
+					testscript.Run(t, p)
+					return
+				}
+				must(t, filepath.Walk("testdata", func(_ string, _ os.FileInfo, err error) error { return err }))
+				launch(t)
+			})
+		})
 	}
+	running.Wait()
 }
-
-func TestFullDiskOnAHost(t *testing.T) { onSmallDisk(t, "full-disk-on-a-host", "8m") }
-
-func TestFullDiskOnTheServer(t *testing.T) { onSmallDisk(t, "full-disk-on-the-server", "96m") }
 
 // onSmallDisk gives the script a tmpfs as $DISK. A throwaway root may not mount, so that is done
 // beforehand, in a mount namespace that ends with the test.
-func onSmallDisk(t *testing.T, name, size string) {
-	if ranAsCopy(t, name) {
-		return
-	}
+func onSmallDisk(t *testing.T, size string) {
 	needRoot(t)
-	t.Parallel()
 	disk := t.TempDir()
 	mount := []string{"unshare", "--mount", "sh", "-c", `mount -t tmpfs -o size=$1 small "$2" && shift 2 && exec "$@"`, "-", size, disk}
 	cmd := again(t, "/tmp", harness.Programs(), append(mount, machine(t, disk)...)...)
@@ -76,22 +85,6 @@ func params(t *testing.T, name string) testscript.Params {
 		return setUp(env)
 	}
 	return p
-}
-
-func script(t *testing.T, name string) {
-	t.Parallel()
-	testscript.Run(t, params(t, name))
-}
-
-// ranAsCopy runs the script if this process is the test's copy of itself.
-func ranAsCopy(t *testing.T, name string) bool {
-	p := params(t, name) // which also tells the test cache of the programs' sources
-	if p.WorkdirRoot = os.Getenv(workVariable); p.WorkdirRoot != "" {
-		testscript.Run(t, p)
-		return true
-	}
-	must(t, filepath.Walk("testdata", func(_ string, _ os.FileInfo, err error) error { return err }))
-	return false
 }
 
 func ruby(t *testing.T) (program, prefix string) {
@@ -140,7 +133,5 @@ func passed(t *testing.T, cmd *exec.Cmd) {
 	err := cmd.Wait()
 	if output := cmd.Stdout.(*strings.Builder).String(); err != nil || !strings.Contains(output, "--- PASS: "+t.Name()+"/") {
 		t.Fatalf("%v\n%s", err, output)
-	} else {
-		t.Log(output)
 	}
 }

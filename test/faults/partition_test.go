@@ -15,14 +15,10 @@ import (
 	"muster/test/e2e/harness"
 )
 
-// TestPartition joins two throwaway roots by a wire that leads nowhere else. The script runs in the near one,
+// acrossAWire joins two throwaway roots by a wire that leads nowhere else. The script runs in the near one,
 // with the server. Neither may change its network, so the script asks this process, over a pair of pipes.
-func TestPartition(t *testing.T) {
-	if ranAsCopy(t, "partition") {
-		return
-	}
+func acrossAWire(t *testing.T) {
 	needRoot(t)
-	t.Parallel()
 	shared := t.TempDir()
 	shell := startShell(t, shared)
 	requests, asking, err := os.Pipe()
