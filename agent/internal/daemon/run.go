@@ -77,6 +77,9 @@ func serve(ctx context.Context, root state.Root, version string, log *slog.Logge
 	if err != nil {
 		return err
 	}
+	if err := root.CheckFormats(); err != nil {
+		return needsOperator{err}
+	}
 	link, err := client.NewLink(id.Address)
 	if err != nil {
 		return needsOperator{err}

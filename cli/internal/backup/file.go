@@ -49,6 +49,9 @@ type Manifest struct {
 	operator.BackupSource
 }
 
+// workFactor is the base-2 logarithm of scrypt's cost: about a second, and 256 MiB. Tests lower it.
+var workFactor = 18
+
 type writer struct {
 	tar    *tar.Writer
 	layers []io.Closer
@@ -59,6 +62,7 @@ func newWriter(to io.Writer, passphrase string) (*writer, error) {
 	if err != nil {
 		return nil, err
 	}
+	recipient.SetWorkFactor(workFactor)
 	if _, err := fmt.Fprintf(to, firstLine, format); err != nil {
 		return nil, err
 	}
