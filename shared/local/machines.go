@@ -80,11 +80,14 @@ func OpenMachines(options MachineOptions) (*Machines, error) {
 			continue // a launch that was cut off before it began
 		}
 		var r machineRecord
-		if err = cmp.Or(err, json.Unmarshal(data, &r)); err != nil {
-			return nil, fmt.Errorf("reading %s: %w; restore it, or remove its folder", path, err)
+		// A newer record need not fit this one's fields, and must not be called damaged for that.
+		if err = cmp.Or(err, json.Unmarshal(data, &r)); r.Format > machineFormat {
+			return nil, ports.NewerFormat(path, r.Format, machineFormat)
+		} else if err == nil && r.Format < 1 {
+			err = errors.New("it has no format")
 		}
-		if r.Format != machineFormat {
-			return nil, fmt.Errorf("%s has the format %d, and this Muster knows %d; use the Muster that wrote it", path, r.Format, machineFormat)
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w; restore it, or remove its folder", path, err)
 		}
 		if r.Machine.InstanceState == machine.StateRunning && !r.Process.alive() {
 			r.EndBy = time.Now()

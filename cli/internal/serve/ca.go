@@ -77,7 +77,7 @@ func loadCA(path string) (tls.Certificate, error) {
 	}
 	ca, err := tls.X509KeyPair(text, text)
 	if err != nil {
-		return ca, fmt.Errorf("%s is damaged (%w); restore it, or hosts that trust it must register anew", path, err)
+		return ca, fmt.Errorf("%s is damaged (%w); restore it, or remove it and give each host the new CA with `muster-agent move`", path, err)
 	}
 	return ca, nil
 }
