@@ -88,16 +88,16 @@ func TestASourceArchiveStaysInItsFolderAndItsLimits(t *testing.T) {
 		return tar.Header{Name: name, Typeflag: tar.TypeSymlink, Linkname: to}
 	}
 	for want, headers := range map[string][]tar.Header{
-		`"../x" leaves`:         {{Name: "a/../../x", Typeflag: tar.TypeReg}},
-		`"/x" leaves`:           {{Name: "/x", Typeflag: tar.TypeReg}},
-		`"/etc", which leaves`:  {link("a/l", "/etc")},
-		`"../..", which leaves`: {link("a/l", "../..")},
-		`"../y", which leaves`:  {{Name: "a/l", Typeflag: tar.TypeLink, Linkname: "../y"}},
+		`"../x" leaves`:                  {{Name: "a/../../x", Typeflag: tar.TypeReg}},
+		`"/x" leaves`:                    {{Name: "/x", Typeflag: tar.TypeReg}},
+		`"/etc", which leaves`:           {link("a/l", "/etc")},
+		`"../..", which leaves`:          {link("a/l", "../..")},
+		`"../y", which leaves`:           {{Name: "a/l", Typeflag: tar.TypeLink, Linkname: "../y"}},
 		"a link that leaves the archive": {recipe, link("a/up", ".."), link("a/out", "up/..")},
-		"escapes":               {link("a/up", ".."), link("a/out", "up/.."), {Name: "a/out/x", Typeflag: tar.TypeReg}},
-		"twice":                 {recipe, recipe},
-		"not a file":            {{Name: "a/pipe", Typeflag: tar.TypeFifo}},
-		"limit of 1024 MiB":     {{Name: "a/big", Typeflag: tar.TypeReg, Size: protocol.MaxCookbookUnpackedBytes + 1}},
+		"escapes":                        {link("a/up", ".."), link("a/out", "up/.."), {Name: "a/out/x", Typeflag: tar.TypeReg}},
+		"twice":                          {recipe, recipe},
+		"not a file":                     {{Name: "a/pipe", Typeflag: tar.TypeFifo}},
+		"limit of 1024 MiB":              {{Name: "a/big", Typeflag: tar.TypeReg, Size: protocol.MaxCookbookUnpackedBytes + 1}},
 	} {
 		var out bytes.Buffer
 		w := tar.NewWriter(&out)

@@ -66,6 +66,7 @@ module Muster
 
     def check_depth(value, keys)
       return unless value.is_a?(Hash) || value.is_a?(Array)
+
       if keys.size == MAX_DEPTH
         raise Chef::Exceptions::ValidationFailed,
               "the node cannot be saved: node.normal[#{keys.first.inspect}] is nested over the limit of #{MAX_DEPTH} deep; flatten it"
