@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [clients]
+  build-tags: [fleet, clients]
 linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, misspell, nilerr, unconvert, wastedassign]

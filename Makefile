@@ -5,7 +5,7 @@ TESTFLAGS ?= ./...
 # One setting for all targets lets them share compiled packages. -race needs CGO_ENABLED=1.
 export CGO_ENABLED ?= 0
 
-.PHONY: bench-server bench-coldstart dist test-dist build demo test fuzz test-rubies test-clients reference synth bench bench-engine lint clean
+.PHONY: simulate mutants bench-fleet bench-server bench-coldstart dist test-dist build demo test fuzz test-rubies test-clients reference synth bench bench-engine lint clean
 
 # Without cgo both programs are static, and run on any Linux.
 build:
@@ -56,7 +56,24 @@ test-dist:
 reference:
 	$(MAKE) test TESTFLAGS='./test/reference -update'
 
-bench: bench-engine bench-coldstart bench-server
+# Runs SEEDS seeds of the simulation, in one process for each core. See docs/simulation.md.
+SEEDS ?= 10000
+JOBS ?= $(shell nproc)
+simulate:
+	go test -c -o bin/sim ./test/sim
+	each=$$(( ($(SEEDS) + $(JOBS) - 1) / $(JOBS) )) && \
+		seq 1 $$each $(SEEDS) | xargs -P $(JOBS) -n 1 bin/sim -test.run Seeds $(SIMFLAGS) -seeds $$each -first
+
+# Requires the simulation to catch the product without each of some protections.
+mutants:
+	go run ./test/sim/mutants
+
+bench: bench-fleet bench-engine bench-coldstart bench-server
+
+# On the simulation's clock, so its figures are the same on any machine.
+bench-fleet:
+	go test -c -tags fleet -o bin/bench-fleet ./test/sim
+	bin/bench-fleet -test.run Fleet
 
 # Needs root and Puppet. See docs/performance.md.
 bench-engine: build

@@ -37,6 +37,7 @@ const (
 	allCutOff       fault = "all hosts cut off"
 	addressChanged  fault = "address changed"
 	planeDown       fault = "control plane down"
+	storeThrottles  fault = "partition throttled"
 	machineStopped  fault = "machine stopped unasked"
 	machineEnded    fault = "machine terminated unasked"
 	machineReclaims fault = "spot warning"
@@ -63,6 +64,7 @@ var faults = []struct {
 	{allCutOff, .003, (*world).cutAllOff},
 	{addressChanged, .01, func(w *world) { pick(w, w.hosts...).move() }},
 	{planeDown, .005, func(w *world) { w.goDown(w.between(time.Second, 4*time.Minute)) }},
+	{storeThrottles, .01, func(w *world) { w.throttle(pick(w, "rows#", "contacts#", "stack#", "instance#", "deployment#")) }},
 	{machineStopped, .01, func(w *world) { w.cloud.toOne(w.cloud.stop) }},
 	{machineEnded, .008, func(w *world) { w.cloud.toOne(w.cloud.end) }},
 	{machineReclaims, .008, func(w *world) { w.cloud.reclaim() }},
@@ -91,7 +93,7 @@ func (w *world) haveMishaps() {
 		return
 	}
 	for _, f := range faults {
-		if f.mishap != nil && w.strikes(f.fault, "fate", "") {
+		if f.mishap != nil && len(w.hosts) > 0 && w.strikes(f.fault, "fate", "") {
 			f.mishap(w)
 		}
 	}
@@ -109,19 +111,32 @@ func (w *world) busyHost() *host {
 	return pick(w, busy...)
 }
 
-// loseOne silences a host for good, or for longer than the stack waits.
-func (w *world) loseOne() {
+// lastBlow strikes an online instance as the quiet begins, so that no later change hides how that ends.
+func (w *world) lastBlow() {
 	online := slices.DeleteFunc(w.oracle.live(), func(i *instance) bool { return i.Status != "online" || i.host == nil })
 	if len(online) == 0 {
 		return
 	}
-	// The last to be made is a launched one, if any is.
-	if h := pick(w, pick(w, online...), online[len(online)-1]).host; h.machineID == "" && w.chance(.3) {
-		w.note(h.name, "is gone for good")
-		h.powerOff()
-	} else {
-		h.cutOff(w.oracle.silence() + 80*time.Second)
+	switch i, blow := pick(w, online...), w.random.IntN(10); {
+	case blow < 2:
+		w.throttle("rows#")
+		w.grant(i, "setup")
+	case blow < 4 && i.Launched == nil:
+		w.note(i.Hostname, "is gone for good")
+		i.host.powerOff()
+	case blow < 4:
+		i.host.cutOff(time.Duration(w.settings.BootTimeoutSeconds)*time.Second + 80*time.Second)
+		w.grant(i, "reboot")
+	case blow < 8:
+		i.host.cutOff(w.oracle.silence() + 80*time.Second)
 	}
+}
+
+// throttle fails every call about one kind of partition for a while.
+func (w *world) throttle(prefix string) {
+	d := w.between(5*time.Second, time.Minute)
+	w.note("store", "refuses %s for %.0f s", prefix, d.Seconds())
+	w.throttled, w.throttledUntil = prefix, w.now()+d
 }
 
 func (w *world) cutAllOff() {

@@ -110,8 +110,8 @@ var wishes = map[string]string{
 // react has a request or a mishap follow on the heels of a status change, and so meet its consequences half done.
 // The statuses that are seldom reached get one more often, even early in the quiet, since some take minutes to come about.
 func (w *world) react(i *instance, status string) {
-	seldom := slices.Contains([]string{"connection_lost", "stop_failed", "setup_failed", "rebooting"}, status)
-	if w.now() >= w.reactsUntil || !w.chance(.7) || !seldom && (w.rates == nil || !w.chance(.3)) {
+	rare := slices.Contains([]string{"connection_lost", "stop_failed", "setup_failed", "rebooting"}, status)
+	if w.now() >= w.reactsUntil || !w.chance(.7) || !rare && (w.rates == nil || !w.chance(.3)) {
 		return
 	}
 	w.after(w.between(0, pick(w, 100*time.Millisecond, time.Second, 5*time.Second)), func() {
@@ -154,7 +154,11 @@ func (w *world) wish(i *instance) {
 	if options == "" || w.chance(.07) {
 		options = wishes[""]
 	}
-	wish := pick(w, strings.Fields(options)...)
+	w.grant(i, pick(w, strings.Fields(options)...))
+}
+
+// grant makes the request that a wish stands for.
+func (w *world) grant(i *instance, wish string) {
 	if kinds, ok := map[string][2]string{"leave": {"unassign", "stop"}, "remove": {"deregister", "delete"}}[wish]; ok {
 		if wish = kinds[0]; i.Launched != nil {
 			wish = kinds[1]

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"muster/events"
@@ -36,6 +37,9 @@ type plane struct {
 	// outages counts the times that the plane went down. No invocation outlives one.
 	outages int
 	down    bool
+	// throttled begins the partitions that fail until throttledUntil.
+	throttled      string
+	throttledUntil time.Duration
 }
 
 func now() time.Time { return time.Now().UTC() }
@@ -75,7 +79,9 @@ func (w *world) boot() {
 
 func (w *world) sweepOnce() {
 	handler := w.sweep
-	w.invoke("sweep", func(ctx context.Context) { _ = handler.Run(ctx) }, func(bool) {}) // the next one makes up for a failure
+	w.invoke("sweep", func(ctx context.Context) {
+		_, _ = handler.Run(ctx), handler.Tidy(ctx) // the next sweep makes up for a failure
+	}, func(bool) {})
 }
 
 func (w *world) goDown(d time.Duration) {
@@ -196,7 +202,7 @@ func (w *world) attempt(i *invocation, c call, effect func() error) error {
 	case w.strikes(handlerCrashed, i.function, c.verb):
 		i.crashed = true
 		return errCrashed
-	case w.strikes(callFailed, i.function, c.verb):
+	case w.now() < w.throttledUntil && strings.HasPrefix(c.subject, w.throttled), w.strikes(callFailed, i.function, c.verb):
 		return errInjected
 	}
 	w.oracle.actor = i.function

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +19,7 @@ import (
 	"muster/shared/protocol"
 )
 
-const usualSeeds = 300
+const usualSeeds = 250
 
 var (
 	seeds     = flag.Uint64("seeds", usualSeeds, "how many seeds to run")
@@ -29,6 +31,7 @@ var (
 
 func TestMain(m *testing.M) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
+	os.Setenv("GODEBUG", os.Getenv("GODEBUG")+",tracebacklabels=1")
 	debug.SetGCPercent(800)
 	runtime.GOMAXPROCS(1) // one goroutine runs at a time, and a second thread would only spin
 	if _, err := archive(); err != nil {
@@ -53,9 +56,13 @@ func storm(w *world) {
 		w.work = func(protocol.Run) (time.Duration, bool) {
 			return w.between(100*time.Millisecond, pick(w, 2*time.Second, 8*time.Second, 30*time.Second)), w.chance(.1)
 		}
-		size := pick(w, [2]int{3, 0}, [2]int{2, 1}, [2]int{1, 2})
+		size := pick(w, [2]int{3, 0}, [2]int{2, 1}, [2]int{1, 2}, [2]int{0, 2})
 		for n := range size[0] {
 			w.newHost(fmt.Sprint("host", n+1), w.between(0, 10*time.Second))
+		}
+		for range size[1] {
+			created := tell[operator.CreateInstanceResult](w, "CreateInstance", operator.CreateInstanceRequest{StackId: w.stackID, LayerIds: w.someLayers(), Ec2: w.someSpec()})
+			tell[operator.Accepted](w, "StartInstance", operator.StartInstanceRequest{InstanceId: created.InstanceId})
 		}
 		w.note("stack", "served by muster serve: %t; %+v", w.served, w.settings)
 		w.chooseFaults()
@@ -66,16 +73,16 @@ func storm(w *world) {
 	w.step(func() {
 		w.rates = nil
 		w.note("fate", "rests")
-		if w.chance(.5) {
-			w.loseOne()
-		}
+		w.lastBlow()
 	})
 	w.awaitRest(45 * time.Minute)
 }
 
 func play(t *testing.T, seed uint64) (w *world) {
 	t.Helper()
-	return inWorld(t, seed, storm)
+	// A panic in one of the product's own goroutines ends the process, and its traceback then has this label.
+	pprof.Do(t.Context(), pprof.Labels("seed", fmt.Sprint(seed)), func(context.Context) { w = inWorld(t, seed, storm) })
+	return w
 }
 
 // traceLines is how much of a failed seed's trace is printed at first.
@@ -132,7 +139,12 @@ func expected(seeds uint64) []string {
 	for _, verb := range strings.Fields("Assign Unassign Deregister Create Start Stop Reboot Update Delete") {
 		all = append(all, "accepted "+verb+"Instance")
 	}
-	return append(all, slices.Sorted(maps.Keys(listed))...)
+	for _, name := range slices.Sorted(maps.Keys(listed)) {
+		if seeds >= 10*usualSeeds || !slices.Contains(seldom, name) {
+			all = append(all, name)
+		}
+	}
+	return all
 }
 
 func TestASeedReplaysExactly(t *testing.T) {

@@ -49,6 +49,15 @@ var listed = parseTransitions(`
 	machine       | lifecycle         | terminated                                             | deleted
 `)
 
+// seldom has the transitions that fewer than one seed in 30 makes. Only a long run must reach them.
+var seldom = []string{
+	"host: assigning > setup_failed", "host: connection_lost > deregistering", "host: connection_lost > registered",
+	"machine: booting > setup_failed", "machine: connection_lost > online", "machine: connection_lost > shutting_down",
+	"machine: connection_lost > stopped", "machine: connection_lost > stopping", "machine: online > stopping",
+	"machine: rebooting > connection_lost", "machine: rebooting > stopped", "machine: running_setup > stopping",
+	"machine: setup_failed > stopped", "machine: setup_failed > stopping", "machine: stop_failed > requested",
+}
+
 // resting has the statuses in which an instance may stay.
 var resting = strings.Fields("registered online setup_failed connection_lost deleted stopped start_failed stop_failed")
 

@@ -1,0 +1,107 @@
+//go:build fleet
+
+package sim
+
+import (
+	"fmt"
+	"testing"
+	"time"
+)
+
+// List prices in dollars, for us-east-1 and without the free tier.
+const (
+	gatewayRequest = 1.00 / 1e6
+	lambdaRequest  = 0.20 / 1e6
+	lambdaGBSecond = 0.0000133334 // on arm64
+	readUnit       = 0.125 / 1e6
+	writeUnit      = 0.625 / 1e6
+	queueRequest   = 0.40 / 1e6
+	busEvent       = 1.00 / 1e6
+	blobRequest    = 0.005 / 1e3 // the dearer kind
+	ringOffEC2     = 0.002
+	logByte        = (0.50 + 3*0.03) / (1 << 30) // taken in, and kept for 90 days
+	byteOut        = 0.09 / (1 << 30)
+	alarm          = 0.10
+	customMetric   = 0.30
+	dashboard      = 3.00
+	kmsKey         = 1.00
+)
+
+// What is assumed and not counted. docs/performance.md lists these.
+const (
+	month = 730 * time.Hour
+	// computing is the time that an invocation takes beside its calls.
+	computing = 5 * time.Millisecond
+	// The sizes of Lambda's own three lines for an invocation, of the gateway's for a request, of a handler's for a
+	// message, and of a reply's headers and framing.
+	lambdaLogBytes, accessLogBytes, handlerLogBytes, replyOverhead = 400, 300, 300, 400
+	// Each queue's event source keeps five long polls of 20 s open.
+	idlePollsPerMinute = 5 * 3
+)
+
+// memoryGB is as in infra/functions.go.
+var memoryGB = map[string]float64{"api": 1, "relay": .25, "lifecycle": .5, "dispatch": .25, "compute": .5, "sweep": .5}
+
+type charge struct {
+	item         string
+	count, price float64
+}
+
+// idle meters a day of a stack whose hosts are online, which holds one round of retention, and returns a month of that.
+func idle(t *testing.T, hosts int) []charge {
+	const day = 24 * time.Hour
+	w := inWorld(t, *first, func(w *world) {
+		w.burst(hosts)
+		w.pass(20 * time.Minute) // until each agent's record of its last requests is full
+		w.resetMeter()
+		w.pass(day)
+		w.step(func() {
+			if c := w.oracle.unrest(); c != nil {
+				w.breaks(c.rule, "%s", c.text)
+			}
+		})
+	})
+	if t.Failed() || w.broken != "" {
+		t.Fatal(w.broken)
+	}
+	m := w.meter
+	var invocations, gbSeconds float64
+	for function, n := range m.invocations {
+		invocations += float64(n)
+		gbSeconds += memoryGB[function] * (m.busy[function] + time.Duration(n)*computing).Seconds()
+	}
+	requests := float64(m.invocations["api"])
+	charges := []charge{
+		{"API Gateway requests", requests, gatewayRequest},
+		{"Lambda requests", invocations, lambdaRequest},
+		{"Lambda GB-seconds", gbSeconds, lambdaGBSecond},
+		{"DynamoDB read units", float64(m.readUnits), readUnit},
+		{"DynamoDB write units", float64(m.writeUnits), writeUnit},
+		{"DynamoDB stream reads, free for Lambda", float64(m.invocations["relay"]), 0},
+		{"SQS requests", float64(m.queueCalls), queueRequest},
+		{"SQS idle polls", float64(len(w.queues)) * idlePollsPerMinute * day.Minutes(), queueRequest},
+		{"EventBridge events", float64(m.events), busEvent},
+		{"S3 requests", float64(m.blobCalls), blobRequest},
+		{"Run Command invocations", float64(m.rings), ringOffEC2},
+		{"CloudWatch log bytes", invocations*lambdaLogBytes + requests*accessLogBytes + float64(m.handled+m.invocations["sweep"])*handlerLogBytes, logByte},
+		{"Bytes out", float64(m.replyBytes) + requests*replyOverhead, byteOut},
+	}
+	for n := range charges {
+		charges[n].count *= float64(month) / float64(day)
+	}
+	return append(charges, charge{"Alarms", 19, alarm}, charge{"Custom metrics", 6, customMetric}, charge{"Dashboard", 1, dashboard}, charge{"KMS key", 1, kmsKey})
+}
+
+func TestFleetCost(t *testing.T) {
+	const hosts = 100
+	empty, full := idle(t, 0), idle(t, hosts)
+	var fixed, each float64
+	fmt.Printf("%-40s %12s %9s %12s %9s\n", "A month of", "fixed", "$", "a host", "$")
+	for n, c := range empty {
+		count := (full[n].count - c.count) / hosts
+		fixed, each = fixed+c.count*c.price, each+count*c.price
+		fmt.Printf("%-40s %12.0f %9.4f %12.0f %9.4f\n", c.item, c.count, c.count*c.price, count, count*c.price)
+	}
+	fmt.Printf("Fixed cost of an installation with one stack: $%.2f a month\n", fixed)
+	judge(t, "Cost of an idle host a month, at 100 hosts", "$%.3f", each, 0.15)
+}
