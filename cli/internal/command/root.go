@@ -134,7 +134,7 @@ func buildVersion(linked string) string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
-	return "dev"
+	return "devel"
 }
 
 func versionCommand() *cobra.Command {
