@@ -133,7 +133,7 @@ func (l *loop) serve(ctx context.Context) error {
 		case <-jobDone:
 		}
 		// One heartbeat answers all that has happened, whichever of it select chose.
-		if ctx.Err() != nil {
+		if ready(ctx.Done()) {
 			return nil
 		}
 		ready(l.Bell)
