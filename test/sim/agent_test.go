@@ -136,7 +136,11 @@ func post[Reply any](ctx context.Context, a *agent, route string, request any) (
 func (w *world) serve(r api.Request, then func(api.Response)) {
 	var response api.Response
 	handler := w.api
-	w.invoke("api", func(ctx context.Context) { response = handler.Serve(ctx, r) }, func(returned bool) {
+	w.invoke("api", func(ctx context.Context) {
+		if response = handler.Serve(ctx, r); response.Later != nil {
+			response = response.Later(ctx)
+		}
+	}, func(returned bool) {
 		if !returned {
 			then(api.Response{})
 			return
