@@ -26,6 +26,13 @@ var withoutActivity = map[string]string{
 	"DeleteStack":           "its activity can no longer be read",
 	"RedriveDeadLetters":    "they are the installation's",
 	"DeleteDeadLetters":     "they are the installation's",
+	"ExportRecords":         "a backup changes nothing",
+	"ExportBlobs":           "a backup changes nothing",
+	"BeginRestore":          "a restore brings the backup's activity",
+	"ClearRecords":          "a restore brings the backup's activity",
+	"ImportBlobs":           "a restore brings the backup's activity",
+	"ImportRecords":         "a restore brings the backup's activity",
+	"FinishRestore":         "a restore brings the backup's activity",
 }
 
 func (w *world) activity(stackID string) []operator.Activity {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"muster/shared/local"
+	"muster/test/memory"
 )
 
 func TestPeersSeeNoSecretAndNoHostStopsTheRest(t *testing.T) {
@@ -13,7 +14,7 @@ func TestPeersSeeNoSecretAndNoHostStopsTheRest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	db, digests := DB{Blobs: blobs}, map[string]string{"missing": Digest(nil)}
+	db, digests := DB{Store: memory.NewStore(nil), Blobs: blobs}, map[string]string{"missing": Digest(nil)}
 	for id, node := range map[string]string{
 		"good":    `{"normal":{"db":[{"port":12345678901234567890,"Root_Password":"a","ssl_key":"b","keyboard":"us"}]}}`,
 		"garbage": `[`,

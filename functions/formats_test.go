@@ -1,0 +1,48 @@
+package functions_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"testing"
+
+	rules "muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/ports"
+	"muster/shared/records"
+)
+
+func TestBlobsAndSecretsOfANewerFormatAreRefusedByName(t *testing.T) {
+	newer := []byte(`{"format":2,"record":7,"peers":7,"nodes":7}`)
+	sha := records.Digest(newer)
+	for name, c := range map[string]struct {
+		change    func(*rules.Stack)
+		operation string
+	}{
+		"json/" + sha + ".json": {func(s *rules.Stack) { s.JSONSHA256 = sha }, "DescribeStacks"},
+		"apps/" + sha + ".json": {func(s *rules.Stack) { s.Apps = []rules.App{{ID: "a", SHA256: sha}} }, "ExportBlobs"},
+		"a stored secret":       {func(s *rules.Stack) { s.CookbooksSource.SealedPassword = newer }, "ExportRecords"},
+	} {
+		w := newWorld(t).withKey()
+		before, err := w.db.Stack(t.Context(), w.stackID)
+		after := before
+		c.change(&after)
+		var tx records.Tx
+		tx.PutStack(before, after)
+		w.must(errors.Join(err, w.db.Blobs.Put(t.Context(), name, newer), w.db.Commit(t.Context(), &tx)))
+		w.refused(w.call(c.operation, operator.Empty{}), name+" has format 2, and this Muster reads up to format 1")
+	}
+
+	w := newWorld(t)
+	var zipped bytes.Buffer
+	zw := gzip.NewWriter(&zipped)
+	_, err := zw.Write(newer)
+	w.must(errors.Join(err, zw.Close()))
+	sha = records.Digest(zipped.Bytes())
+	w.must(w.db.Blobs.Put(t.Context(), records.RosterKey("s", sha), zipped.Bytes()))
+	w.must(w.db.Blobs.Put(t.Context(), records.NodesKey("s", sha), zipped.Bytes()))
+	_, rosterErr := w.db.Roster(t.Context(), "s", sha)
+	if _, nodesErr := w.db.ShareNodes(t.Context(), "s", sha, map[string]string{"i": sha}); !errors.Is(rosterErr, ports.ErrNewerFormat) || !errors.Is(nodesErr, ports.ErrNewerFormat) {
+		t.Errorf("a roster gave %v, and shared nodes %v", rosterErr, nodesErr)
+	}
+}
