@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"filippo.io/age"
@@ -52,6 +53,9 @@ type Manifest struct {
 // workFactor is the base-2 logarithm of scrypt's cost: about a second, and 256 MiB. Tests lower it.
 var workFactor = 18
 
+// forgetHash frees scrypt's memory at once. The collector would otherwise let the heap grow to twice that.
+func forgetHash() { debug.FreeOSMemory() }
+
 type writer struct {
 	tar    *tar.Writer
 	layers []io.Closer
@@ -67,6 +71,7 @@ func newWriter(to io.Writer, passphrase string) (*writer, error) {
 		return nil, err
 	}
 	encrypted, err := age.Encrypt(to, recipient)
+	forgetHash()
 	if err != nil {
 		return nil, err
 	}
@@ -122,6 +127,7 @@ func newReader(file *os.File, passphrase string) (*reader, error) {
 		return nil, r.damaged(err)
 	}
 	key, err := age.DecryptHeader(header, identity)
+	forgetHash()
 	if _, wrong := errors.AsType[*age.NoIdentityMatchError](err); wrong {
 		return nil, fmt.Errorf("the passphrase does not open %s; give the one that the backup was made with", file.Name())
 	} else if err != nil {
