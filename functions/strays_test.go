@@ -2,10 +2,14 @@ package functions_test
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"strings"
 	"testing"
 
 	rules "muster/shared/lifecycle"
 	"muster/shared/machine"
+	"muster/shared/operator"
 	"muster/shared/ports"
 )
 
@@ -54,4 +58,30 @@ func TestARunningMachineThatCannotBeTerminatedIsStopped(t *testing.T) {
 	s.run()
 	s.has("web1", rules.Stopped, "cannot terminate the machine: UnauthorizedOperation")
 	s.machineIs("i-1", machine.StateStopped)
+}
+
+func TestAPendingMachineThatCannotBeTerminatedIsStoppedOnceItRuns(t *testing.T) {
+	s := newSite(t)
+	s.failing["terminate"] = &ports.Refusal{Code: "UnauthorizedOperation"}
+	s.create(plain, "web1")
+	s.settle()
+	s.request("web1", rules.Retire)
+	s.settle()
+	s.request("web1", stopGently)
+	s.run()
+	s.has("web1", rules.Stopped, "")
+	s.machineIs("i-1", machine.StateStopped)
+}
+
+func TestAMachineRejoinsAGroupThatItMayHaveLeft(t *testing.T) {
+	s := newSite(t)
+	s.balance("tg")
+	s.online(plain, "web1")
+	s.failing["leave"] = errors.New("the reply was lost")
+	ask[operator.CreateDeploymentResult](s.world, "CreateDeployment", operator.CreateDeploymentRequest{StackId: s.stackID, Command: operator.DeploymentCommand{Name: "setup"}})
+	s.run()
+	s.has("web1", rules.Online, "")
+	if last := slices.DeleteFunc(s.log, func(call string) bool { return !strings.HasSuffix(call, "tg i-1") }); last[len(last)-1] != "join tg i-1" {
+		t.Errorf("the group was last told %q", last)
+	}
 }

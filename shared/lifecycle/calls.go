@@ -125,6 +125,8 @@ func (s *Step) succeeded(c Call, o Outcome) {
 		if i.Status == Requested {
 			s.move(machineStarts, StatusChange{Reason: "EC2 is starting " + c.MachineID})
 		}
+	case StopMachine:
+		l.Asked, l.StartCalledAt = c.Verb, time.Time{}
 	default:
 		if c.Verb != RebootMachine || c.changes == i.Changes {
 			l.Asked = c.Verb
@@ -167,7 +169,19 @@ func (s *Step) fail(why string) {
 	}
 	if _, ok := next(i.Status, refusedOrOverdue); ok && i.Status != Rebooting {
 		s.halt(refusedOrOverdue, StatusChange{Reason: why})
+		if i.Status == Stopped && l.mayRun(s.now) { // it was to be terminated as it ran
+			s.halt(forceStop, StatusChange{Reason: why})
+		}
 	}
+}
+
+// justStarted reports whether a read that shows the machine stopped may be from before its start.
+func (l *Launched) justStarted(now time.Time) bool { return now.Sub(l.StartCalledAt) < visibleWithin }
+
+// mayRun reports whether there may be a machine that is neither down nor on its way there.
+func (l *Launched) mayRun(now time.Time) bool {
+	down := slices.Contains([]machine.State{machine.StateStopping, machine.StateStopped, machine.StateShuttingDown}, l.Outputs.InstanceState)
+	return l.Launch.ClientToken != "" && (!down || l.justStarted(now))
 }
 
 // forgetMachine is for a machine that is gone, or never was. Its agent's key goes with it.

@@ -223,7 +223,7 @@ func (s *steering) whileStopping() {
 		s.move(machineDown, StatusChange{Reason: "there is no machine"})
 	case s.l.Want == WantDeleted:
 		s.move(endInstead, StatusChange{Reason: s.l.Cause, By: s.l.By})
-	case s.state == machine.StateStopped && s.l.Asked == "" && s.now.Sub(s.l.StartCalledAt) < visibleWithin:
+	case s.state == machine.StateStopped && s.l.justStarted(s.now):
 		s.ask(StopMachine) // the read may be from before the start
 	case s.state == machine.StateStopped:
 		s.move(machineDown, StatusChange{Reason: "EC2 stopped " + s.l.MachineID})
@@ -244,8 +244,6 @@ func (s *steering) whileStopped() {
 		s.start()
 	case l.Want == WantDeleted:
 		s.halt(remove, StatusChange{Reason: l.Cause, By: l.By})
-	case l.Failure != "" && s.state == machine.StateRunning:
-		s.stop(true) // it was to be terminated as it ran, and was not
 	case l.NextLayerIDs != nil:
 		s.progress()
 		s.takeLayers()

@@ -25,8 +25,11 @@ func (s *steering) leaveGroups() bool {
 		s.progress()
 		l.Memberships = left
 	}
-	for _, m := range l.Memberships {
+	for n, m := range l.Memberships {
 		if !m.Draining && (m.MachineID != l.MachineID || !slices.Contains(wanted, m.ARN)) {
+			// If the answer is lost, and the machine is then wanted back, it must join again.
+			l.Memberships = slices.Clone(l.Memberships)
+			l.Memberships[n].Joined = false
 			s.call(Call{Verb: LeaveGroup, MachineID: m.MachineID, TargetGroup: m.ARN})
 			return true
 		}

@@ -71,7 +71,7 @@ type Launched struct {
 	// StartedAt is when the last start was accepted, and CheckedIn whether an agent has registered since.
 	StartedAt time.Time `json:"started_at,omitzero"`
 	CheckedIn bool      `json:"checked_in,omitempty"`
-	// StartCalledAt is when EC2 was last asked to start the machine. For a while, a read may still show it stopped.
+	// StartCalledAt is when EC2 was last asked to start the machine, unless it has since agreed to stop it.
 	StartCalledAt time.Time `json:"start_called_at,omitzero"`
 	// Hurried makes a stop go on without waiting for the draining.
 	Hurried     bool          `json:"hurried,omitempty"`

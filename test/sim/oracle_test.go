@@ -31,9 +31,10 @@ const (
 // oracle keeps its own account of every commit and of every run on a host. It uses none of the product's rules.
 type oracle struct {
 	w *world
-	// actor is the function whose call is taking effect.
-	actor     string
-	instances map[string]*instance
+	// actor is the function whose call is taking effect, in an invocation that began at actorBegan.
+	actorBegan time.Duration
+	actor      string
+	instances  map[string]*instance
 	// all has the instances in the order in which they were made.
 	all []*instance
 	ran map[string]bool
@@ -56,7 +57,7 @@ type instance struct {
 	host *host
 	// askedAt is the last request that calls for a Setup, and settledAt when the instance last came to be online or registered.
 	askedAt, settledAt time.Duration
-	// heardAt is the last request of its agent that was recorded, and silentUntil the end of its last long silence.
+	// heardAt is the arrival of its agent's last recorded request, and silentUntil the end of its last long silence.
 	heardAt, silentUntil time.Duration
 	setup, configure     run
 	configures           int
@@ -109,12 +110,12 @@ func (o *oracle) committed(writes []ports.Write) {
 			if o.w.now()-i.heardAt >= o.silence() {
 				i.silentUntil = o.w.now()
 			}
-			i.heardAt = o.w.now()
+			i.heardAt = max(i.heardAt, o.actorBegan)
 		case strings.HasPrefix(w.Partition, "instance#") && w.Sort == "instance":
 			record := readRecord[stored](o, w)
 			i := o.instances[record.ID]
 			if i == nil {
-				i = &instance{stored: stored{Status: "new"}, heardAt: o.w.now()}
+				i = &instance{stored: stored{Status: "new"}, heardAt: o.actorBegan}
 				o.instances[record.ID], o.all = i, append(o.all, i)
 			}
 			status := i.Status

@@ -101,11 +101,11 @@ func (w *world) goDown(d time.Duration) {
 
 // invocation is one run of one handler.
 type invocation struct {
-	function string
-	number   uint64
-	outages  int
-	deadline time.Duration
-	crashed  bool
+	function        string
+	number          uint64
+	outages         int
+	began, deadline time.Duration
+	crashed         bool
 }
 
 func (i *invocation) String() string { return fmt.Sprint(i.function, "#", i.number) }
@@ -120,7 +120,7 @@ func (w *world) invoke(function string, handle func(context.Context), then func(
 	}
 	w.invocations++
 	began := w.now()
-	i := &invocation{function: function, number: w.invocations, outages: w.outages, deadline: began + time.Minute}
+	i := &invocation{function: function, number: w.invocations, outages: w.outages, began: began, deadline: began + time.Minute}
 	if function == "api" && !w.served {
 		i.deadline = began + 29*time.Second
 	}
@@ -205,7 +205,7 @@ func (w *world) attempt(i *invocation, c call, effect func() error) error {
 	case w.now() < w.throttledUntil && strings.HasPrefix(c.subject, w.throttled), w.strikes(callFailed, i.function, c.verb):
 		return errInjected
 	}
-	w.oracle.actor = i.function
+	w.oracle.actor, w.oracle.actorBegan = i.function, i.began
 	err := effect()
 	if *showCalls {
 		w.trace = append(w.trace, fmt.Sprintf("%9.3f    %s %s %s: %v", w.now().Seconds(), i, c.verb, c.subject, err))

@@ -34,7 +34,7 @@ var listed = parseTransitions(`
 	machine       | api lifecycle     | shutting_down                                          | stopping
 	machine       | api               | running_setup setup_failed online connection_lost      | stopping
 	machine       | api               | rebooting                                              | stopping
-	machine       | api compute       | stopped                                                | stopping
+	machine       | any               | stopped                                                | stopping
 	machine       | compute lifecycle | stopping                                               | stop_failed
 	machine       | compute           | booting running_setup setup_failed online              | stopped
 	machine       | compute           | connection_lost rebooting shutting_down                | stopped
