@@ -102,7 +102,7 @@ func build() error {
 		return err
 	}
 	module = strings.TrimSpace(string(dir))
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", binaries, "./cli/cmd/muster", "./agent/cmd/muster-agent")
+	cmd := exec.Command("go", "build", "-buildvcs=false", raceFlag(), "-o", binaries, "./cli/cmd/muster", "./agent/cmd/muster-agent")
 	cmd.Dir, cmd.Stderr = module, os.Stderr
 	return cmd.Run()
 }
@@ -163,7 +163,7 @@ func setUp(env *testscript.Env, plane Plane, ruby string) error {
 // open completes the folder and the environment, and starts the control plane.
 func (w *world) open(env []string, path, ruby string) (err error) {
 	w.env = append(slices.Clone(env),
-		"PATH="+binaries+string(os.PathListSeparator)+path, "MUSTER_RUBY="+ruby,
+		"PATH="+binaries+string(os.PathListSeparator)+path, "MUSTER_RUBY="+ruby, raceVariable(),
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=unused", "AWS_SECRET_ACCESS_KEY=unused")
 	if err := addStack(w.work); err != nil {
 		return err
