@@ -5,7 +5,7 @@ TESTFLAGS ?= ./...
 # One setting for all targets lets them share compiled packages. -race needs CGO_ENABLED=1.
 export CGO_ENABLED ?= 0
 
-.PHONY: simulate mutants bench-fleet bench-server bench-coldstart dist test-dist build demo test fuzz test-rubies test-clients reference synth bench bench-engine lint clean
+.PHONY: test-race simulate mutants bench-fleet bench-server bench-coldstart dist test-dist build demo test fuzz test-rubies test-clients reference synth bench bench-engine lint clean
 
 # Without cgo both programs are static, and run on any Linux.
 build:
@@ -17,6 +17,10 @@ demo: build
 test:
 	MUSTER_RUBY="$$(tools/need ruby)" && JSII_NODE="$$(tools/need node)" && MUSTER_CHROMIUM="$$(tools/need chromium)" && \
 		export MUSTER_RUBY JSII_NODE MUSTER_CHROMIUM && go test -timeout 30m $(TESTFLAGS)
+
+# Needs a C compiler. The programs that the scripts run get the race detector too.
+test-race:
+	$(MAKE) test CGO_ENABLED=1 TESTFLAGS='-race $(TESTFLAGS)'
 
 # make test runs each fuzz target's seeds. This looks for more, and go test keeps what fails under testdata/fuzz/.
 FUZZTIME ?= 20s

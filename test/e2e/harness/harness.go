@@ -93,7 +93,7 @@ func Main(m *testing.M) int {
 		fmt.Fprintln(os.Stderr, "building the programs:", err)
 		return 1
 	}
-	return m.Run()
+	return unlessRaces(m.Run())
 }
 
 func build() error {
