@@ -62,7 +62,7 @@ func (c call) swept(ctx context.Context, stackIDs []string) error {
 	_, err := each(stackIDs, func(id string) (none struct{}, _ error) {
 		s, err := c.DB.Stack(ctx, id)
 		if err != nil {
-			return none, unlessMissing(err)
+			return none, ports.UnlessMissing(err)
 		}
 		watch, err := c.DB.Watch(ctx, id)
 		last := watch.SweptAt
@@ -74,12 +74,5 @@ func (c call) swept(ctx context.Context, stackIDs []string) error {
 		}
 		return none, err
 	})
-	return err
-}
-
-func unlessMissing(err error) error {
-	if errors.Is(err, ports.ErrNotFound) {
-		return nil
-	}
 	return err
 }

@@ -6,7 +6,6 @@ package compute
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -21,7 +20,7 @@ import (
 
 // What the handler takes from EC2. Of the detail it reads only the machine's ID.
 const (
-	EC2Source                = "aws.ec2"
+	ec2Source                = "aws.ec2"
 	StateChanged events.Type = "EC2 Instance State-change Notification"
 	SpotWarning  events.Type = "EC2 Spot Instance Interruption Warning"
 )
@@ -51,7 +50,7 @@ type ec2Detail struct {
 // MachineEvent makes an event like EC2's, for a platform that has no EC2.
 func MachineEvent(t events.Type, machineID string, now time.Time) events.Event {
 	detail, _ := json.Marshal(ec2Detail{machineID}) // a string cannot fail
-	return events.Event{Source: EC2Source, Type: t, Time: now, Detail: detail}
+	return events.Event{Source: ec2Source, Type: t, Time: now, Detail: detail}
 }
 
 // job is one step with one instance, for all the events of a batch that hint at it.
@@ -67,7 +66,8 @@ func (h Handler) Handle(ctx context.Context, batch []events.Event) []error {
 	jobs := map[string]job{}
 	for n, e := range batch {
 		about, err := h.subject(ctx, e)
-		if errs[n] = unlessGone(err); err == nil && about.InstanceID != "" {
+		// A hint may be at something that does not exist, such as another's machine.
+		if errs[n] = ports.UnlessMissing(err); err == nil && about.InstanceID != "" {
 			j := jobs[about.InstanceID]
 			jobs[about.InstanceID] = job{append(j.places, n), append(j.wakes, about.WakeAt)}
 		}
@@ -90,7 +90,7 @@ func (h Handler) Handle(ctx context.Context, batch []events.Event) []error {
 
 // subject finds the instance that an event hints at, if any, and acts on what the event means beyond that.
 func (h Handler) subject(ctx context.Context, e events.Event) (about events.Hint, err error) {
-	if e.Source != EC2Source {
+	if e.Source != ec2Source {
 		// Every detail names its subjects under the same keys as a Hint.
 		if about, err = events.Decode[events.Hint](e); err == nil && about.Sweep {
 			err = h.sweep(ctx, about.StackID)
@@ -164,12 +164,4 @@ func (h Handler) commit(ctx context.Context, before lifecycle.Instance, step lif
 	var tx records.Tx
 	tx.Step(before, step)
 	return h.DB.Commit(ctx, &tx)
-}
-
-// unlessGone drops the error of a hint at something that does not exist, such as another's machine.
-func unlessGone(err error) error {
-	if errors.Is(err, ports.ErrNotFound) {
-		return nil
-	}
-	return err
 }

@@ -17,7 +17,7 @@ func (h Handler) step(ctx context.Context, id string, wakes []time.Time) error {
 	i, err := h.DB.Instance(ctx, id)
 	switch {
 	case err != nil || i.Launched == nil:
-		return unlessGone(err)
+		return ports.UnlessMissing(err)
 	case i.Status == lifecycle.Deleted && i.Launched.Turn:
 		return h.passTurn(ctx, i)
 	case i.Status == lifecycle.Deleted:

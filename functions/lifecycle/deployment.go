@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	rules "muster/shared/lifecycle"
+	"muster/shared/ports"
 	"muster/shared/records"
 )
 
@@ -14,7 +15,7 @@ const admitAtOnce = 16
 func (h Handler) advanceDeployment(ctx context.Context, id string, admit bool) error {
 	d, err := h.DB.Deployment(ctx, id)
 	if err != nil || d.Status != rules.DeploymentRunning {
-		return unlessGone(err)
+		return ports.UnlessMissing(err)
 	}
 	targets, _, err := h.DB.Targets(ctx, id, records.Page{})
 	if err != nil {

@@ -5,13 +5,14 @@ import (
 
 	"muster/events"
 	rules "muster/shared/lifecycle"
+	"muster/shared/ports"
 	"muster/shared/records"
 )
 
 func (h Handler) advanceInstance(ctx context.Context, id string) error {
 	i, err := h.DB.Instance(ctx, id)
 	if err != nil || i.Status == rules.Deleted {
-		return unlessGone(err)
+		return ports.UnlessMissing(err)
 	}
 	view, err := h.DB.View(ctx, i)
 	if err != nil {

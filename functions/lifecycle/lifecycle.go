@@ -125,11 +125,3 @@ func (h Handler) wake(ctx context.Context, about events.Hint, at time.Time) erro
 	about.WakeAt = at
 	return h.Queue.Send(ctx, []events.Event{rules.Hint(about, now)}, max(0, at.Sub(now)))
 }
-
-// unlessGone drops the error of a hint at something that does not exist.
-func unlessGone(err error) error {
-	if errors.Is(err, ports.ErrNotFound) {
-		return nil
-	}
-	return err
-}

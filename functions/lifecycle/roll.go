@@ -7,6 +7,7 @@ import (
 
 	"muster/events"
 	rules "muster/shared/lifecycle"
+	"muster/shared/ports"
 	"muster/shared/records"
 )
 
@@ -51,7 +52,7 @@ func (h Handler) roll(ctx context.Context, d rules.Deployment, targets []rules.T
 func (h Handler) between(ctx context.Context, d rules.Deployment, batch []string) (b *rules.Between, err error) {
 	b = &rules.Between{}
 	if b.Stack, err = h.DB.Stack(ctx, d.StackID); err != nil {
-		return b, unlessGone(err)
+		return b, ports.UnlessMissing(err)
 	}
 	if b.Rows, _, err = h.DB.Rows(ctx, d.StackID, records.Page{}); err != nil || d.Release.Rolling.Batch == 0 {
 		return b, err

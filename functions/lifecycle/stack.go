@@ -6,6 +6,7 @@ import (
 
 	"muster/events"
 	rules "muster/shared/lifecycle"
+	"muster/shared/ports"
 	"muster/shared/records"
 )
 
@@ -28,7 +29,7 @@ func (h Handler) lookAtStack(ctx context.Context, id string, prompt rules.Prompt
 
 	view := rules.StackView{Watch: watch, Plane: h.Plane}
 	if view.Stack, err = h.DB.Stack(ctx, id); err != nil {
-		return unlessGone(err)
+		return ports.UnlessMissing(err)
 	}
 	if view.Rows, _, err = h.DB.Rows(ctx, id, records.Page{}); err != nil {
 		return err

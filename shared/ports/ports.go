@@ -16,6 +16,14 @@ import (
 // ErrNotFound means that there is no such record or blob.
 var ErrNotFound = errors.New("not found")
 
+// UnlessMissing returns err, or nil if it is ErrNotFound.
+func UnlessMissing(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
 // Blobs holds big things. A key names its content, so it is never overwritten with other bytes.
 type Blobs interface {
 	Put(ctx context.Context, key string, data []byte) error

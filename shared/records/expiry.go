@@ -37,7 +37,7 @@ func remembered[T any](ctx context.Context, known map[string]T, id string, read 
 		return value, nil
 	}
 	value, err := read(ctx, id)
-	if err = unlessMissing(err); err == nil {
+	if err = ports.UnlessMissing(err); err == nil {
 		known[id] = value
 	}
 	return value, err
@@ -223,8 +223,8 @@ func (j *judge) nameExpired(ctx context.Context, tx *Tx, row ports.Key, instance
 // ledgerExpired keeps a deleted app's ledger for as long as one of its deployments.
 func (j *judge) ledgerExpired(ctx context.Context, appID string, l lifecycle.Ledger) (bool, error) {
 	s, err := j.db.Stack(ctx, l.StackID) // afresh, as the app may be newer than what is remembered
-	if _, listed := s.App(appID); listed || len(l.Queue) > 0 || unlessMissing(err) != nil {
-		return false, unlessMissing(err)
+	if _, listed := s.App(appID); listed || len(l.Queue) > 0 || ports.UnlessMissing(err) != nil {
+		return false, ports.UnlessMissing(err)
 	}
 	deployments, _, err := j.db.AppDeploymentIDs(ctx, appID, Page{Limit: 1})
 	return len(deployments) == 0, err

@@ -45,7 +45,7 @@ func (db DB) Tidy(ctx context.Context, now func() time.Time) error {
 		return err
 	}
 	if err := db.notWhileRestoring(ctx); err != nil {
-		return unlessMissing(err)
+		return ports.UnlessMissing(err)
 	}
 	named, err := getOrZero[marks](ctx, db, marksKey)
 	if err != nil {
@@ -113,13 +113,6 @@ func (j *judge) tidyRecords(ctx context.Context, cursor string, named *marks) (n
 // unlessOvertaken leaves what has changed meanwhile to a later run.
 func unlessOvertaken(err error) error {
 	if errors.Is(err, ports.ErrConflict) {
-		return nil
-	}
-	return err
-}
-
-func unlessMissing(err error) error {
-	if errors.Is(err, ports.ErrNotFound) {
 		return nil
 	}
 	return err

@@ -123,7 +123,7 @@ func (db DB) KeepCookbooks(ctx context.Context, sha string) (bool, error) {
 	if err == nil {
 		err = db.PutBlob(ctx, indexKey(sha), index) // the two go together, and only if both are old
 	}
-	if unlessMissing(err) != nil {
+	if ports.UnlessMissing(err) != nil {
 		return false, err
 	}
 	return db.Uploaded(ctx, CookbooksKey(sha))

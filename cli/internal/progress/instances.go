@@ -29,6 +29,11 @@ type Journey struct {
 // Instances follows each instance's history to the journey's end. Statuses alone
 // would not do: one may come and go between two looks.
 func (w *Watcher) Instances(ctx context.Context, journeys []*Journey, goal Goal) error {
+	return w.travel(ctx, journeys, func(j *Journey) error { return w.advance(ctx, j, goal) })
+}
+
+// travel refreshes and steps the journeys that are under way, until all have ended.
+func (w *Watcher) travel(ctx context.Context, journeys []*Journey, step func(*Journey) error) error {
 	return w.Poll(ctx, func() (bool, error) {
 		under := slices.DeleteFunc(slices.Clone(journeys), func(j *Journey) bool { return j.Ended })
 		if err := w.Refresh(ctx, under); err != nil {
@@ -36,7 +41,7 @@ func (w *Watcher) Instances(ctx context.Context, journeys []*Journey, goal Goal)
 		}
 		done := true
 		for _, j := range under {
-			if err := w.advance(ctx, j, goal); err != nil {
+			if err := step(j); err != nil {
 				return false, err
 			}
 			done = done && j.Ended

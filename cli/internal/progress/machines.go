@@ -11,20 +11,7 @@ import (
 // Settle shows each instance's history until nothing more is to happen to its machine.
 // A journey that ends in a failure, or is held up by one, gets an Error.
 func (w *Watcher) Settle(ctx context.Context, journeys []*Journey) error {
-	return w.Poll(ctx, func() (bool, error) {
-		under := slices.DeleteFunc(slices.Clone(journeys), func(j *Journey) bool { return j.Ended })
-		if err := w.Refresh(ctx, under); err != nil {
-			return false, err
-		}
-		done := true
-		for _, j := range under {
-			if err := w.settle(ctx, j); err != nil {
-				return false, err
-			}
-			done = done && j.Ended
-		}
-		return done, nil
-	})
+	return w.travel(ctx, journeys, func(j *Journey) error { return w.settle(ctx, j) })
 }
 
 func (w *Watcher) settle(ctx context.Context, j *Journey) error {

@@ -55,12 +55,7 @@ func (c *cronEntry) plan(ctx context.Context, r Request) ([]Step, error) {
 	if strings.TrimSpace(have) == strings.TrimSpace(want) {
 		return nil, nil
 	}
-	verb := "change"
-	if have == "" {
-		verb = "add"
-	} else if want == "" {
-		verb = "remove"
-	}
+	verb := editVerb(have, want)
 	step := Step{
 		Says:  fmt.Sprintf("%s the entry %q in the crontab of %s", verb, c.Name, c.User),
 		Apply: func() error { return h.feed(before+want+after, "crontab", "-u", c.User, "-") },

@@ -32,12 +32,7 @@ func (m *mount) planFstab(r Request) ([]Step, error) {
 	if removed == "" && added == "" {
 		return nil, nil
 	}
-	verb := "change"
-	if removed == "" {
-		verb = "add"
-	} else if added == "" {
-		verb = "remove"
-	}
+	verb := editVerb(removed, added)
 	step := Step{Says: fmt.Sprintf("%s the line for %s in %s", verb, m.Point, fstabFile), Apply: func() error {
 		return renameio.WriteFile(path, []byte(edited), 0o644, renameio.WithTempDir(filepath.Dir(path)))
 	}}

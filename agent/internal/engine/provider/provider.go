@@ -72,3 +72,14 @@ func Plan(ctx context.Context, name string, properties json.RawMessage, r Reques
 func (r Request) unsupported() error {
 	return fmt.Errorf("the action %s is not supported", r.Action)
 }
+
+// editVerb names the edit that turns one entry of a table into another. An absent entry is empty.
+func editVerb(from, to string) string {
+	switch {
+	case from == "":
+		return "add"
+	case to == "":
+		return "remove"
+	}
+	return "change"
+}
