@@ -1,4 +1,4 @@
-// These tests run all the handlers together, on the local store and a clock of their own.
+// Package functions_test runs all the handlers together, on the local store and a clock of their own.
 package functions_test
 
 import (

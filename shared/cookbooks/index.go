@@ -10,8 +10,8 @@ import (
 	"muster/shared/spelling"
 )
 
-// Format is the version of an Index's JSON form.
-const Format = 1
+// indexFormat is the version of an Index's JSON form.
+const indexFormat = 1
 
 // Index is what can be known of an archive without running it.
 type Index struct {

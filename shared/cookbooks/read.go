@@ -25,7 +25,7 @@ func Read(archive io.Reader) (*Index, error) {
 	stream := &capped{unzipped, protocol.MaxCookbookUnpackedBytes + protocol.MaxCookbookFiles*4096, errUnpacked}
 	entries := tar.NewReader(stream)
 	r := reading{
-		index: &Index{Format: Format, Cookbooks: map[string]*Cookbook{}},
+		index: &Index{Format: indexFormat, Cookbooks: map[string]*Cookbook{}},
 		kinds: map[string]byte{}, links: map[string]string{}, metadata: map[string]metadata{},
 	}
 	for {

@@ -41,5 +41,4 @@ func (db DB) Profiles(ctx context.Context, page Page) ([]lifecycle.Profile, stri
 // PutProfile stores a profile.
 func (tx *Tx) PutProfile(p lifecycle.Profile) { tx.put(profileKey(p.ARN), p.Version, p) }
 
-// DeleteProfile deletes a profile.
 func (tx *Tx) DeleteProfile(p lifecycle.Profile) { tx.delete(profileKey(p.ARN), p.Version) }

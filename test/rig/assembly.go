@@ -17,8 +17,8 @@ type Assembly struct {
 	assets map[string]string
 }
 
-// Synthesize runs the app that cdk.json names, with Lambdas for this machine, and leaves its output in dir.
-func Synthesize(dir string) (Assembly, error) {
+// synthesize runs the app that cdk.json names, with Lambdas for this machine, and leaves its output in dir.
+func synthesize(dir string) (Assembly, error) {
 	out, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "muster").Output()
 	if err != nil {
 		return Assembly{}, err
@@ -45,11 +45,11 @@ func Synthesize(dir string) (Assembly, error) {
 	if said, err := app.CombinedOutput(); err != nil {
 		return Assembly{}, fmt.Errorf("%s: %w:\n%s", config.App, err, said)
 	}
-	return Load(dir)
+	return loadAssembly(dir)
 }
 
-// Load reads a cloud assembly that holds one stack.
-func Load(dir string) (a Assembly, err error) {
+// loadAssembly reads a cloud assembly that holds one stack.
+func loadAssembly(dir string) (a Assembly, err error) {
 	templates, _ := filepath.Glob(filepath.Join(dir, "*.template.json")) // the pattern is well formed
 	if len(templates) != 1 {
 		return a, fmt.Errorf("%s holds %d templates, and the rig deploys one", dir, len(templates))

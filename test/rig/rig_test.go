@@ -32,9 +32,9 @@ func runTests(m *testing.M) int {
 	defer os.RemoveAll(dir)
 	assembly = sync.OnceValues(func() (Assembly, error) {
 		if made := os.Getenv("MUSTER_ASSEMBLY"); made != "" {
-			return Load(made)
+			return loadAssembly(made)
 		}
-		return Synthesize(dir)
+		return synthesize(dir)
 	})
 	var started *moto.Server
 	server = sync.OnceValues(func() (_ *moto.Server, err error) {

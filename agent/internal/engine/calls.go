@@ -88,7 +88,7 @@ func (r *run) start(context.Context, struct{}) (any, error) {
 		"dialect":     o.Dialect,
 		"config_file": o.ConfigFile,
 		"config": map[string]any{
-			"cookbook_path": o.CookbookPaths, "data_bag_path": o.DataBagPath, "role_path": o.RolePath,
+			"cookbook_path": o.CookbookPaths, "data_bag_path": o.DataBagPath,
 			"file_cache_path": o.CachePath, "file_backup_path": o.BackupPath, "node_name": o.NodeName,
 		},
 		"why_run":    o.WhyRun,

@@ -29,7 +29,6 @@ type Options struct {
 	CookbookPaths []string
 	// DataBagPath holds <bag>/<item>.json.
 	DataBagPath string
-	RolePath    string
 	// CachePath is Chef::Config[:file_cache_path].
 	CachePath string
 	// BytecodePath, if set, is a folder in which Ruby keeps the engine compiled between runs.

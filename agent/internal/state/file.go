@@ -52,7 +52,7 @@ func Load(path string, value any) error {
 		return fmt.Errorf("%s: %w", path, ErrTorn)
 	}
 	if file.Format > format {
-		return fmt.Errorf("%s has format %d, and this agent reads up to format %d; %w", path, file.Format, format, ErrNewer)
+		return fmt.Errorf("%s has format %d, and this agent reads up to format %d; %w", path, file.Format, format, errNewer)
 	}
 	if json.Unmarshal(file.Data, value) != nil {
 		return fmt.Errorf("%s: %w", path, ErrTorn)
