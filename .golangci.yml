@@ -21,29 +21,38 @@ linters:
           files: ["${base-path}/shared/machine/**", "!$test"]
           list-mode: strict
           allow: [bytes, cmp, compress/gzip, crypto/sha256, encoding/base64, encoding/json, fmt, io, maps, net/netip, reflect, slices, strconv, strings, unicode/utf8]
+        leaves:
+          files: ["${base-path}/shared/{escapes,installation,pattern,protocol,spelling}/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, github.com/agnivade/levenshtein]
         shared:
           files: ["${base-path}/shared/**", "!$test"]
-          deny:
-            - {pkg: muster/functions, desc: shared imports only events}
-            - {pkg: muster/agent, desc: shared imports only events}
-            - {pkg: muster/cli, desc: shared imports only events}
-            - {pkg: muster/infra, desc: shared imports only events}
+          list-mode: lax
+          allow: [muster/events$, muster/shared/]
+          deny: [{pkg: muster/, desc: shared imports only events}]
         functions:
           files: ["${base-path}/functions/**", "!$test"]
-          deny:
-            - {pkg: muster/agent, desc: functions import only shared and events}
-            - {pkg: muster/cli, desc: functions import only shared and events}
-            - {pkg: muster/infra, desc: functions import only shared and events}
+          list-mode: lax
+          allow: [muster/events$, muster/functions/, muster/shared/]
+          deny: [{pkg: muster/, desc: functions import only shared and events}]
         agent:
           files: ["${base-path}/agent/**", "!$test"]
           list-mode: lax
           allow: [muster/agent, muster/shared/protocol]
           deny: [{pkg: muster/, desc: the agent imports only shared/protocol}]
         cli:
+          files: ["${base-path}/cli/**", "!$test"]
+          list-mode: lax
+          allow: [muster/cli/, muster/docs$, muster/events$, muster/functions/, muster/shared/]
+          deny: [{pkg: muster/, desc: "the CLI imports only shared, events and docs"}]
+        handlers:
           files: ["${base-path}/cli/**", "!${base-path}/cli/internal/serve/**", "!$test"]
-          deny:
-            - {pkg: muster/functions, desc: only serve runs the handlers}
-            - {pkg: muster/agent, desc: the CLI reaches agents through the API}
+          deny: [{pkg: muster/functions, desc: only serve runs the handlers}]
+        tools:
+          files: ["${base-path}/tools/**", "!$test"]
+          list-mode: lax
+          allow: [muster/events$, muster/shared/, muster/tools/]
+          deny: [{pkg: muster/, desc: tools run the programs and import only shared and events}]
         infra:
           files: ["${base-path}/infra/**", "!$test"]
           list-mode: lax
@@ -51,8 +60,13 @@ linters:
           deny:
             - {pkg: muster/, desc: infra imports only names and contracts}
             - {pkg: github.com/aws/aws-sdk-go-v2, desc: infra calls no AWS service}
+        # All that the two commands may link, as an import of an import costs the same.
         commands:
-          files: ["${base-path}/cli/**", "${base-path}/agent/**", "!$test"]
+          files:
+            - "${base-path}/{agent,cli,docs,events,functions,shared}/**"
+            - "!${base-path}/functions/*/lambda/**"
+            - "!${base-path}/shared/aws/**"
+            - "!$test"
           deny:
             - {pkg: muster/infra, desc: the commands link no CDK}
             - {pkg: github.com/aws/aws-cdk-go, desc: the commands link no CDK}
