@@ -3,9 +3,11 @@ package serve
 import (
 	"context"
 	"log/slog"
+	"net"
 	"net/http"
 	"os"
 	"runtime/debug"
+	"sync/atomic"
 
 	"muster/functions/api"
 )
@@ -36,7 +38,17 @@ func answer(ctx context.Context, handler *api.Handler, request api.Request) api.
 func economise(server *http.Server) {
 	// Replies have two headers, which are not worth a table.
 	server.HTTP2 = &http.HTTP2Config{MaxEncoderHeaderTableSize: 1}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(20)
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	// With many connections most of the heap is theirs, and need not double between collections.
+	const many, percent = 1000, 20
+	var open atomic.Int64
+	server.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateClosed {
+			open.Add(-1)
+		} else if state == http.StateNew && open.Add(1) == many {
+			debug.SetGCPercent(percent)
+		}
 	}
 }
