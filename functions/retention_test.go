@@ -226,21 +226,39 @@ func TestADeletedMachineLeavesNothing(t *testing.T) {
 	s.holds(map[string]int{id: 0, "web1": 0, "machine#": 0, "ticket#": 0})
 }
 
+// release publishes an agent whose binary is its version.
+func (w *world) release(version string) {
+	w.t.Helper()
+	release := records.Release{Version: version, SHA256: map[string]string{"amd64": records.Digest([]byte(version))}, PublishedAt: w.now}
+	var tx records.Tx
+	tx.AddRelease(release)
+	tx.MakeCurrent(release)
+	w.must(errors.Join(w.db.PutBlob(w.t.Context(), records.AgentKey(release.SHA256["amd64"]), []byte(version)), w.db.Commit(w.t.Context(), &tx)))
+}
+
+func TestAnInstallLineKeepsItsAgentForAsLongAsItsToken(t *testing.T) {
+	w := newWorld(t).inMemory()
+	w.release("1")
+	stack := ask[operator.CreateStackResult](w, "CreateStack", operator.CreateStackRequest{Name: "imaged", AgentVersion: rules.LatestAgent}).StackId
+	token := ask[operator.CreateJoinTokenResult](w, "CreateJoinToken", operator.CreateJoinTokenRequest{StackId: stack, ValidForSeconds: 365 * 24 * 3600})
+	w.days(1)
+	w.release("2")
+	w.days(31 + lag)
+	binary := "blob:" + records.AgentKey(records.Digest([]byte("1")))
+	w.holds(map[string]int{"release#1": 0, binary: 1})
+	ask[operator.Empty](w, "DeleteJoinToken", operator.DeleteJoinTokenRequest{TokenId: token.JoinToken.TokenId})
+	w.days(lag)
+	w.holds(map[string]int{binary: 0})
+}
+
 func TestOnlyAgentReleasesThatNoOneNeedsAreDeleted(t *testing.T) {
 	w := newWorld(t).inMemory()
-	publish := func(version string) {
-		release := records.Release{Version: version, SHA256: map[string]string{"amd64": records.Digest([]byte(version))}, PublishedAt: w.now}
-		var tx records.Tx
-		tx.AddRelease(release)
-		tx.MakeCurrent(release)
-		w.must(errors.Join(w.db.PutBlob(t.Context(), records.AgentKey(release.SHA256["amd64"]), []byte(version)), w.db.Commit(t.Context(), &tx)))
-	}
-	publish("1")
+	w.release("1")
 	ask[operator.CreateStackResult](w, "CreateStack", operator.CreateStackRequest{Name: "pinned", AgentVersion: "1"})
 	w.days(1)
-	publish("2")
+	w.release("2")
 	w.days(40)
-	publish("3")
+	w.release("3")
 	w.days(29)
 	w.holds(map[string]int{"release#": 3, "blob:agents/": 3})
 	w.days(1)

@@ -38,13 +38,17 @@ func (c call) createJoinToken(ctx context.Context, r operator.CreateJoinTokenReq
 	if err != nil {
 		return result, err
 	}
+	release, err := c.DB.ReleaseOf(ctx, s)
+	if err != nil {
+		return result, err
+	}
 	text := protocol.JoinToken{ID: randomHex(8), Secret: randomHex(24), CAFingerprint: c.CAFingerprint}
 	now := c.Now()
 	// The API shows whole seconds, so the end is rounded up to one: a token that is listed as expired is.
 	expires := now.Add(cmp.Or(time.Duration(r.ValidForSeconds)*time.Second, 24*time.Hour) + time.Second - 1).Truncate(time.Second)
 	token := lifecycle.Token{
 		ID: text.ID, StackID: s.ID, SecretSHA256: records.Digest([]byte(text.Secret)), Uses: cmp.Or(r.Uses, 1),
-		CreatedAt: now, CreatedBy: c.by, ExpiresAt: expires, SSM: r.Ssm,
+		CreatedAt: now, CreatedBy: c.by, ExpiresAt: expires, SSM: r.Ssm, AgentSHA256: release.SHA256,
 	}
 	c.did(s.ID, "made a join token for %s", counted(token.Uses, "host"))
 	var tx records.Tx

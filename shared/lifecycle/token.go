@@ -15,6 +15,8 @@ type Token struct {
 	ExpiresAt    time.Time `json:"expires_at"`
 	// SSM invites the hosts that use the token to enrol.
 	SSM bool `json:"ssm,omitempty"`
+	// AgentSHA256 names the binaries that an install line with this token downloads, so that retention keeps them.
+	AgentSHA256 map[string]string `json:"agent_sha256,omitempty"`
 }
 
 // Use spends one of the token's uses.
