@@ -21,6 +21,7 @@ func NewFleet(t *testing.T) *Fleet {
 	t.Helper()
 	ruby, work := prepare(t), t.TempDir()
 	f := &Fleet{t: t, server: NewLocal().(*local)}
+	f.server.sweep = "10s" // each reads every instance, and a fleet may have a thousand
 	f.world = &world{work: work, plane: f.server, agents: map[string]*process{}}
 	t.Cleanup(func() { f.world.close(t) })
 	f.check(f.world.open([]string{"WORK=" + work, "HOME=" + work, "TMPDIR=" + work}, os.Getenv("PATH"), ruby))

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 
 // local is `muster serve` on loopback.
 type local struct {
+	sweep        string
 	work, listen string
 	env          []string
 	server       *process
@@ -41,7 +43,7 @@ func (l *local) serve(flags ...string) (endpoint string, err error) {
 	if err := os.Remove(announcement); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	args := append([]string{"serve", "--data", l.data(), "--listen", l.listen, "--sweep-interval", "1s"}, flags...)
+	args := append([]string{"serve", "--data", l.data(), "--listen", l.listen, "--sweep-interval", cmp.Or(l.sweep, "1s")}, flags...)
 	if l.server, err = start("server", program(l.work, l.env, "muster", args...)); err != nil {
 		return "", err
 	}
