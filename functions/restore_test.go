@@ -155,6 +155,24 @@ func TestRestoredHostsGetTheirTimeToBeHeardAndThenTheRestoredPeers(t *testing.T)
 	w.refused(w.agent("new").register(token), protocol.CodeBadToken)
 }
 
+func TestAHostThatIsMovedLateIsNotLostForSixHours(t *testing.T) {
+	w := newWorld(t).withKey()
+	moved, late := w.joined("web1").work().assign("web").work(), w.joined("web2").work().assign("web").work()
+	w.minute()
+	w.goBackTo(w.backUp(), false)
+	for range 355 {
+		moved.work().minute()
+	}
+	late.is(rules.Online)
+	if alarm := ask[operator.DescribeStacksResult](w, "DescribeStacks", operator.DescribeStacksRequest{}).Stacks[0].Alarm; !strings.Contains(alarm, "since the restore") {
+		t.Errorf("the alarm is %q", alarm)
+	}
+	for range 10 {
+		moved.work().minute()
+	}
+	late.is(rules.ConnectionLost)
+}
+
 func TestSecretsInRecordsOpenUnderAnotherKey(t *testing.T) {
 	w := newWorld(t).withKey()
 	w.api.Databases = oneDatabase{}

@@ -21,8 +21,8 @@ func needsWhole(operation string) bool {
 }
 
 func (c call) exportRecords(ctx context.Context, r operator.ExportRequest) (operator.ExportRecordsResult, error) {
-	if r.NextToken == "" && !r.DigestOnly {
-		slog.InfoContext(ctx, "a backup begins", "by", c.by)
+	if !r.DigestOnly {
+		slog.InfoContext(ctx, "exporting records, with their secrets", "by", c.by)
 	}
 	result, err := c.DB.ExportRecords(ctx, r, c.Secrets.Open)
 	result.Source.Origin = c.Origin
@@ -33,6 +33,7 @@ func (c call) exportBlobs(ctx context.Context, r operator.ExportRequest) (operat
 	if r.DigestOnly {
 		return operator.ExportBlobsResult{}, invalid("DigestOnly goes with ExportRecords")
 	}
+	slog.InfoContext(ctx, "exporting blobs, with their secrets", "by", c.by)
 	return c.DB.ExportBlobs(ctx, r.NextToken, c.Secrets.Open)
 }
 

@@ -41,8 +41,9 @@ func (Restore) Deployment(d Deployment) Deployment {
 	return d
 }
 
-// Watch counts the time since the backup as an outage, so that every agent gets the whole timeout to be heard.
+// Watch counts the time since the backup as an outage, and gives the hosts time to be moved.
 func (r Restore) Watch(w Watch) Watch {
+	w.RestoredAt = r.At
 	w.SweptAt, w.UpSince, w.SilentBefore, w.WakeAt = r.At, r.At, time.Time{}, time.Time{}
 	return w
 }

@@ -7,6 +7,9 @@ import (
 	"muster/events"
 )
 
+// timeToMove is how long after a restore a host may still be calling the old endpoint.
+const timeToMove = 6 * time.Hour
+
 // silentBefore is the last ruling, unless the clock has been set back since.
 func (w Watch) silentBefore(now time.Time) time.Time {
 	if w.SweptAt.Sub(now) > time.Second {
@@ -24,7 +27,7 @@ func (l *Look) judgeSilence(v StackView, now time.Time) {
 	// Agents that are cut off in one moment were last heard up to a heartbeat apart.
 	nearly := cutoff.Add(seconds(settings.Heartbeat) * 3 / 2)
 
-	var watched, quiet, silent int
+	var watched, quiet, silent, unmoved int
 	for _, r := range v.Rows {
 		if !r.settled() {
 			continue
@@ -36,6 +39,9 @@ func (l *Look) judgeSilence(v StackView, now time.Time) {
 		}
 		if heard.Before(cutoff) {
 			silent++
+			if heard.Before(w.RestoredAt) && now.Sub(w.RestoredAt) < timeToMove {
+				unmoved++
+			}
 		}
 	}
 
@@ -48,6 +54,9 @@ func (l *Look) judgeSilence(v StackView, now time.Time) {
 		alarm = fmt.Sprintf("%d of %d instances fell silent at once, so none is taken for lost; check the network and the endpoint, and deregister those that are gone for good", quiet, watched)
 	case w.UpSince.After(cutoff) && silent > 0:
 		alarm = fmt.Sprintf("the control plane was down until %s, so %d silent instances are not yet taken for lost", w.UpSince.UTC().Format(time.RFC3339), silent)
+	case unmoved > 0:
+		alarm = fmt.Sprintf("%d instances have not been heard since the restore, so none is taken for lost until %s; point them at this endpoint, and deregister those that are gone for good",
+			unmoved, w.RestoredAt.Add(timeToMove).UTC().Format(time.RFC3339))
 	case !later(w.UpSince, w.MassSilenceAt).After(cutoff):
 		w.SilentBefore = cutoff
 	}

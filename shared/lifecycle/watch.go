@@ -38,6 +38,8 @@ type Watch struct {
 
 	SweptAt time.Time `json:"swept_at,omitzero"`
 	UpSince time.Time `json:"up_since,omitzero"`
+	// RestoredAt is when the records last came from a backup.
+	RestoredAt time.Time `json:"restored_at,omitzero"`
 	// MassSilenceAt is the last sweep that found most of the stack silent.
 	MassSilenceAt time.Time `json:"mass_silence_at,omitzero"`
 	// SilentBefore is the ruling that an agent last heard before this time is lost.

@@ -23,7 +23,7 @@ import (
 // longest keeps a backup within the day for which retention spares a blob that has lost its last name.
 const longest = 12 * time.Hour
 
-// ErrBusy says that a record changed while the records were being read. Another try may succeed.
+// ErrBusy says that a record changed, or a blob went, while they were being read. Another try may succeed.
 var ErrBusy = errors.New("the installation changed while it was being read")
 
 // Save replaces the file at path with a backup, or leaves it as it was.
@@ -121,7 +121,7 @@ func saveBlobs(ctx context.Context, api *client.Client, w *writer) (count int, e
 			switch {
 			case blob.Content != nil:
 				count, err = count+1, w.addJSON(openedPrefix+blob.Key, blob)
-			case digests[n] != "":
+			default:
 				count, err = count+1, w.add(blobPrefix+blob.Key, digests[n], blob.Size, io.NewSectionReader(spool, offset, blob.Size))
 			}
 			if offset += blob.Size; err != nil {
@@ -134,7 +134,7 @@ func saveBlobs(ctx context.Context, api *client.Client, w *writer) (count int, e
 	}
 }
 
-// fetch lays blobs end to end in the spool, and returns their digests. One that retention has taken meanwhile has none.
+// fetch lays blobs end to end in the spool, and returns their digests.
 func fetch(ctx context.Context, api *client.Client, blobs []operator.BackupBlob, spool *os.File) ([]string, error) {
 	digests, end := make([]string, len(blobs)), int64(0)
 	group, ctx := errgroup.WithContext(ctx)
@@ -146,7 +146,8 @@ func fetch(ctx context.Context, api *client.Client, blobs []operator.BackupBlob,
 		}
 		group.Go(func() (err error) {
 			switch digests[n], err = api.FetchBlob(ctx, blob, spool, offset); {
-			case errors.Is(err, client.ErrBlobGone):
+			case errors.Is(err, client.ErrBlobGone): // if retention took it, the next try will not list it
+				return fmt.Errorf("%w: the blob %s was listed, and then not found", ErrBusy, blob.Key)
 			case err != nil:
 				return fmt.Errorf("fetching the blob %s: %w", blob.Key, err)
 			case blob.Sha256 != "" && digests[n] != blob.Sha256:

@@ -28,11 +28,12 @@ type gate struct {
 	next     http.Handler
 	keyID    string
 	throttle *throttle
-	large    chan struct{}
+	// large has places for large bodies, apart for known agents and for strangers.
+	large map[bool]chan struct{}
 }
 
 func newGate(next http.Handler, keyID string, now func() time.Time) *gate {
-	return &gate{next, keyID, newThrottle(now), make(chan struct{}, largeBodies)}
+	return &gate{next, keyID, newThrottle(now), map[bool]chan struct{}{true: make(chan struct{}, largeBodies), false: make(chan struct{}, largeBodies)}}
 }
 
 func (g *gate) ServeHTTP(reply http.ResponseWriter, r *http.Request) {
@@ -47,15 +48,16 @@ func (g *gate) ServeHTTP(reply http.ResponseWriter, r *http.Request) {
 		return
 	}
 	claim, _ := protocol.ParseSignature(r.Header.Get(protocol.SignatureHeader)) // without one, it names no instance
-	from := senderAt(r.RemoteAddr, strings.Clone(claim.InstanceID))
-	if err := g.throttle.admit(from); err != nil {
+	from := senderAt(r.RemoteAddr, claim)
+	known, err := g.throttle.admit(from)
+	if err != nil {
 		tooMany(w, r, err)
 		return
 	}
 	if r.ContentLength < 0 || r.ContentLength > smallBody {
 		select {
-		case g.large <- struct{}{}:
-			defer func() { <-g.large }()
+		case g.large[known] <- struct{}{}:
+			defer func() { <-g.large[known] }()
 		default:
 			tooMany(w, r, errLargeBodies)
 			return

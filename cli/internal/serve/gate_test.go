@@ -24,9 +24,10 @@ func TestTheThrottleHasRoomForAFleetBehindOneAddress(t *testing.T) {
 		w.WriteHeader(map[bool]int{true: http.StatusOK, false: http.StatusForbidden}[strings.HasPrefix(r.Header.Get(protocol.SignatureHeader), "v1:i-")])
 	}), "KEY", func() time.Time { return clock })
 	r := httptest.NewRequest(http.MethodPost, "/", nil)
+	session := "s"
 	call := func(address, path, instanceID string) *httptest.ResponseRecorder {
 		r.RemoteAddr, r.URL.Path = address+":1", path
-		r.Header.Set(protocol.SignatureHeader, "v1:"+instanceID+":1:m:s:")
+		r.Header.Set(protocol.SignatureHeader, "v1:"+instanceID+":1:m:"+session+":")
 		w := httptest.NewRecorder()
 		g.ServeHTTP(w, r)
 		return w
@@ -57,6 +58,9 @@ func TestTheThrottleHasRoomForAFleetBehindOneAddress(t *testing.T) {
 		want("a first heartbeat", call("192.0.2.1", protocol.PathHeartbeat, fmt.Sprint("i-", n)).Code, http.StatusOK)
 	}
 	want("a loop of a made-up agent", admitted(protocol.PathHeartbeat, "nobody", "limit of 200 requests a second"), 10_000)
+	session = "guessed"
+	want("a neighbour that gives an agent's ID", admitted(protocol.PathHeartbeat, "i-0", "limit of 200 requests a second"), 0)
+	session = "s"
 	want("a loop of a real one", admitted(protocol.PathHeartbeat, "i-0", "limit of 50 requests a second"), 500)
 	for n := 1; n < 10_000; n++ {
 		want("their neighbour", call("192.0.2.1", protocol.PathHeartbeat, fmt.Sprint("i-", n)).Code, http.StatusOK)

@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"muster/shared/protocol"
 )
 
 // An agent's busiest moment is a whole log, in 64 chunks. The strangers' burst lets 10,000 hosts behind one
@@ -25,12 +28,13 @@ var (
 		"stop whatever calls in a loop there, and try again", strangerRate)
 )
 
-// sender is an agent at an address or, without an instance, everyone else there.
-type sender struct{ address, instanceID string }
+// sender is an agent at an address or, without an instance, everyone else there. Every peer knows an
+// agent's instance, but only the server knows its session.
+type sender struct{ address, instanceID, session string }
 
-func senderAt(remote, instanceID string) sender {
+func senderAt(remote string, claim protocol.Signature) sender {
 	address, _, _ := net.SplitHostPort(remote) // the server wrote it
-	return sender{address, instanceID}
+	return sender{address, strings.Clone(claim.InstanceID), strings.Clone(claim.Session)}
 }
 
 // throttle does the gateway's job of that name. An agent has an allowance of its own once a request of its
@@ -52,8 +56,8 @@ func newThrottle(now func() time.Time) *throttle {
 	return &throttle{now: now, allowances: map[sender]*allowance{}}
 }
 
-// admit counts a request that claims to be from s.
-func (t *throttle) admit(s sender) error {
+// admit counts a request that claims to be from s, and says whether that is a known agent.
+func (t *throttle) admit(s sender) (known bool, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := t.now()
@@ -62,7 +66,7 @@ func (t *throttle) admit(s sender) error {
 		maps.DeleteFunc(t.allowances, func(_ sender, a *allowance) bool { return now.Sub(a.usedAt).Abs() > forgetAfter })
 	}
 	a, refusal := t.allowances[s], errAgentRate
-	if a == nil || s.instanceID == "" {
+	if known = a != nil && s.instanceID != ""; !known {
 		a, refusal = t.open(sender{address: s.address}, strangerRate, strangerBurst), errStrangers
 	}
 	// A refusal leaves the limiter's own time alone, so it must be told of a clock that was set back.
@@ -70,9 +74,9 @@ func (t *throttle) admit(s sender) error {
 		a.SetLimitAt(now, a.Limit())
 	}
 	if a.usedAt = now; !a.AllowN(now, 1) {
-		return refusal
+		return known, refusal
 	}
-	return nil
+	return known, nil
 }
 
 // know notes that s has proved who it is.
