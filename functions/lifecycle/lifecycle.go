@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"muster/events"
@@ -21,6 +22,8 @@ type Handler struct {
 	Queue ports.Queue
 	Plane rules.Plane
 	Now   func() time.Time
+	// Turns, if set, has a sync.Mutex for each stack. Handlers that share it do not all read a stack at once, for one to win.
+	Turns *sync.Map
 }
 
 type subjectKind string

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"muster/events"
 	rules "muster/shared/lifecycle"
@@ -13,6 +14,11 @@ import (
 func (h Handler) lookAtStack(ctx context.Context, id string, prompt rules.Prompt) error {
 	if prompt.Empty() {
 		return nil
+	}
+	if h.Turns != nil {
+		turn, _ := h.Turns.LoadOrStore(id, &sync.Mutex{})
+		turn.(*sync.Mutex).Lock()
+		defer turn.(*sync.Mutex).Unlock()
 	}
 	watch, err := h.DB.Watch(ctx, id)
 	if err != nil {

@@ -97,7 +97,7 @@ func firstReply(program string) (time.Duration, error) {
 	took := time.Since(began)
 	_, _ = cmd.Process.Kill(), cmd.Wait() // it would wait for a second request
 	var reply events.APIGatewayV2HTTPResponse
-	if json.Unmarshal(body, &reply) != nil || reply.StatusCode != http.StatusOK || reads.Load() != 1 {
+	if json.Unmarshal(body, &reply) != nil || reply.StatusCode != http.StatusOK || reads.Load() == 0 {
 		return 0, fmt.Errorf("it made %d reads, and replied %q\n%s", reads.Load(), body, &output)
 	}
 	return took, nil

@@ -23,29 +23,44 @@ const (
 // fleet is a swarm of simulated agents for each of some stacks.
 type fleet struct {
 	stacks, each int
+	together     int
 	hold         time.Duration
 	made         []stack
 }
 
 func (f *fleet) measure(s *server, targets *target.List) error {
-	for n := range f.stacks {
+	began := time.Now()
+	for len(f.made) < f.stacks {
+		if err := f.bringUp(s, min(f.together, f.stacks-len(f.made))); err != nil {
+			return err
+		}
+	}
+	peak, err := memory(s.pid, "VmHWM")
+	fmt.Printf("       %d x %d instances: registered, online and configured in %.1f s, with the server at %.0f MiB\n", f.stacks, f.each, time.Since(began).Seconds(), peak)
+	if err != nil || f.hold == 0 {
+		return err
+	}
+	return f.heartbeat(s, targets)
+}
+
+// bringUp adds stacks, whose hosts all register at once, and then are all assigned at once.
+func (f *fleet) bringUp(s *server, stacks int) error {
+	for range stacks {
+		n := len(f.made)
 		made, err := s.apply(fmt.Sprint("stack", n), "layers: {web: {}}\n", f.each)
 		if err != nil {
 			return err
 		}
 		f.made = append(f.made, made)
-	}
-	began := time.Now()
-	for n, made := range f.made {
 		if _, err := s.start(fmt.Sprint("swarm", n), []string{"MUSTER_TOKEN=" + made.token}, "bin/swarm", "-endpoint", s.endpoint, "-count", fmt.Sprint(f.each), "-for", "1h"); err != nil {
 			return err
 		}
 	}
-	hosts, err := f.settle(s, "registered")
+	added := f.made[len(f.made)-stacks:]
+	hosts, err := f.settle(s, added, "registered")
 	if err != nil {
 		return err
 	}
-	registered := time.Now()
 	var assigning errgroup.Group
 	assigning.SetLimit(32)
 	for id, layer := range hosts {
@@ -57,22 +72,14 @@ func (f *fleet) measure(s *server, targets *target.List) error {
 	if err := assigning.Wait(); err != nil {
 		return err
 	}
-	if _, err := f.settle(s, "online"); err != nil {
-		return err
-	}
-	peak, err := memory(s.pid, "VmHWM")
-	fmt.Printf("       %d x %d instances: registered in %.1f s, online and configured %.1f s later, with the server at %.0f MiB\n",
-		f.stacks, f.each, registered.Sub(began).Seconds(), time.Since(registered).Seconds(), peak)
-	if err != nil || f.hold == 0 {
-		return err
-	}
-	return f.heartbeat(s, targets)
+	_, err = f.settle(s, added, "online")
+	return err
 }
 
 // settle waits until every host has a status and is not behind, and returns each one's layer to be.
-func (f *fleet) settle(s *server, status string) (layers map[string]string, err error) {
+func (f *fleet) settle(s *server, stacks []stack, status string) (layers map[string]string, err error) {
 	layers = map[string]string{}
-	for _, made := range f.made {
+	for _, made := range stacks {
 		err = cmp.Or(err, s.await(500*time.Millisecond, func() (bool, error) {
 			all, err := s.api.DescribeInstanceSummaries(s.ctx, operator.DescribeInstanceSummariesRequest{StackId: made.id})
 			done := len(all) == f.each
