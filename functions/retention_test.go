@@ -246,7 +246,7 @@ func TestAnInstallLineKeepsItsAgentForAsLongAsItsToken(t *testing.T) {
 	w.days(31 + lag)
 	binary := "blob:" + records.AgentKey(records.Digest([]byte("1")))
 	w.holds(map[string]int{"release#1": 0, binary: 1})
-	ask[operator.Empty](w, "DeleteJoinToken", operator.DeleteJoinTokenRequest{TokenId: token.JoinToken.TokenId})
+	ask[operator.Empty](w, "DeleteJoinToken", operator.DeleteJoinTokenRequest{TokenId: token.TokenId})
 	w.days(lag)
 	w.holds(map[string]int{binary: 0})
 }
