@@ -31,6 +31,7 @@ var calls = map[string]handler{
 	"record":       takes((*run).record),
 	"status":       takes((*run).status),
 	"peers":        takes((*run).peers),
+	"save":         takes((*run).save),
 	"git_revision": takes((*run).gitRevision),
 	"finish":       takes((*run).finish),
 }

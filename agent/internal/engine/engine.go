@@ -39,10 +39,14 @@ type Options struct {
 	NodeName string
 	// JSON holds attributes for the normal level, and may hold a run_list.
 	JSON []byte
+	// Fallback, unless nil, is a JSON object of attributes that rank below every cookbook's defaults.
+	Fallback []byte
 	// RunList, unless nil, replaces the one in JSON. Items are "cookbook::recipe", "recipe[...]" or "role[...]".
 	RunList []string
 	// SavedNode is Result.Node of the previous run, or nil.
 	SavedNode []byte
+	// SaveNode, unless nil, keeps the node each time that a recipe calls node.save. It has the form of Result.Node.
+	SaveNode func(node []byte) error
 	// PeerNodes, unless nil, returns by hostname the saved attributes that search(:node) adds to each instance.
 	PeerNodes func() (map[string]json.RawMessage, error)
 	// HoldsSecret, unless nil, picks the diffs that are not to be shown.

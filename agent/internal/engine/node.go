@@ -23,14 +23,24 @@ func (n savedNode) encode() ([]byte, error) {
 	return json.Marshal(n)
 }
 
-// nodeInput is the two sources of normal attributes. Each is a JSON object, or nil.
+// save answers node.save.
+func (r *run) save(_ context.Context, n savedNode) (any, error) {
+	node, err := n.encode()
+	if err != nil || r.options.SaveNode == nil {
+		return nil, err
+	}
+	return nil, r.options.SaveNode(node)
+}
+
+// nodeInput is the attributes that a run starts with. Each field is a JSON object, or nil.
 type nodeInput struct {
-	Given json.RawMessage `json:"given"`
-	Saved json.RawMessage `json:"saved"`
+	Fallback json.RawMessage `json:"fallback"`
+	Given    json.RawMessage `json:"given"`
+	Saved    json.RawMessage `json:"saved"`
 }
 
 func readNodeInput(o Options) (nodeInput, error) {
-	var input nodeInput
+	input := nodeInput{Fallback: o.Fallback}
 	if len(bytes.TrimSpace(o.JSON)) > 0 {
 		input.Given = bytes.TrimPrefix(o.JSON, []byte("\ufeff"))
 		if err := checkObject(input.Given); err != nil {

@@ -9,6 +9,8 @@ class Chef
     @values = {
       cookbook_path: ["#{home}/cookbooks"], data_bag_path: "#{home}/data_bags", role_path: "#{home}/roles",
       file_cache_path: "#{home}/cache", file_backup_path: "#{home}/backup",
+      trusted_certs_dir: Process.euid.zero? ? '/etc/chef/trusted_certs' : "#{home}/trusted_certs", ssl_verify_mode: :verify_peer,
+      http_retry_count: 5, http_retry_delay: 5, enable_selinux_file_permission_fixup: true,
       log_level: :info, solo: true, why_run: false, report_handlers: [], exception_handlers: []
     }
 

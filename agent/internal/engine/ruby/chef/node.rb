@@ -95,8 +95,13 @@ class Chef
       Array(self['roles']).include?(name.to_s)
     end
 
-    # The node is saved once, when the run has succeeded.
+    def on_save(&block)
+      @on_save = block
+    end
+
+    # Keeps the normal attributes now, so that they outlive a run that fails later.
     def save
+      @on_save&.call
       self
     end
 

@@ -18,6 +18,8 @@ module Muster
       lwrp_without_default_action:     [[],        [:nothing]],
       shell_out_locale:                %w[C C.UTF-8],
       http_message_in_query:           [true,      false], # for a GET, with the name as the default
+      useradd_told_no_home:            [false,     true],  # -M, without manage_home
+      removes_virtual_packages:        [false,     true],  # by removing the one package that provides the name
       file_verify:                     [false,     true],
       nil_counts_as_unset:             [false,     true],  # for default_unless and its kin
       platform_version_constraints:    [false,     true],  # '>= 14.0' in value_for_platform

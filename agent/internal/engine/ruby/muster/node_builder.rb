@@ -19,6 +19,8 @@ module Muster
 
     def build
       @node = Chef::Node.new(Chef::Config[:node_name] || @input['facts']['fqdn'], @run_list)
+      @node.attributes.level(:fallback).update(@input['attributes']['fallback'] || {})
+      @node.on_save { Host.call('save', to_save) unless Chef::Config[:why_run] }
       @node.normal.update(Chef::Mixin::DeepMerge.hash_only_merge(@input['attributes']['saved'] || {}, @given))
       expand(@run_list)
       facts = @input['facts'].merge('recipes' => recipe_names, 'roles' => @roles, 'chef_packages' => chef_packages)

@@ -7,6 +7,7 @@ class Chef
     class Attribute
       # Lowest first. Arrays are united within a group, and replaced from one group to the next.
       GROUPS = [
+        %i[fallback], # Muster's own level, for values that any cookbook's default must beat
         %i[default env_default role_default force_default],
         %i[normal],
         %i[override role_override env_override force_override],
