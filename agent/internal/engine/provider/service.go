@@ -30,7 +30,10 @@ type service struct {
 	Supports struct {
 		Status, Restart, Reload bool
 	} `json:"supports"`
-	Family string `json:"family"`
+	// User names the account whose own instance of systemd has the unit.
+	User      process.Account `json:"user"`
+	RunLevels []int           `json:"run_levels"`
+	Family    string          `json:"family"`
 	// Init is the init system of the provider that the recipe named, if any.
 	Init string `json:"init"`
 }
@@ -41,6 +44,8 @@ type initSystem interface {
 	// can tells whether it has restart or reload.
 	can(verb string) bool
 	running() (bool, error)
+	// refreshed returns the init system once it has read the service's files as they are now.
+	refreshed() (initSystem, error)
 	// control starts, stops, restarts or reloads.
 	control(verb string) error
 	// planBoot serves enable, disable, mask and unmask.
@@ -56,11 +61,19 @@ func (s *service) plan(ctx context.Context, r Request) ([]Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Init != "" && s.Init != "none" && s.Init != system.String() {
+	_, scripted := system.(generatedUnit)
+	if s.Init != "" && s.Init != "none" && s.Init != system.String() && (!scripted || s.Init != initScript{}.String()) {
 		_, _ = fmt.Fprintf(r.Output, "WARN: service[%s] names a provider for %s; using this host's %s instead\n", s.Name, s.Init, system)
 	}
 	step := func(says string) []Step {
-		return []Step{{Says: says, Apply: func() error { return s.control(h, system, r.Action) }}}
+		return []Step{{Says: says, Apply: func() (err error) {
+			if r.Action != "stop" { // a daemon is stopped by the definition that started it
+				if system, err = system.refreshed(); err != nil {
+					return err
+				}
+			}
+			return s.control(h, system, r.Action)
+		}}}
 	}
 	switch r.Action {
 	case "enable", "disable", "mask", "unmask":
@@ -88,12 +101,24 @@ func (s *service) plan(ctx context.Context, r Request) ([]Step, error) {
 func (s *service) initSystem(h hostTools) (initSystem, error) {
 	script := initScript{h, s}
 	if _, err := os.Stat("/run/systemd/system"); s.Init == "none" || s.Script != nil || errors.Is(err, fs.ErrNotExist) {
+		if s.User != "" {
+			return nil, errors.New("the property user is only for units of systemd: remove it")
+		}
 		return script, nil
 	}
+	if s.User != "" {
+		h, err := asSystemdUser(h, s.User)
+		if err != nil {
+			return nil, err
+		}
+		return loadSystemdUnit(h, s.Name)
+	}
 	unit, err := loadSystemdUnit(h, s.Name)
-	// systemd learns of a new script only when it is reloaded.
-	if err == nil && !unit.exists() && script.exists() {
-		return script, nil
+	if err == nil && comesFromScript(unit, script) {
+		return newGeneratedUnit(unit, script), nil
+	}
+	if err == nil && len(s.RunLevels) > 0 && h.Action == "enable" {
+		_, _ = fmt.Fprintf(h.Output, "WARN: service[%s] is a unit of systemd, so its [Install] section decides in place of run_levels\n", s.Name)
 	}
 	return unit, err
 }

@@ -3,8 +3,7 @@ package provider
 import (
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
+	"strings"
 
 	"muster/agent/internal/engine/process"
 )
@@ -17,7 +16,11 @@ type initScript struct {
 
 func (initScript) String() string { return "init scripts" }
 
-func (i initScript) path() string { return "/etc/init.d/" + i.service.Name }
+func (i initScript) name() string { return strings.TrimSuffix(i.service.Name, ".service") }
+
+func (i initScript) path() string { return "/etc/init.d/" + i.name() }
+
+func (i initScript) refreshed() (initSystem, error) { return i, nil }
 
 // exists is false for the Simple provider, which has only the recipe's commands.
 func (i initScript) exists() bool {
@@ -58,30 +61,4 @@ func (i initScript) control(verb string) error {
 
 func (i initScript) missing() error {
 	return fmt.Errorf("there is no %s, and systemd is not running: install the service first", i.path())
-}
-
-func (i initScript) planBoot() ([]Step, error) {
-	name, enable := i.service.Name, i.Action == "enable"
-	if i.service.Init == "none" || !enable && i.Action != "disable" {
-		return nil, fmt.Errorf("%w for a service that systemd does not control", i.unsupported())
-	}
-	links, err := filepath.Glob("/etc/rc[2-5S].d/S[0-9][0-9]*")
-	if err != nil || slices.ContainsFunc(links, func(link string) bool { return filepath.Base(link)[3:] == name }) == enable {
-		return nil, err
-	}
-	if _, err := os.Stat(i.path()); err != nil && enable && !i.WhyRun {
-		return nil, i.missing()
-	}
-	commands := [][]string{{"update-rc.d", name, "defaults"}, {"update-rc.d", name, i.Action}}
-	if i.service.Family != "debian" {
-		commands = [][]string{{"chkconfig", "--add", name}, {"chkconfig", name, map[bool]string{true: "on", false: "off"}[enable]}}
-	}
-	return []Step{{Says: i.Action + " " + name + " at boot", Apply: func() error {
-		if enable {
-			if err := i.run(commands[0]...); err != nil {
-				return err
-			}
-		}
-		return i.run(commands[1]...)
-	}}}, nil
 }

@@ -16,6 +16,11 @@ class Chef
       property :init_command, String, doc: 'the init script, if it is not in /etc/init.d'
       property :priority, [Integer, String, Hash], doc: "has no effect, and says so: the script's header sets the order"
       property :timeout, Numeric, doc: 'seconds; an hour unless set'
+      property :user, String, doc: "for a unit of that user's own systemd"
+      property :run_levels, Array, coerce: proc { |levels| Array(levels).map { |level| Integer(level) } }, doc: 'for an init script'
+      property :parameters, Hash, ruby_only: true, doc: 'is for Upstart, and fails the run'
+      property :options, [Array, String], ruby_only: true, doc: 'is for Solaris, and fails the run'
+      property :masked, BOOLEAN, ruby_only: true, doc: "for a cookbook's own provider"
       property :running, BOOLEAN, ruby_only: true, doc: "for a cookbook's own provider"
       property :enabled, BOOLEAN, ruby_only: true, doc: "for a cookbook's own provider"
 
@@ -25,6 +30,9 @@ class Chef
       end
 
       def provider_properties(action)
+        foreign = %i[parameters options].find { |name| !Array(public_send(name)).empty? }
+        raise Chef::Exceptions::UnsupportedAction, "neither systemd nor an init script takes the property #{foreign}: remove it" if foreign
+
         values = super.select { |_, value| value }
         if values.delete(:priority) && action == :enable
           Chef::Log.warn("#{display_name}: priority has no effect, since init systems now order services by their dependencies")
