@@ -38,8 +38,8 @@ linters:
         agent:
           files: ["${base-path}/agent/**", "!$test"]
           list-mode: lax
-          allow: [muster/agent, muster/shared/protocol]
-          deny: [{pkg: muster/, desc: the agent imports only shared/protocol}]
+          allow: [muster/agent, muster/shared/protocol, muster/shared/ordered]
+          deny: [{pkg: muster/, desc: the agent imports only shared/protocol and shared/ordered}]
         cli:
           files: ["${base-path}/cli/**", "!$test"]
           list-mode: lax

@@ -90,7 +90,7 @@ func TestOnlyAssignedInstancesGetCookbooksAndMergedJSON(t *testing.T) {
 		StackId: a.stackID, CustomJson: `{"a": {"web": 2}}`,
 		Command: operator.DeploymentCommand{Name: "execute_recipes", Args: map[string][]string{"recipes": {"shop::web"}}},
 	})
-	const want = `{"a":{"gone":null,"list":[2],"stack":1,"web":2},"big":12345678901234567890}`
+	const want = `{"a":{"stack":1,"list":[2],"gone":null,"web":2},"big":12345678901234567890}`
 	if run := a.work().last(); run.Cookbooks == nil || string(run.CustomJSON) != want {
 		t.Errorf("got %s, want %s", run.CustomJSON, want)
 	}

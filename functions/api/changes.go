@@ -9,14 +9,15 @@ import (
 
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
+	"muster/shared/ordered"
 )
 
 // fields is a stack or a layer as flat values, under their names in the stack file.
 type fields map[string]string
 
 func (f fields) addJSON(path string, value any) {
-	if object, ok := value.(map[string]any); ok && (len(object) > 0 || path == "json") {
-		for key, inner := range object {
+	if object, ok := value.(*ordered.Object); ok && (object.Len() > 0 || path == "json") {
+		for key, inner := range object.All() {
 			if strings.ContainsAny(key, ".\"") {
 				key = fmt.Sprintf("%q", key)
 			}
@@ -36,6 +37,25 @@ func (d draft) jsonFields(id string) fields {
 	object, _ := parseCustomJSON(d.json[id]) // drafts are validated first
 	f.addJSON("json", object)
 	return f
+}
+
+// noteOrder adds the objects whose keys have changed places, as recipes see their order.
+func noteOrder(from, to fields, path string, before, after *ordered.Object) {
+	shared := func(these, others *ordered.Object) string {
+		var keys []string
+		for key := range these.All() {
+			if _, both := others.Get(key); both {
+				keys = append(keys, key)
+			}
+		}
+		return strings.Join(keys, ", ")
+	}
+	from[path+" (order of keys)"], to[path+" (order of keys)"] = shared(before, after), shared(after, before)
+	for key := range after.All() {
+		if before.At(key) != nil {
+			noteOrder(from, to, path+"."+key, before.At(key), after.At(key))
+		}
+	}
 }
 
 func (d draft) stackFields() fields {
@@ -95,7 +115,10 @@ func shorten(value string) string {
 // changes lists what saving after would do to before. It is never nil.
 func changes(before, after draft) []operator.Change {
 	list := []operator.Change{}
-	note := func(kind, name string, existed bool, from, to fields) {
+	note := func(kind, name, id string, existed bool, from, to fields) {
+		oldJSON, _ := parseCustomJSON(before.json[id]) // drafts are validated first
+		newJSON, _ := parseCustomJSON(after.json[id])
+		noteOrder(from, to, "json", oldJSON, newJSON)
 		change := operator.Change{Action: "create", Kind: kind, Name: name, Fields: differences(from, to, !existed)}
 		if existed {
 			change.Action = "update"
@@ -107,9 +130,9 @@ func changes(before, after draft) []operator.Change {
 	if before.ID == "" {
 		before.Name, before.Chef = after.Name, defaultChef
 	}
-	note("stack", after.Name, before.ID != "", before.stackFields(), after.stackFields())
+	note("stack", after.Name, after.ID, before.ID != "", before.stackFields(), after.stackFields())
 	if after.CookbooksSHA256 != "" {
-		note("cookbooks", after.Name, before.CookbooksSHA256 != "", fields{"digest": before.CookbooksSHA256}, fields{"digest": after.CookbooksSHA256})
+		note("cookbooks", after.Name, "", before.CookbooksSHA256 != "", fields{"digest": before.CookbooksSHA256}, fields{"digest": after.CookbooksSHA256})
 	} else if before.CookbooksSHA256 != "" {
 		list = append(list, operator.Change{Action: "delete", Kind: "cookbooks", Name: after.Name})
 	}
@@ -118,7 +141,7 @@ func changes(before, after draft) []operator.Change {
 		if !existed {
 			old.Name = l.Shortname
 		}
-		note("layer", l.Shortname, existed, before.layerFields(old), after.layerFields(l))
+		note("layer", l.Shortname, l.ID, existed, before.layerFields(old), after.layerFields(l))
 	}
 	for _, l := range before.Layers {
 		if _, kept := after.Layer(l.ID); !kept {
