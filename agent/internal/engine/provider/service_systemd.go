@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,7 +29,7 @@ func loadSystemdUnit(h hostTools, name string) (systemdUnit, error) {
 	if unit.isTemplate() { // systemd shows only instances
 		return unit, nil
 	}
-	shown, err := h.read(unit.systemctl("show", "--property=Id,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,SourcePath,CanReload", name)...)
+	shown, err := h.read(unit.systemctl("show", "--property=Id,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,DropInPaths,SourcePath,CanReload", name)...)
 	for line := range strings.Lines(shown) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
 		unit.state[key] = value
@@ -60,17 +61,21 @@ func (u systemdUnit) active() bool {
 	return u.state["ActiveState"] == "active" || u.state["ActiveState"] == "reloading"
 }
 
-// file is the unit file that systemd would read now, or nothing.
-func (u systemdUnit) file() string {
+// fileNames are the unit's own and, for an instance, its template's.
+func (u systemdUnit) fileNames() []string {
 	id := u.state["Id"]
 	if id == "" || u.settings.User != "" {
-		return ""
+		return nil
 	}
-	names := []string{id}
 	if template, _, ok := strings.Cut(id, "@"); ok {
-		names = append(names, template+"@"+filepath.Ext(id))
+		return []string{id, template + "@" + filepath.Ext(id)}
 	}
-	for _, name := range names {
+	return []string{id}
+}
+
+// file is the unit file that systemd would read now, or nothing.
+func (u systemdUnit) file() string {
+	for _, name := range u.fileNames() {
 		for _, folder := range unitFolders {
 			if _, err := os.Stat(filepath.Join(folder, name)); err == nil {
 				return filepath.Join(folder, name)
@@ -80,15 +85,40 @@ func (u systemdUnit) file() string {
 	return ""
 }
 
-// stale tells whether systemd's idea of the unit may differ from the files. NeedDaemonReload covers only the
-// files that systemd has read and their drop-ins, and not a new file that outranks them.
+// dropIns are those that systemd would read now. Of several with one name, the first wins.
+func (u systemdUnit) dropIns() []string {
+	names := u.fileNames()
+	if len(names) > 0 {
+		names = append(names, u.name+".service")
+	}
+	found := map[string]string{}
+	for _, folder := range unitFolders {
+		for _, name := range names {
+			entries, _ := os.ReadDir(filepath.Join(folder, name+".d"))
+			for _, entry := range entries {
+				if filepath.Ext(entry.Name()) == ".conf" && found[entry.Name()] == "" {
+					found[entry.Name()] = filepath.Join(folder, name+".d", entry.Name())
+				}
+			}
+		}
+	}
+	return slices.Collect(maps.Values(found))
+}
+
+// stale tells whether systemd's idea of the unit may differ from the files. NeedDaemonReload covers the files that
+// systemd has read, but neither a new one that outranks them nor a new folder of drop-ins.
 func (u systemdUnit) stale() bool {
 	if u.state["NeedDaemonReload"] == "yes" || !u.exists() {
 		return true
 	}
-	onDisk, err := os.Stat(u.file())
-	loaded, _ := os.Stat(u.state["FragmentPath"])
-	return err == nil && !os.SameFile(onDisk, loaded)
+	loaded := append(strings.Fields(u.state["DropInPaths"]), u.state["FragmentPath"])
+	return slices.ContainsFunc(append(u.dropIns(), u.file()), func(file string) bool {
+		onDisk, err := os.Stat(file)
+		return err == nil && !slices.ContainsFunc(loaded, func(path string) bool {
+			read, _ := os.Stat(path)
+			return os.SameFile(onDisk, read)
+		})
+	})
 }
 
 func (u systemdUnit) refreshed() (initSystem, error) { return u.reloadIfStale() }
