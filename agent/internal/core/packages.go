@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"muster/agent/internal/engine/process"
+	"muster/agent/internal/packaging"
 )
 
 // packageName admits nothing that a package manager would take for an option, a file, or (with a final
@@ -23,10 +26,17 @@ func installed(ctx context.Context, name string) bool {
 
 func installMissing(ctx context.Context, h Host, names []string) []change {
 	missing := slices.DeleteFunc(names, func(name string) bool { return installed(ctx, name) })
-	if len(missing) == 0 {
-		return nil
+	switch {
+	case len(missing) > 0:
+		return []change{install(ctx, h, missing)}
+	case h.ownsSystem() && packaging.Interrupted():
+		return []change{{"finish the work of an interrupted dpkg", func() error { return h.packaging().Mend(ctx) }}}
 	}
-	return []change{install(ctx, h, missing)}
+	return nil
+}
+
+func (h Host) packaging() packaging.Tools {
+	return packaging.Tools{Parent: process.Self(), Log: h.Log, Output: h.Log}
 }
 
 func install(ctx context.Context, h Host, names []string) change {
@@ -35,12 +45,12 @@ func install(ctx context.Context, h Host, names []string) change {
 		if !h.ownsSystem() {
 			return fmt.Errorf("this host lacks the package %s, and an agent under --root or without root installs nothing; install it, then run `muster setup`", list)
 		}
+		tools := h.packaging()
 		if have("apt-get") {
-			apt := []string{"apt-get", "--yes", "--quiet", "-o", "DPkg::Lock::Timeout=300", "-o", "Dpkg::Options::=--force-confold"}
-			if err := h.command(ctx, slices.Concat(apt, []string{"update"})...); err != nil {
+			if err := tools.Require(ctx, append(packaging.Apt(), "update")...); err != nil {
 				fmt.Fprintf(h.Log, "%v; trying with the package lists at hand\n", err)
 			}
-			return h.command(ctx, slices.Concat(apt, []string{"install"}, names)...)
+			return tools.Require(ctx, slices.Concat(packaging.Apt(), []string{"install"}, names)...)
 		}
 		for _, manager := range []string{"dnf", "yum"} {
 			if !have(manager) {
@@ -48,7 +58,7 @@ func install(ctx context.Context, h Host, names []string) change {
 			}
 			// Given several names, yum succeeds if it finds any.
 			for _, name := range names {
-				if err := h.command(ctx, manager, "-y", "install", name); err != nil {
+				if err := tools.Require(ctx, manager, "-y", "install", name); err != nil {
 					return err
 				}
 			}

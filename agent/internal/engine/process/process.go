@@ -37,6 +37,16 @@ type Parent struct {
 	FirstUmask Mode `json:"first_umask"`
 }
 
+// Self is this process as a parent, for commands that no recipe has asked for.
+func Self() Parent {
+	p := Parent{Env: map[string]Bytes{}, Dir: "/"}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		p.Env[name] = Bytes(value)
+	}
+	return p
+}
+
 // Abs takes a relative path from the parent's folder.
 func (p Parent) Abs(path string) string {
 	if filepath.IsAbs(path) {
@@ -60,22 +70,32 @@ type Settings struct {
 // Run runs a command to its end and returns its exit status. Not starting, a timeout and death by a
 // signal are errors. Both of its streams go to output, or nowhere if that is nil.
 func (p Parent) Run(ctx context.Context, argv []string, s Settings, output io.Writer) (int, error) {
-	timeout := cmp.Or(time.Duration(s.Timeout*float64(time.Second)), defaultTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
-		fmt.Errorf("%w after %s: raise its timeout property if it needs longer", ErrTimeout, timeout))
+	ctx, cancel := s.limit(ctx)
 	defer cancel()
+	if output == nil {
+		return p.run(ctx, argv, s, func(*exec.Cmd) {})
+	}
+	pipe, err := NewPipe(output)
+	if err != nil {
+		return 0, err
+	}
+	defer pipe.Close()
+	return p.run(ctx, argv, s, func(cmd *exec.Cmd) { cmd.Stdout, cmd.Stderr = pipe.Child, pipe.Child })
+}
+
+// limit ends the context at the timeout.
+func (s Settings) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	timeout := cmp.Or(time.Duration(s.Timeout*float64(time.Second)), defaultTimeout)
+	return context.WithTimeoutCause(ctx, timeout,
+		fmt.Errorf("%w after %s: raise its timeout property if it needs longer", ErrTimeout, timeout))
+}
+
+func (p Parent) run(ctx context.Context, argv []string, s Settings, prepare func(*exec.Cmd)) (int, error) {
 	cmd, err := p.command(ctx, argv, s)
 	if err != nil {
 		return 0, err
 	}
-	if output != nil {
-		pipe, err := NewPipe(output)
-		if err != nil {
-			return 0, err
-		}
-		defer pipe.Close()
-		cmd.Stdout, cmd.Stderr = pipe.Child, pipe.Child
-	}
+	prepare(cmd)
 	killAt := make(chan time.Time, 1)
 	defer context.AfterFunc(ctx, func() { killAt <- time.Now().Add(Grace) })()
 	err = cmd.Run()
@@ -86,7 +106,7 @@ func (p Parent) Run(ctx context.Context, argv []string, s Settings, output io.Wr
 		}
 		return 0, context.Cause(ctx)
 	case errors.Is(err, syscall.ENOEXEC): // a script without a #! line, which shells accept
-		return p.Run(ctx, append([]string{"/bin/sh", cmd.Path}, argv[1:]...), s, output)
+		return p.run(ctx, append([]string{"/bin/sh", cmd.Path}, argv[1:]...), s, prepare)
 	case cmd.ProcessState == nil:
 		return 0, fmt.Errorf("starting the command: %w", err)
 	case !cmd.ProcessState.Exited():

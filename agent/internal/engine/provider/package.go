@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"muster/agent/internal/packaging"
 )
 
 func init() { planners["host_package"] = func() planner { return &packageSet{} } }
@@ -24,6 +26,8 @@ type packageSet struct {
 	FlushCache     []string `json:"flush_cache"`
 	AllowDowngrade bool     `json:"allow_downgrade"`
 	Family         string   `json:"family"`
+	// RemovesVirtual lets a removal name a package by what it provides.
+	RemovesVirtual bool `json:"removes_virtual"`
 	// Manager is empty if the recipe leaves the choice to the platform.
 	Manager string `json:"manager"`
 }
@@ -37,6 +41,8 @@ type packageItem struct {
 	file string
 	// leftovers are the configuration files of a removed package.
 	leftovers bool
+	// unfinished is set if its installation failed or was interrupted.
+	unfinished bool
 }
 
 // packageManager is the Debian or the RPM family of tools.
@@ -77,10 +83,14 @@ func (p *packageSet) plan(ctx context.Context, r Request) ([]Step, error) {
 			changing, steps = append(changing, item), append(steps, Step{Says: says})
 		}
 	}
-	if len(steps) == 0 {
-		return nil, nil
+	if len(steps) > 0 {
+		return manager.plan(changing, steps)
 	}
-	return manager.plan(changing, steps)
+	// What dpkg's status file says cannot be trusted until then.
+	if _, debian := manager.(debianPackages); debian && packaging.Interrupted() {
+		return []Step{{Says: "finish the work of an interrupted dpkg", Apply: func() error { return h.packaging().Mend(ctx) }}}, nil
+	}
+	return nil, nil
 }
 
 func (p *packageSet) manager(h hostTools) (packageManager, error) {
@@ -175,7 +185,7 @@ func (p *packageSet) change(h hostTools, manager packageManager, item *packageIt
 	case "install", "upgrade":
 		return p.installation(h, manager, item, present)
 	case "remove", "purge", "reconfig":
-		if present || h.Action == "purge" && item.leftovers {
+		if present || h.Action == "purge" && item.leftovers || h.Action == "remove" && item.unfinished {
 			return strings.TrimSpace(h.Action + " " + item.name + " " + item.have), nil
 		}
 		return "", nil

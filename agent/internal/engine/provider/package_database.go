@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -46,6 +47,17 @@ type dpkgEntry struct {
 	version string
 	// selection is install, hold, deinstall or purge, and state is installed, config-files and so on.
 	selection, state string
+	// provides is the field of that name.
+	provides string
+}
+
+func (e dpkgEntry) providesName(name string) bool {
+	if !strings.Contains(e.provides, name) {
+		return false
+	}
+	return slices.ContainsFunc(strings.Split(e.provides, ", "), func(provided string) bool {
+		return provided == name || strings.HasPrefix(provided, name+" ")
+	})
 }
 
 func (e dpkgEntry) installed() bool {
@@ -83,6 +95,8 @@ func parseDpkgStatus(status io.Reader) (map[string]dpkgEntry, error) {
 			arch = value
 		case "Version":
 			entry.version = value
+		case "Provides":
+			entry.provides = value
 		case "Status":
 			entry.selection, _, _ = strings.Cut(value, " ")
 			entry.state = value[strings.LastIndex(value, " ")+1:]

@@ -109,15 +109,16 @@ func (m rpmPackages) offer(item *packageItem) (bool, error) {
 	if err := m.flush("before"); err != nil {
 		return false, err
 	}
-	answer, err := m.ask(slices.Concat([]string{m.program, "-q", "-y"}, m.set.Options, []string{"check-update", item.name})...)
+	answer, err := m.packaging().Query(m.ctx, "", slices.Concat([]string{m.program, "-q", "-y"}, m.set.Options, []string{"check-update", item.name})...)
 	const updatesExist = 100
 	if err != nil || answer.Status == 0 {
 		return false, err
 	} else if answer.Status != updatesExist {
 		return false, m.failure(m.program, answer.Status, answer.Stderr)
 	}
-	// By words, since yum breaks a long line.
-	words := strings.Fields(answer.Stdout)
+	// The part on obsoletes names the installed version. The rest is read by words, since yum breaks a long line.
+	updates, _, _ := strings.Cut(answer.Stdout, "Obsoleting ")
+	words := strings.Fields(updates)
 	item.want = ""
 	for i := 0; i+1 < len(words) && item.want == ""; i++ {
 		if words[i] == item.name || strings.TrimSuffix(words[i], path.Ext(words[i])) == item.name {
@@ -131,7 +132,7 @@ func (m rpmPackages) flush(when string) error {
 	if m.WhyRun || !slices.Contains(m.set.FlushCache, when) {
 		return nil
 	}
-	_, err := m.read(m.program, "-q", "clean", "expire-cache")
+	_, err := m.consult("", m.program, "-q", "clean", "expire-cache")
 	return err
 }
 
@@ -162,7 +163,7 @@ func (m rpmPackages) plan(items []packageItem, steps []Step) ([]Step, error) {
 		}
 		for _, verb := range []string{"remove", "downgrade", "install", "upgrade", "lock", "unlock"} {
 			if len(operands[verb]) > 0 {
-				if err := m.run(append(m.command(verb), operands[verb]...)...); err != nil {
+				if err := m.transact(append(m.command(verb), operands[verb]...)...); err != nil {
 					return err
 				}
 			}

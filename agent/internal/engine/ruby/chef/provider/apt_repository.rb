@@ -4,7 +4,7 @@ class Chef
   class Provider
     # Writes a source list. Its keys go to trusted.gpg.d, since apt-key is gone from current releases.
     class AptRepository < Provider
-      include Muster::Composition
+      include Muster::PackageTools
 
       KEYS = '/etc/apt/trusted.gpg.d'
       KEY_ID = /\A(0x)?\h{8,40}\z/.freeze
@@ -108,7 +108,7 @@ class Chef
       end
 
       def refresh
-        execute_part('apt-get', '-q', 'update') if new_resource.cache_rebuild
+        run_package_tool('apt-get', '-q', 'update') if new_resource.cache_rebuild
       end
     end
   end

@@ -4,7 +4,7 @@ class Chef
   class Provider
     # Runs apt-get update, and keeps the time of that where Ubuntu's own updater does.
     class AptUpdate < Provider
-      include Muster::Composition
+      include Muster::PackageTools
 
       STAMP = '/var/lib/apt/periodic/update-success-stamp'
 
@@ -15,7 +15,7 @@ class Chef
       def action_update
         return unless node['platform_family'] == 'debian'
 
-        execute_part('apt-get', '-q', 'update')
+        run_package_tool('apt-get', '-q', 'update')
         return if whyrun_mode?
 
         FileUtils.mkdir_p(::File.dirname(STAMP))

@@ -4,7 +4,7 @@ class Chef
   class Provider
     # Writes a .repo file, and refreshes yum's cache of it when it changes.
     class YumRepository < Provider
-      include Muster::Composition
+      include Muster::PackageTools
 
       NAMES_IN_FILE = { include_config: :include, max_retries: :retries }.freeze
 
@@ -56,7 +56,7 @@ class Chef
 
       def yum(*arguments)
         dnf = ENV['PATH'].to_s.split(':').any? { |folder| ::File.executable?("#{folder}/dnf") }
-        execute_part(dnf ? 'dnf' : 'yum', '-q', '-y', '--disablerepo=*', "--enablerepo=#{new_resource.repositoryid}", *arguments)
+        run_package_tool(dnf ? 'dnf' : 'yum', '-q', '-y', '--disablerepo=*', "--enablerepo=#{new_resource.repositoryid}", *arguments)
       end
     end
   end

@@ -34,8 +34,9 @@ class Chef
       end
 
       def provider_properties(action)
-        values = super.update(package_name: Array(package_name), version: Array(version), arch: Array(arch), flush_cache: flush_times,
-                              options: options.is_a?(String) ? Shellwords.split(options) : Array(options), timeout: Float(timeout || 0))
+        values = super.update(package_name: unquoted(package_name), version: unquoted(version), arch: Array(arch), flush_cache: flush_times,
+                              options: options.is_a?(String) ? Muster::ShellText.words(options, :options) : Array(options),
+                              timeout: Float(timeout || 0), removes_virtual: Muster::Dialect[:removes_virtual_packages])
         if response_file && %i[install upgrade reconfig].include?(action)
           values.update(answers: answers, answers_record: ::File.join(Chef::Config[:file_cache_path], 'preseed', name.tr('/', '_')))
         end
@@ -46,6 +47,10 @@ class Chef
 
       # Unless a subclass says, Go chooses by the platform.
       def manager; end
+
+      def unquoted(texts)
+        Array(texts).map { |text| Muster::ShellText.word(text) }
+      end
 
       def flush_times
         flush_cache.is_a?(Hash) ? flush_cache.select { |_, wanted| wanted }.keys : Array(flush_cache)

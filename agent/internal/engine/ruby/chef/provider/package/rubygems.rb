@@ -52,7 +52,7 @@ class Chef
 
           def initialize(binary)
             super()
-            @command = Shellwords.split(binary)
+            @command = Muster::ShellText.words(binary, :gem_binary)
           end
 
           # Asks once, unless the run has since installed another Ruby. In a why-run there may be none yet.
@@ -164,12 +164,12 @@ class Chef
         def options
           given = new_resource.options
           given = given.flat_map { |key, value| option(key, value) } if given.is_a?(Hash)
-          (given.is_a?(String) ? Shellwords.split(given) : Array(given)) - %w[--no-ri --no-rdoc]
+          (given.is_a?(String) ? Muster::ShellText.words(given, :options) : Array(given)) - %w[--no-ri --no-rdoc]
         end
 
         def option(key, value)
           flag = key.to_s.tr('_', '-')
-          return Shellwords.split(value) if flag == 'opts'
+          return Muster::ShellText.words(value, :options) if flag == 'opts'
           return Array(value).map { |url| "--source=#{url}" } if flag == 'sources'
           return value ? ["--#{flag}"] : [] if [true, false, nil].include?(value)
 
