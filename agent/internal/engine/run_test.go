@@ -49,10 +49,10 @@ func TestReportSaysWhatChangedAndWhyRunChangesNothing(t *testing.T) {
 
 func TestSavedNodeHoldsOnlyWhatCookbooksSet(t *testing.T) {
 	f := newFixture(t, `node.set[:db][:runs] = (node[:db][:runs] || 0) + 1
-node.normal[:keys] << 'added' if node[:keys]
+node.normal[:tokens] << 'added' if node[:tokens]
 node.default[:passing] = 1
 puts "#{node.name} #{node[:hostname]} #{node[:db][:password].inspect}"`)
-	f.NodeName, f.JSON = "web1", []byte(`{"db": {"password": "hunter2"}, "keys": ["hunter2"]}`)
+	f.NodeName, f.JSON = "web1", []byte(`{"db": {"password": "hunter2"}, "tokens": ["hunter2"]}`)
 	f.SavedNode = f.succeed().Node
 	f.wantLog(`web1 web1 "hunter2"`)
 	f.JSON = nil

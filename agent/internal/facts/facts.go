@@ -1,9 +1,10 @@
 // Package facts describes the host, under the names that Ohai gave to cookbooks.
 //
-// Everything comes from local files and system calls. Only the facts ec2 and cloud send packets, and only on EC2.
+// Nearly everything comes from local files and system calls. Only the facts ec2 and cloud send packets, and only on EC2.
 package facts
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"maps"
@@ -66,10 +67,7 @@ func Cheap() map[string]any {
 		"lsb":              platform.lsb,
 		"ohai_time":        float64(time.Now().UnixMicro()) / 1e6,
 		"root_group":       "root",
-		"kernel": map[string]string{
-			"name": kernel.name, "release": kernel.release, "version": kernel.version,
-			"machine": kernel.machine, "processor": kernel.machine, "os": "GNU/Linux",
-		},
+		"command":          map[string]string{"ps": "ps -ef"},
 	}
 	if _, domain, ok := strings.Cut(fqdn, "."); ok {
 		all["domain"] = domain
@@ -85,6 +83,14 @@ var costly = map[string]func() any{
 	"init_package":   func() any { return initPackage() },
 	"current_user":   func() any { return currentUser() },
 	"virtualization": func() any { return virtualizationFact(os.DirFS("/")) },
+	"kernel":         func() any { return kernelFact(uname(), readText("/proc/modules")) },
+	"shells":         func() any { return shellsFact(readText("/etc/shells")) },
+	"machine_id":     func() any { return strings.TrimSpace(readText("/etc/machine-id")) },
+	"keys":           func() any { return keysFact(os.DirFS("/")) },
+	"block_device":   func() any { return blockDeviceFact(os.DirFS("/")) },
+	"fips":           func() any { return fipsFact(readText("/proc/sys/crypto/fips_enabled")) },
+	"time":           func() any { return map[string]string{"timezone": time.Now().Format("MST")} },
+	"ip6address":     func() any { return cmp.Or(readNetwork().address6, "::1") },
 	"cpu":            cpuFact,
 	"memory":         memoryFact,
 	"etc":            etcFact,
@@ -98,7 +104,7 @@ var remote = map[string]func(context.Context, fs.FS) (map[string]any, error){"ec
 
 // LazyNames lists the facts that Lazy gathers on this host.
 func LazyNames() []string {
-	names := slices.Sorted(maps.Keys(costly))
+	names := append(slices.Sorted(maps.Keys(costly)), "packages")
 	if ec2.Hosts(os.DirFS("/")) && !ec2.MetadataDisabled() {
 		names = append(names, slices.Sorted(maps.Keys(remote))...)
 	}
@@ -109,6 +115,9 @@ func LazyNames() []string {
 func Lazy(ctx context.Context, name string) (any, error) {
 	if gather, ok := costly[name]; ok {
 		return gather(), nil
+	}
+	if name == "packages" {
+		return packagesFact(ctx), nil
 	}
 	if gather, ok := remote[name]; ok {
 		return gather(ctx, os.DirFS("/"))

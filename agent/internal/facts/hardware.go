@@ -3,6 +3,8 @@ package facts
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
+	"path"
 	"runtime"
 	"strconv"
 	"strings"
@@ -56,5 +58,23 @@ func cpuFact() any {
 		}
 	}
 	fact["real"], fact["cores"] = max(1, len(sockets)), cmp.Or(len(cores), runtime.NumCPU())
+	return fact
+}
+
+var blockDeviceFiles = strings.Fields(`size removable device/model device/rev device/state device/timeout device/vendor
+	queue/rotational queue/physical_block_size queue/logical_block_size`)
+
+func blockDeviceFact(root fs.FS) map[string]any {
+	fact := map[string]any{}
+	devices, _ := fs.ReadDir(root, "sys/block")
+	for _, device := range devices {
+		fields := map[string]string{}
+		for _, file := range blockDeviceFiles {
+			if data, err := fs.ReadFile(root, path.Join("sys/block", device.Name(), file)); err == nil {
+				fields[path.Base(file)] = strings.TrimSpace(string(data))
+			}
+		}
+		fact[device.Name()] = fields
+	}
 	return fact
 }

@@ -11,7 +11,9 @@ import (
 type network struct {
 	// address and mac belong to the interface of the default route, or else to the first that is up.
 	address, mac string
-	fact         map[string]any
+	// address6 is that interface's global IPv6 address, if it has one.
+	address6 string
+	fact     map[string]any
 }
 
 func (n network) addressOrLoopback() string { return cmp.Or(n.address, "127.0.0.1") }
@@ -25,7 +27,7 @@ func readNetwork() network {
 	}
 	links, _ := net.Interfaces() // a sandbox may forbid netlink; then there are no addresses to offer
 	for _, link := range links {
-		addresses, first := describeAddresses(link)
+		addresses, first, first6 := describeAddresses(link)
 		mac := strings.ToUpper(link.HardwareAddr.String())
 		if mac != "" {
 			addresses[mac] = map[string]string{"family": "lladdr"}
@@ -43,14 +45,14 @@ func readNetwork() network {
 			"flags": strings.Split(strings.ToUpper(link.Flags.String()), "|"), "encapsulation": encapsulation,
 		}
 		if first != "" && state == "up" && (n.address == "" || link.Name == preferred) {
-			n.address, n.mac = first, mac
+			n.address, n.address6, n.mac = first, first6, mac
 		}
 	}
 	return n
 }
 
-// describeAddresses also returns the first IPv4 address by which another host could reach this one.
-func describeAddresses(link net.Interface) (described map[string]any, first string) {
+// describeAddresses also returns the first IPv4 and IPv6 addresses by which another host could reach this one.
+func describeAddresses(link net.Interface) (described map[string]any, first, first6 string) {
 	described = map[string]any{}
 	addresses, _ := link.Addrs()
 	for _, address := range addresses {
@@ -70,10 +72,12 @@ func describeAddresses(link net.Interface) (described map[string]any, first stri
 			if first == "" && subnet.IP.IsGlobalUnicast() {
 				first = subnet.IP.String()
 			}
+		} else if first6 == "" && subnet.IP.IsGlobalUnicast() {
+			first6 = subnet.IP.String()
 		}
 		described[subnet.IP.String()] = entry
 	}
-	return described, first
+	return described, first, first6
 }
 
 // defaultRoute reads the text of /proc/net/route.

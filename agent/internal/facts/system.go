@@ -64,3 +64,46 @@ func currentUser() string {
 	}
 	return ""
 }
+
+// kernelFact takes the text of /proc/modules.
+func kernelFact(kernel kernelNames, loaded string) map[string]any {
+	modules := map[string]any{}
+	for line := range strings.Lines(loaded) {
+		if f := strings.Fields(line); len(f) > 2 {
+			modules[f[0]] = map[string]string{"size": f[1], "refcount": f[2]}
+		}
+	}
+	return map[string]any{
+		"name": kernel.name, "release": kernel.release, "version": kernel.version,
+		"machine": kernel.machine, "processor": kernel.machine, "os": "GNU/Linux", "modules": modules,
+	}
+}
+
+func shellsFact(list string) []string {
+	shells := []string{}
+	for line := range strings.Lines(list) {
+		if strings.HasPrefix(line, "/") {
+			shells = append(shells, strings.TrimSpace(line))
+		}
+	}
+	return shells
+}
+
+func fipsFact(enabled string) map[string]any {
+	return map[string]any{"kernel": map[string]bool{"enabled": strings.TrimSpace(enabled) == "1"}}
+}
+
+// keysFact has the public halves of sshd's host keys.
+func keysFact(root fs.FS) map[string]any {
+	ssh := map[string]string{}
+	for _, kind := range []string{"dsa", "rsa", "ecdsa", "ed25519"} {
+		data, _ := fs.ReadFile(root, "etc/ssh/ssh_host_"+kind+"_key.pub")
+		if f := strings.Fields(string(data)); len(f) > 1 {
+			ssh["host_"+kind+"_public"] = f[1]
+			if kind == "ecdsa" {
+				ssh["host_ecdsa_type"] = f[0]
+			}
+		}
+	}
+	return map[string]any{"ssh": ssh}
+}
