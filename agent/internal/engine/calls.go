@@ -7,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 	"time"
 
 	"muster/agent/internal/engine/process"
 	"muster/agent/internal/engine/provider"
-	"muster/agent/internal/facts"
 	"muster/shared/protocol"
 )
 
@@ -23,6 +21,7 @@ var calls = map[string]handler{
 	"features":     takes(func(*run, context.Context, struct{}) (any, error) { return rubyFeatures() }),
 	"source":       takes(func(_ *run, _ context.Context, feature string) (any, error) { return rubySource(feature) }),
 	"bytecode":     takes((*run).bytecodePath),
+	"facts":        takes((*run).facts),
 	"fact":         takes((*run).fact),
 	"start":        takes((*run).start),
 	"state":        takes((*run).state),
@@ -44,6 +43,9 @@ func takes[T any](method func(*run, context.Context, T) (any, error)) handler {
 		decoder.DisallowUnknownFields()
 		if err := decoder.Decode(&arguments); err != nil {
 			return nil, err
+		}
+		if provider.HasRawBytes(raw) {
+			provider.RestoreBytes(&arguments)
 		}
 		return method(r, ctx, arguments)
 	}
@@ -77,14 +79,7 @@ func rubyClass(err error) string {
 
 // start hands Ruby the run's input. It goes through the pipe because it holds secrets.
 func (r *run) start(context.Context, struct{}) (any, error) {
-	o, cheap := r.options, facts.Cheap()
-	if o.NodeName != "" {
-		cheap["hostname"], _, _ = strings.Cut(o.NodeName, ".")
-		cheap["fqdn"] = o.NodeName
-		if domain, ok := cheap["domain"].(string); ok && cheap["hostname"] == o.NodeName {
-			cheap["fqdn"] = o.NodeName + "." + domain
-		}
-	}
+	o := r.options
 	return map[string]any{
 		"dialect":     o.Dialect,
 		"config_file": o.ConfigFile,
@@ -95,17 +90,10 @@ func (r *run) start(context.Context, struct{}) (any, error) {
 		"why_run":    o.WhyRun,
 		"attributes": r.input,
 		"run_list":   o.RunList,
-		"facts":      cheap,
-		"lazy_facts": append(facts.LazyNames(), "languages"),
+		"facts":      r.cheapFacts(),
+		"lazy_facts": lazyFacts(),
 		"providers":  provider.Names(),
 	}, nil
-}
-
-func (r *run) fact(ctx context.Context, name string) (any, error) {
-	if name == "languages" {
-		return facts.Languages(ctx, r.options.Ruby)
-	}
-	return facts.Lazy(ctx, name)
 }
 
 // settings are the parts of Chef::Config that providers obey.
@@ -138,7 +126,11 @@ func (r *run) converge(ctx context.Context, a action) (any, error) {
 	ctx, done := context.WithCancel(ctx)
 	defer done()
 	started, change := time.Now(), a.ChangedResource
-	steps, err := provider.Plan(ctx, a.Provider, a.Properties, provider.Request{
+	plan := provider.Plan
+	if provider.HasRawBytes(a.Properties) {
+		plan = provider.PlanRawBytes
+	}
+	steps, err := plan(ctx, a.Provider, a.Properties, provider.Request{
 		Action: a.Action, Sensitive: a.Sensitive, WhyRun: r.settings.WhyRun,
 		Parent: r.parent, BackupPath: r.settings.BackupPath, Output: r.log,
 	})

@@ -18,6 +18,8 @@ type run struct {
 	options Options
 	log     *runLog
 	input   nodeInput
+	// firstMachineName is the kernel's name for the host when the run began.
+	firstMachineName string
 	// parent and settings are as Ruby last reported them.
 	parent   process.Parent
 	settings settings

@@ -12,6 +12,12 @@ module Muster
     # An error whose message was written in Go, and so holds nothing sensitive.
     module Refusal; end
 
+    # JSON carries only UTF-8. In a string that is not, each byte above 127 travels as one of these private characters,
+    # and so does each byte of a string that has such a character already. provider/rawbytes.go is the other end.
+    HIGH_BYTES = "\u0080-\u00FF"
+    STAND_INS = "\u{10FF80}-\u{10FFFF}"
+    STAND_IN = /[#{STAND_INS}]/.freeze
+
     @input = Object.send(:remove_const, :MUSTER_INPUT)
     @output = IO.new(4, 'wb')
     @output.sync = @input.close_on_exec = @output.close_on_exec = true
@@ -31,6 +37,16 @@ module Muster
         reply['value']
       end
 
+      # Gives a value that was saved in an earlier run its bytes back.
+      def restore(value)
+        case value
+        when Hash then value.map { |pair| restore(pair) }.to_h
+        when Array then value.map { |item| restore(item) }
+        when STAND_IN then value.tr(STAND_INS, HIGH_BYTES).encode('ISO-8859-1', undef: :replace).force_encoding(Encoding::UTF_8)
+        else value
+        end
+      end
+
       private
 
       def refusal(reply)
@@ -40,7 +56,7 @@ module Muster
       # Reduces a value to what JSON carries without loss.
       def portable(value)
         case value
-        when Hash then value.each_with_object({}) { |(key, item), plain| plain[key.to_s] = portable(item) }
+        when Hash then value.each_with_object({}) { |(key, item), plain| plain[portable_text(key.to_s)] = portable(item) }
         when Array then value.map { |item| portable(item) }
         when Float then value.finite? ? value : value.to_s
         when Integer, true, false, nil then value
@@ -49,8 +65,10 @@ module Muster
       end
 
       def portable_text(text)
+        return text if text.ascii_only?
+
         text = text.dup.force_encoding(Encoding::UTF_8) unless text.encoding == Encoding::UTF_8
-        text.valid_encoding? ? text : { 'base64' => [text].pack('m0') }
+        text.valid_encoding? && !STAND_IN.match?(text) ? text : text.encode('UTF-8', 'ISO-8859-1').tr(HIGH_BYTES, STAND_INS)
       end
     end
   end
@@ -92,7 +110,7 @@ module Muster
     PREFIX = '<muster>/'
     SPELLINGS = { 'dsl' => 'DSL', 'lwrp' => 'LWRP', 'json' => 'JSON', 'shellout' => 'ShellOut' }.freeze
 
-    @camelized = {}
+    @camelized = { 'http' => 'HTTP' } # only as a whole name, since http_request is HttpRequest
     @files = Host.call('features')
     @children = Hash.new { |children, folder| children[folder] = [] }
     @files.each do |feature|
@@ -118,13 +136,6 @@ module Muster
         return Object if feature == '.'
 
         constant(File.dirname(feature)).const_get(camelize(File.basename(feature)), false)
-      end
-
-      # Some of Chef's files have a constant here, but no file.
-      def chef_feature(feature)
-        !constant(feature).nil?
-      rescue NameError
-        raise LoadError, "Muster does not provide #{feature}"
       end
 
       def offer(folder)
@@ -159,12 +170,12 @@ module Muster
       name = File.path(feature).chomp('.rb').sub(/\Arest-?client\z/, 'rest_client')
       return Loader.load(name[Loader::PREFIX.size..-1]) if name.start_with?(Loader::PREFIX)
       return !Loader.constant(name).nil? if Loader.embedded?(name)
-      return Loader.chef_feature(name) if name.start_with?('chef/')
+      return true if name.start_with?('chef/', 'ohai/', 'mixlib/shellout/') && ChefFeatures.provided?(name)
 
       # RubyGems 2.6 takes any `gem` that it finds for its own.
       Require.send(:remove_method, :gem) if name == 'rubygems' && Require.private_method_defined?(:gem)
       Object.const_get(:Gem) if name.start_with?('rubygems/')
-      begin
+      loaded = begin
         super
       rescue LoadError
         raise if Kernel.private_method_defined?(:gem_original_require) || name.start_with?('rubygems')
@@ -172,6 +183,8 @@ module Muster
         Object.const_get(:Gem)
         super
       end
+      OldRuby.loaded(name) if loaded
+      loaded
     end
 
     def gem(*arguments)

@@ -6,12 +6,15 @@ class Chef
     extend Chef::Mixin::FromFile
 
     home = Process.euid.zero? ? '/var/chef' : File.join(ENV['HOME'] || '/', '.chef')
+    etc = Process.euid.zero? ? '/etc/chef' : home
     @values = {
       cookbook_path: ["#{home}/cookbooks"], data_bag_path: "#{home}/data_bags", role_path: "#{home}/roles",
       file_cache_path: "#{home}/cache", file_backup_path: "#{home}/backup",
-      trusted_certs_dir: Process.euid.zero? ? '/etc/chef/trusted_certs' : "#{home}/trusted_certs", ssl_verify_mode: :verify_peer,
+      trusted_certs_dir: "#{etc}/trusted_certs", ssl_verify_mode: :verify_peer,
       http_retry_count: 5, http_retry_delay: 5, enable_selinux_file_permission_fixup: true,
-      log_level: :info, solo: true, why_run: false, report_handlers: [], exception_handlers: []
+      log_level: :info, solo: true, why_run: false, report_handlers: [], exception_handlers: [], start_handlers: [], event_handlers: [],
+      config_file: "#{etc}/client.rb", config_dir: etc, cache_path: home, encrypted_data_bag_secret: "#{etc}/encrypted_data_bag_secret",
+      no_lazy_load: true, resource_cloning: true
     }
 
     class << self
@@ -27,6 +30,18 @@ class Chef
         @values.key?(name.to_sym)
       end
       alias has_key? key?
+
+      def fetch(name, *fallback, &block)
+        @values.fetch(name.to_sym, *fallback, &block)
+      end
+
+      def ohai
+        ::Ohai::Config.ohai
+      end
+
+      def platform_specific_path(path)
+        path
+      end
 
       def method_missing(name, *values)
         return self[name] if values.empty?

@@ -7,10 +7,12 @@ class Chef
       RuntimeError => %i[Application AttributeNotFound CommandTimeout ConfigurationError CookbookNotFound Cron CurrentValueDoesNotExist
                          EnclosingDirectoryDoesNotExist Env Exec FileNotFound Group InsufficientPermissions InvalidDataBagPath
                          InvalidSearchQuery Link Mount Override Package ResourceNotFound RoleNotFound Script Service
-                         UnresolvableGitReference UnsupportedAction UnsupportedPlatform User],
+                         UnresolvableGitReference UnsupportedAction UnsupportedPlatform User CannotDetermineHomebrewOwner
+                       DeprecatedFeatureError DuplicateRole FileTypeMismatch InvalidPrivateKey InvalidRedirect MissingParentDirectory
+                       NoSuchAttribute AttributeTypeMismatch PrivateKeyMissing RedirectLimitExceeded Route SearchIndex Win32APIError],
       ArgumentError => %i[GroupIDNotFound InvalidCookbookVersion InvalidDataBagItemID InvalidDataBagName InvalidRemoteFileURI
                           InvalidResourceSpecification InvalidVersionConstraint ProviderNotFound RecipeNotFound UserIDNotFound
-                          ValidationFailed],
+                          ValidationFailed InvalidEventType InvalidPlatformVersion InvalidSymlink],
       NoMethodError => %i[ImmutableAttributeModification],
       NameError => %i[NoSuchResourceType]
     }.each { |parent, names| names.each { |name| const_set(name, Class.new(parent)) } }

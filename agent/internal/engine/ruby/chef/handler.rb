@@ -10,6 +10,10 @@ class Chef
 
     def report; end
 
+    def data
+      run_status.to_hash
+    end
+
     # A handler's error is logged, and does not change the outcome of the run.
     def run_report_safely(run_status)
       @run_status = run_status

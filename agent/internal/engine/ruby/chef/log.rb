@@ -23,7 +23,20 @@ class Chef
           true
         end
       end
-      alias deprecation warn
+
+      def deprecation(message = nil, _location = nil, &block)
+        warn(message, &block)
+      end
+
+      # For what takes a logger, or a stream to copy output to.
+      def logger
+        self
+      end
+
+      def <<(text)
+        STDOUT.write(text)
+        self
+      end
     end
   end
 end

@@ -5,11 +5,12 @@ class Chef
   class Node
     include Chef::Mixin::FromFile
     include Chef::DSL::PlatformIntrospection
+    include Muster::AttributePaths
+    include Muster::AttributeEditing
 
     WRITERS = {
-      default: :default, default_attrs: :default, force_default: :force_default, default!: :force_default,
-      normal: :normal, normal_attrs: :normal, set: :normal,
-      override: :override, override_attrs: :override, force_override: :force_override, override!: :force_override,
+      default: :default, default_attrs: :default, force_default: :force_default, normal: :normal, normal_attrs: :normal, set: :normal,
+      override: :override, override_attrs: :override, force_override: :force_override,
       automatic: :automatic, automatic_attrs: :automatic,
       env_default: :env_default, role_default: :role_default, role_override: :role_override, env_override: :env_override
     }.freeze
@@ -28,6 +29,12 @@ class Chef
     %i[default normal set override].each do |word|
       define_method("#{word}_unless") { UnlessWriter.new(attributes.level(WRITERS[word])) }
     end
+
+    %i[default normal override automatic].each do |word|
+      define_method("current_#{word}") { attributes.level(word) }
+      define_method("#{word}_attrs=") { |values| attributes.public_send("#{word}=", values) }
+    end
+    alias attribute attributes
 
     def node
       self
@@ -51,10 +58,6 @@ class Chef
       key?(key) ? self[key] : {}.fetch(key, *fallback, &block)
     end
 
-    # A nested attribute, or nil if any key on the way is missing.
-    def read(first, *rest)
-      rest.reduce(self[first]) { |value, key| value[key] if value.is_a?(Hash) || (value.is_a?(Array) && key.is_a?(Integer)) }
-    end
     alias dig read
 
     def keys
@@ -64,6 +67,7 @@ class Chef
     def each(&block)
       attributes.to_hash.each(&block)
     end
+    alias each_attribute each
 
     def to_hash
       attributes.to_hash.merge('name' => name, 'chef_environment' => chef_environment, 'run_list' => run_list.map(&:to_s))
@@ -77,6 +81,11 @@ class Chef
       '_default'
     end
     alias environment chef_environment
+
+    # Muster has no policies.
+    def policy_name; end
+
+    def policy_group; end
 
     def include_attribute(*names)
       names.flatten.each { |name| run_context.compiler.include_attribute(name) }
@@ -93,6 +102,19 @@ class Chef
 
     def role?(name)
       Array(self['roles']).include?(name.to_s)
+    end
+
+    def run_list?(item)
+      run_list.include?(item)
+    end
+
+    def tags
+      normal['tags'] = [normal.fetch('tags', nil)].compact unless normal.fetch('tags', nil).is_a?(Array)
+      normal['tags']
+    end
+
+    def tag(*names)
+      tags.concat(names.flatten.map(&:to_s).uniq - tags)
     end
 
     def on_save(&block)

@@ -24,6 +24,10 @@ class Chef
         resource.provider_for_action(action)
       end
 
+      def find_platform_and_version(node)
+        [node['platform'], node['platform_version']]
+      end
+
       def windows?
         false
       end

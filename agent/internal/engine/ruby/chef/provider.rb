@@ -4,6 +4,7 @@ class Chef
   # The base of providers. One written in Ruby defines action_NAME, and makes its changes in converge_by.
   class Provider
     include Chef::DSL::Recipe
+    include Muster::Comparison
     extend Muster::ProviderActions
 
     # The base of the providers that live in Go, to which it hands each action.
@@ -19,7 +20,7 @@ class Chef
       extend Muster::PatchWatch
 
       # A cookbook's subclass may define an action, and reach Go's with super.
-      def run_action(action)
+      def run_action(action = @action)
         self.class.check_subclass(action)
         return super if self.class.method_defined?("action_#{action}")
 
@@ -59,7 +60,16 @@ class Chef
     end
 
     def self.provides(word, filters = {}, &test)
-      Muster::Provision.providers[word.to_sym] = self if Muster::Provision.here?(filters, &test)
+      Muster::Provision.handlers.set(word, self, filters, &test)
+    end
+
+    # A provider overrides these two to turn down a resource that it provides, or one of its actions.
+    def self.provides?(_node, _resource)
+      true
+    end
+
+    def self.supports?(_resource, _action)
+      true
     end
 
     attr_accessor :new_resource, :current_resource, :run_context, :action
@@ -83,8 +93,8 @@ class Chef
       new_resource.recipe_name
     end
 
-    def resource_collection
-      run_context.resource_collection
+    def events
+      run_context.events
     end
 
     def load_current_resource; end
@@ -105,7 +115,7 @@ class Chef
       Chef::Config[:why_run]
     end
 
-    def run_action(action)
+    def run_action(action = @action)
       started = Time.now
       @action = action
       if whyrun_mode? && !whyrun_supported?

@@ -19,6 +19,18 @@ class Chef
       run_context.node
     end
 
+    def tag(*names)
+      node.tag(*names)
+    end
+
+    def tagged?(*names)
+      (names.flatten.map(&:to_s) - node.tags).empty?
+    end
+
+    def untag(*names)
+      names.flatten.each { |name| node.tags.delete(name.to_s) }
+    end
+
     def inspect
       "the recipe #{cookbook_name}::#{recipe_name}"
     end

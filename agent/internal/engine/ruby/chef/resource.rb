@@ -7,7 +7,8 @@ class Chef
     extend Muster::CustomResource
     include Muster::Converging
     include Muster::ResourceState
-    include Chef::Mixin::ParamsValidate
+    include Muster::Notifying
+    include Chef::Mixin::Properties
     include Chef::Mixin::ShellOut
     include Chef::DSL::PlatformIntrospection
     include Chef::DSL::DataQuery
@@ -23,7 +24,7 @@ class Chef
     alias epic_fail ignore_failure
 
     attr_reader :declared_at, :resource_name
-    attr_accessor :run_context, :allowed_actions, :cookbook_name, :recipe_name, :params, :declared_type
+    attr_accessor :run_context, :allowed_actions, :cookbook_name, :recipe_name, :params, :declared_type, :enclosing_provider
 
     def initialize(name, run_context = nil)
       @name = name.is_a?(Array) ? name.join(', ') : name.to_s
@@ -41,17 +42,18 @@ class Chef
     def declared_in(recipe)
       @cookbook_name = recipe.cookbook_name
       @recipe_name = recipe.recipe_name
-      recipe.is_a?(Chef::Provider) ? @enclosing_provider = recipe : @params = recipe.params
+      @enclosing_provider = recipe if Chef::Provider === recipe
+      @params = recipe.params if !@enclosing_provider && recipe.respond_to?(:params)
       earlier = run_context.resource_collection.latest(declared_key)
-      clone_from(earlier) if earlier.instance_of?(self.class)
+      load_from(earlier) if earlier.instance_of?(self.class) && Chef::Config[:resource_cloning]
       sensitive(true) if @enclosing_provider&.new_resource&.sensitive
     end
 
     # Called once the recipe's block has been evaluated.
     def after_created; end
 
-    def evaluate(&block)
-      instance_eval(&block)
+    def evaluate(argument = self, &block)
+      instance_exec(argument, &block)
     rescue StandardError => e
       raise Muster::Failure.blame(e, self)
     end
@@ -76,24 +78,25 @@ class Chef
       end
     end
 
-    def notifies(action, targets, timing = :delayed)
-      each_reference(targets) do |target|
-        run_context.add_notification(self, Muster::Notification.new(self, action, target, timing))
-      end
-    end
-
-    def subscribes(action, senders, timing = :delayed)
-      each_reference(senders) do |sender|
-        run_context.add_notification(sender, Muster::Notification.new(self, action, self, timing))
-      end
-    end
-
     def resources(*references)
       run_context.resource_collection.find(*references)
     end
 
     def source_line
       declared_at&.join(':')
+    end
+
+    def source_line=(text)
+      place = Muster::Failure::PLACE.match(text.to_s.scrub)
+      @declared_at = place && [place[1], place[2].to_i]
+    end
+
+    def defined_at
+      "#{cookbook_name}::#{recipe_name} line #{declared_at&.last}"
+    end
+
+    def cookbook_version
+      run_context.cookbook_collection[cookbook_name]
     end
 
     def to_s
@@ -131,13 +134,6 @@ class Chef
       return action.to_sym if action.to_sym == :nothing || allowed_actions.flatten.include?(action.to_sym)
 
       raise Chef::Exceptions::ValidationFailed, "#{resource_name} has no action #{action}; it has #{allowed_actions.join(', ')}"
-    end
-
-    def each_reference(references, &block)
-      [references].flatten.each do |reference|
-        reference.is_a?(Chef::Resource) ? yield(reference) : run_context.resource_collection.names_in(reference).each(&block)
-      end
-      true
     end
   end
 end

@@ -7,13 +7,24 @@ class Chef
 
     REFERENCE = /\A([\w-]+)\[(.*)\]\z/m.freeze
 
-    attr_reader :all_resources
+    # The place of the resource that is converging. A cookbook may move it.
+    Cursor = Struct.new(:position) do
+      def skip_forward(count = 1)
+        self.position += count
+      end
+
+      def skip_back(count = 1)
+        self.position -= count
+      end
+    end
+
+    attr_reader :all_resources, :iterator
 
     def initialize(outer = nil)
       @outer = outer
       @all_resources = []
       @by_name = {}
-      @insert_at = nil
+      @insert_at = @iterator = nil
     end
 
     # A resource that is declared while another converges goes straight after that one.
@@ -24,6 +35,18 @@ class Chef
       self
     end
     alias << insert
+    alias push insert
+
+    # Takes out the last resource of a name, and returns it.
+    def delete(name)
+      resource = lookup(name)
+      return @outer.delete(name) unless (index = @all_resources.index(resource))
+
+      @by_name.delete_if { |_, known| known.equal?(resource) }
+      @insert_at -= 1 if @insert_at && index < @insert_at
+      iterator.skip_back if iterator && index <= iterator.position
+      @all_resources.delete_at(index)
+    end
 
     def each(&block)
       @all_resources.each(&block)
@@ -37,19 +60,25 @@ class Chef
       @by_name.keys
     end
 
+    def size
+      @all_resources.size
+    end
+    alias length size
+
     def empty?
       @all_resources.empty?
     end
 
     # Also yields the resources that the block inserts.
     def execute_each_resource
-      position = 0
-      while (resource = @all_resources[position])
-        @insert_at = position += 1
+      @iterator = Cursor.new(0)
+      while (resource = @all_resources[iterator.position])
+        @insert_at = iterator.position + 1
         yield resource
+        iterator.skip_forward
       end
     ensure
-      @insert_at = nil
+      @insert_at = @iterator = nil
     end
 
     # The last resource that was declared under a name such as file[/etc/motd], or nil.
@@ -75,10 +104,10 @@ class Chef
       return reference.flat_map { |type, names| Array(names).map { |name| "#{type}[#{name}]" } } if reference.is_a?(Hash)
       return [reference.to_s] if reference.is_a?(Chef::Resource) || latest(reference)
 
-      parts = REFERENCE.match(reference.to_s)
+      parts = REFERENCE.match(reference.to_s.b)
       raise Chef::Exceptions::InvalidResourceSpecification, "#{reference.inspect} names no resource: write type[name]" unless parts
 
-      several = parts[2].split(',').map { |name| "#{parts[1]}[#{name}]" }
+      several = parts[2].split(',').map { |name| "#{parts[1]}[#{name}]".force_encoding(Encoding::UTF_8) }
       several.size > 1 && several.all? { |name| latest(name) } ? several : [reference]
     end
   end

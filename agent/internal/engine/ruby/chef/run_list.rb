@@ -42,6 +42,17 @@ class Chef
       @items.each(&block)
     end
 
+    def run_list_items
+      @items
+    end
+
+    def <<(item)
+      @items << RunListItem.new(item) unless include?(item)
+      self
+    end
+
+    %i[[] empty? size length].each { |name| define_method(name) { |*arguments| @items.public_send(name, *arguments) } }
+
     def include?(item)
       @items.include?(RunListItem.new(item))
     end
@@ -53,6 +64,9 @@ class Chef
     def roles
       select(&:role?).map(&:name)
     end
+
+    alias recipe_names recipes
+    alias role_names roles
 
     def to_s
       @items.join(', ')

@@ -11,7 +11,7 @@ class Chef
     end
 
     def elapsed_time
-      end_time - start_time
+      end_time && (end_time - start_time)
     end
 
     def all_resources
@@ -32,6 +32,11 @@ class Chef
 
     def backtrace
       exception&.backtrace
+    end
+
+    def to_hash
+      { node: node, success: success?, start_time: start_time, end_time: end_time, elapsed_time: elapsed_time,
+        all_resources: all_resources, updated_resources: updated_resources, exception: formatted_exception, backtrace: backtrace }
     end
 
     def formatted_exception

@@ -3,58 +3,73 @@
 class Chef
   # The converge phase: each resource in turn, with its notifications.
   class Runner
+    TIMINGS = %i[before immediate delayed].freeze
+
+    attr_reader :run_context
+
     def initialize(run_context)
       @run_context = run_context
-      @delayed = []
-      @queued = {}
+      @finished = false
       run_context.runner = self
     end
 
-    # Delayed actions run even after a failure: the change that asked for them has been made, and no
-    # later run would ask again. The first error is the run's.
     def converge
-      resources = @run_context.resource_collection
-      resources.each { |resource| @run_context.notifications_from(resource).each(&:target) }
-      errors = []
-      collecting(errors) do
+      resources = run_context.resource_collection
+      resources.each { |resource| TIMINGS.each { |timing| run_context.notifications_from(resource, timing).each(&:target) } }
+      error = failure_of do
         resources.execute_each_resource { |resource| Array(resource.action).each { |action| run_action(resource, action) } }
       end
-      @delayed.each { |notification| collecting(errors) { deliver(notification) } }
-      errors.drop(1).each { |error| Chef::Log.error(Muster::Failure.new(error)) }
-      raise errors.first unless errors.empty?
+      run_delayed_notifications(error)
+      true
+    ensure
+      @finished = true
     end
 
     def run_action(resource, action)
-      before = notifications(resource, :before)
+      before = resource.before_notifications
       before.each { |notification| deliver(notification) } if !before.empty? && resource.would_update?(action)
       resource.run_action(action)
       return unless resource.updated_by_last_action?
 
-      notifications(resource, :immediate).each { |notification| deliver(notification) }
-      notifications(resource, :delayed).each { |notification| (notification.target.run_context.runner || self).delay(notification) }
+      resource.immediate_notifications.each { |notification| deliver(notification) }
+      resource.delayed_notifications.each { |notification| delay(notification) }
     end
 
-    protected
+    def delayed_actions
+      run_context.delayed_actions
+    end
 
-    # A delayed action waits for the end of its target's collection, and is queued only once.
-    def delay(notification)
-      @queued[[notification.target.object_id, notification.action]] ||= @delayed << notification
+    def finished?
+      @finished
     end
 
     private
 
-    def notifications(sender, timing)
-      sender.run_context.notifications_from(sender).select { |notification| notification.timing == timing }
+    # Delayed actions run even after a failure: the change that asked for them has been made, and no
+    # later run would ask again. The first error is the run's. Subclasses in cookbooks override this.
+    def run_delayed_notifications(error = nil)
+      errors = [error]
+      delayed_actions.each { |notification| errors << failure_of { deliver(notification) } }
+      first, *others = errors.compact
+      others.each { |other| Chef::Log.error(Muster::Failure.new(other)) }
+      raise first if first
+    end
+
+    # A delayed action waits for the end of its target's collection, unless that has passed.
+    def delay(notification)
+      home = notification.target.run_context
+      (home.runner&.finished? ? run_context : home).add_delayed_action(notification)
     end
 
     def deliver(notification)
       run_action(notification.target, notification.action)
     end
 
-    def collecting(errors)
+    def failure_of
       yield
+      nil
     rescue Exception => e
-      errors << e
+      e
     end
   end
 end

@@ -11,11 +11,11 @@ class Chef
 
       @op = parts[1] || '='
       @written = parts[2]
-      @version = Chef::Version.new(@written)
+      @version = parse(@written)
     end
 
     def include?(candidate)
-      other = Chef::Version.new(candidate.respond_to?(:version) ? candidate.version : candidate)
+      other = parse(candidate.respond_to?(:version) ? candidate.version : candidate)
       return other.public_send(op == '=' ? '==' : op, version) unless op == '~>'
 
       fixed = @written.count('.')
@@ -28,6 +28,12 @@ class Chef
 
     def to_s
       "#{op} #{@written}"
+    end
+
+    private
+
+    def parse(text)
+      Chef::Version.new(text)
     end
   end
 end

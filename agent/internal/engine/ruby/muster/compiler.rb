@@ -16,6 +16,7 @@ module Muster
     def compile(recipes)
       recipes.each { |recipe| locate(recipe) }
       cookbooks = in_order(recipes)
+      list_on_node(cookbooks) if Dialect[:node_lists_cookbooks]
       %i[load_libraries load_attributes load_resources load_definitions].each do |phase|
         cookbooks.each { |cookbook| send(phase, cookbook) }
       end
@@ -77,8 +78,16 @@ module Muster
       ordered
     end
 
+    def list_on_node(cookbooks)
+      versions = cookbooks.map { |cookbook| [cookbook.name, { 'version' => cookbook.version }] }
+      @run_context.node.attributes.replace_facts('cookbooks' => versions.to_h)
+    end
+
     def load_libraries(cookbook)
-      cookbook.ruby_files('libraries', nested: Dialect[:nested_libraries]).each { |path| Kernel.require(path) }
+      cookbook.ruby_files('libraries', nested: Dialect[:nested_libraries]).each do |path|
+        OldKeywords.watch
+        Kernel.require(path)
+      end
     end
 
     def load_attributes(cookbook)

@@ -8,12 +8,20 @@ module Muster
     def run_action(action, *)
       action = validate_action(action)
       @updated_by_last_action = false
-      with_retries { provider_for_action(action).run_action(action) if action != :nothing && guards_allow? }
+      Chef.announce(:resource_action_start, self, action, nil, nil)
+      with_retries { take_unless_skipped(action) }
     rescue Exception => e
       Failure.blame(e, self)
+      Chef.announce(:resource_failed, self, action, e)
       raise if !ignore_failure || (e.is_a?(SystemExit) && !e.is_a?(Chef::Application::Fatal))
 
       Chef::Log.error("#{Failure.new(e)}; going on, because of ignore_failure")
+    ensure
+      Chef.announce(:resource_completed, self)
+    end
+
+    def should_skip?(action)
+      action.to_sym == :nothing || !refusing_guard.nil?
     end
 
     def updated_by_last_action(flag)
@@ -35,11 +43,11 @@ module Muster
     end
 
     def provider_for_action(action)
-      provider_class.new(self, run_context).tap { |instance| instance.action = action }
+      provider_class(action).new(self, run_context).tap { |instance| instance.action = action }
     end
 
-    def provider_class
-      chosen = provider || Provision.provider_for(self) || (self.class.custom_provider if self.class.custom?) ||
+    def provider_class(action = :nothing)
+      chosen = provider || Provision.provider_for(self, action) || (self.class.custom_provider if self.class.custom?) ||
                self.class.provided_by || resource_name
       chosen.is_a?(Class) ? chosen : Chef::Provider.named(chosen)
     end
@@ -75,8 +83,16 @@ module Muster
 
     private
 
-    def guards_allow?
-      only_if.all? { |guard| guard.allows?(self) } && not_if.all? { |guard| guard.allows?(self) }
+    def take_unless_skipped(action)
+      guard = refusing_guard unless action == :nothing
+      return Chef.announce(:resource_skipped, self, action, guard) if guard || action == :nothing
+
+      provider_for_action(action).run_action(action)
+      Chef.announce(updated_by_last_action? ? :resource_updated : :resource_up_to_date, self, action)
+    end
+
+    def refusing_guard
+      (only_if + not_if).find { |guard| !guard.allows?(self) }
     end
 
     def with_retries

@@ -3,11 +3,14 @@
 module Muster
   # One cookbook, overlaid file by file from one or more folders. The later folder wins.
   class Cookbook
+    COOKBOOK_SEGMENTS = %i[resources providers recipes definitions libraries attributes files templates].freeze
+
     attr_reader :name
 
     def initialize(name, folders)
       @name = name
       @folders = folders.reverse
+      @segments = {}
     end
 
     def metadata
@@ -16,6 +19,24 @@ module Muster
 
     def version
       metadata.version
+    end
+
+    def root_dir
+      @folders.first
+    end
+
+    # The full paths of all the files under a folder such as templates.
+    def segment_filenames(segment)
+      @segments[segment.to_s] ||= @folders.flat_map { |folder| Dir.chdir(folder) { Dir.glob("#{segment}/**/*") } }
+                                          .uniq.sort.map { |relative| find(relative) }.compact
+    end
+
+    { file: :files, template: :templates, recipe: :recipes, library: :libraries, attribute: :attributes }.each do |kind, segment|
+      define_method("#{kind}_filenames") { segment_filenames(segment) }
+    end
+
+    def preferred_filename_on_disk_location(node, segment, source, _current_path = nil)
+      source_for(node, segment.to_s, source)
     end
 
     # The full path of one of the cookbook's files, or nil.
@@ -30,7 +51,7 @@ module Muster
     # The Ruby files of a folder such as libraries, in order of name.
     def ruby_files(segment, nested: false)
       folders = @folders.map { |folder| "#{folder}/#{segment}" }.select { |folder| File.directory?(folder) }
-      names = folders.flat_map { |folder| Dir.entries(folder).grep(/\A[^.].*\.rb\z/) }
+      names = folders.flat_map { |folder| Dir.entries(folder).select { |entry| entry.end_with?('.rb') && !entry.start_with?('.') } }
       names += folders.flat_map { |folder| Dir.chdir(folder) { Dir.glob('*/**/*.rb') } } if nested
       names.uniq.sort.map { |entry| find("#{segment}/#{entry}") }.compact
     end

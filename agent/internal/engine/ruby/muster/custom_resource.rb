@@ -3,7 +3,7 @@
 module Muster
   # The class methods with which a resource holds its own actions, as in Chef 12.
   module CustomResource
-    # What those actions can do beyond a provider's: compare the resource with the host.
+    # What those actions can do beyond a provider's: learn the host's state from load_current_value.
     module Action
       def whyrun_supported?
         true
@@ -13,23 +13,7 @@ module Muster
         @current_resource = new_resource.current_value
       end
 
-      def converge_if_changed(*names, &block)
-        names = new_resource.class.state_properties.map(&:name) if names.empty?
-        names = names.select { |name| new_resource.property_is_set?(name) }
-        names = names.reject { |name| new_resource.send(name) == current_resource.send(name) } if current_resource
-        return false if current_resource && names.empty?
-
-        converge_by(["#{current_resource ? 'update' : 'create'} it", *names.map { |name| describe_change(name) }], &block)
-        true
-      end
-
       private
-
-      def describe_change(name)
-        return "set #{name}" if new_resource.sensitive || new_resource.class.properties[name.to_sym].options[:sensitive]
-
-        "set #{name}#{" from #{current_resource.send(name).inspect}" if current_resource} to #{new_resource.send(name).inspect}"
-      end
 
       # A bare property that the recipe did not set has the host's value, if that is known.
       def holder_of(name)
@@ -69,12 +53,17 @@ module Muster
     # The action class, once it can call the resource's properties and methods by their bare names.
     def custom_provider
       @custom_provider ||= action_class.tap do |provider|
-        names = (public_instance_methods - Chef::Resource.public_instance_methods) | properties.keys | %i[name property_is_set?]
-        names.each { |name| lend(provider, name) unless provider.method_defined?(name) }
+        names = (instance_methods - Object.instance_methods).grep_v(/\Ato_/) | properties.keys | [:name]
+        names.each { |name| lend(provider, name) unless own_method?(provider, name) }
       end
     end
 
     private
+
+    # Ruby's private methods, such as system, give way to a property. An action's private helpers do not.
+    def own_method?(provider, name)
+      provider.method_defined?(name) || (provider.private_method_defined?(name) && !Object.private_method_defined?(name))
+    end
 
     # With a property called user, `user` reads it and `user 'x'` still declares a resource.
     def lend(provider, name)
@@ -82,7 +71,7 @@ module Muster
       provider.send(:define_method, name) do |*arguments, &block|
         next method_missing(name, *arguments, &block) if property && !arguments.empty? && respond_to_missing?(name, false)
 
-        (arguments.empty? ? holder_of(name) : new_resource).public_send(name, *arguments, &block)
+        (arguments.empty? ? holder_of(name) : new_resource).send(name, *arguments, &block)
       end
     end
   end

@@ -20,6 +20,13 @@ module Muster
       http_message_in_query:           [true,      false], # for a GET, with the name as the default
       useradd_told_no_home:            [false,     true],  # -M, without manage_home
       removes_virtual_packages:        [false,     true],  # by removing the one package that provides the name
+      blocks_get_new_resource:         [false,     true],  # template(path) { |new_resource| }, in an action
+      node_lists_cookbooks:            [false,     true],  # node['cookbooks']
+      templates_know_their_origin:     [false,     true],  # @cookbook_name, template_name and their kin
+      full_assignment:                 [false,     true],  # default! replaces a hash; in 11.10 it is another name for force_default
+      ohai_version:                    %w[6.20.0 8.26.1],
+      facts_not_yet_known:             [%w[fips machine_id packages shells time], []], # so attributes may have these names
+      data_bag_item_decrypts:          [false,     true],
       file_verify:                     [false,     true],
       nil_counts_as_unset:             [false,     true],  # for default_unless and its kin
       platform_version_constraints:    [false,     true],  # '>= 14.0' in value_for_platform

@@ -43,7 +43,7 @@ module Muster
 
     def expression(indent, code, trim, newline)
       text(indent)
-      @ruby << "_buf << (#{code}).to_s;"
+      @ruby << "_buf << (#{code}).to_s.dup.force_encoding('UTF-8');"
       trim && newline ? @ruby << "\n" : text(newline)
     end
 

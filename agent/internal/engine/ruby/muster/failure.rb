@@ -57,7 +57,7 @@ module Muster
     def frames
       lines = Array(@error.backtrace)
       lines = [@error.message.scrub.lines.first.to_s, *lines] if @error.is_a?(SyntaxError)
-      lines.map { |line| PLACE.match(line) }.compact.map(&:captures)
+      lines.map { |line| PLACE.match(line.scrub) }.compact.map(&:captures)
     end
   end
 end

@@ -21,16 +21,19 @@ module Muster
       @node = Chef::Node.new(Chef::Config[:node_name] || @input['facts']['fqdn'], @run_list)
       @node.attributes.level(:fallback).update(@input['attributes']['fallback'] || {})
       @node.on_save { Host.call('save', to_save) unless Chef::Config[:why_run] }
-      @node.normal.update(Chef::Mixin::DeepMerge.hash_only_merge(@input['attributes']['saved'] || {}, @given))
+      @node.normal.update(Chef::Mixin::DeepMerge.hash_only_merge(Host.restore(@input['attributes']['saved'] || {}), @given))
+      @node.normal['tags'] = [] unless @node.normal.key?('tags')
       expand(@run_list)
       facts = @input['facts'].merge('recipes' => recipe_names, 'roles' => @roles, 'chef_packages' => chef_packages)
-      @node.attributes.take_facts(facts, @input['lazy_facts'])
+      facts['expanded_run_list'] = @recipes.map { |name| name.include?('::') ? name : "#{name}::default" }
+      @node.attributes.take_facts(facts, @input['lazy_facts'] - Dialect[:facts_not_yet_known])
       @node
     end
 
     def to_save
       check_depth(@node.normal, [])
-      { name: @node.name, run_list: @run_list.map(&:to_s), normal: own(@node.normal, @given) }
+      normal = own(@node.normal, @given).reject { |key, value| key == 'tags' && value == [] }
+      { name: @node.name, run_list: @run_list.map(&:to_s), normal: normal }
     end
 
     private
@@ -63,7 +66,7 @@ module Muster
     end
 
     def chef_packages
-      { 'chef' => { 'version' => Chef::VERSION } }
+      { 'chef' => { 'version' => Chef::VERSION, 'chef_root' => Chef::CHEF_ROOT }, 'ohai' => { 'version' => Dialect[:ohai_version] } }
     end
 
     def check_depth(value, keys)

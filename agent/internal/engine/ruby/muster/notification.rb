@@ -25,5 +25,14 @@ module Muster
       error = Chef::Exceptions::ResourceNotFound.new("it notifies #{@target}, which no recipe of this run declares")
       raise Failure.blame(error, @declarer, @place)
     end
+
+    # The target as far as it is known: the resource, or else its name.
+    def resource
+      @target
+    end
+
+    def duplicates?(other)
+      action == other.action && resource == other.resource
+    end
   end
 end

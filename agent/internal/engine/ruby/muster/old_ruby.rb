@@ -9,7 +9,8 @@ module Muster
       Forwardable: 'forwardable', IPAddr: 'ipaddr', Logger: 'logger', Open3: 'open3', OpenSSL: 'openssl',
       OpenStruct: 'ostruct', Pathname: 'pathname', SecureRandom: 'securerandom', Set: 'set', Shellwords: 'shellwords',
       Singleton: 'singleton', Socket: 'socket', StringIO: 'stringio', TCPSocket: 'socket', Tempfile: 'tempfile',
-      Timeout: 'timeout', URI: 'uri', YAML: 'yaml', CGI: 'cgi', RbConfig: 'rbconfig', Resolv: 'resolv', Zlib: 'zlib'
+      Timeout: 'timeout', URI: 'uri', YAML: 'yaml', CGI: 'cgi', RbConfig: 'rbconfig', Resolv: 'resolv', Zlib: 'zlib',
+      CSV: 'csv', Find: 'find', Monitor: 'monitor', OpenURI: 'open-uri', SocketError: 'socket', UDPSocket: 'socket', TCPServer: 'socket'
     }.freeze
 
     # Methods that a library adds to a core class. The library's own replaces the one made here.
@@ -19,6 +20,39 @@ module Muster
       [Time.singleton_class, :parse, 'time'], [Time, :iso8601, 'time'], [Time, :httpdate, 'time'], [Time, :rfc2822, 'time'],
       [String, :shellsplit, 'shellwords'], [Array, :to_set, 'set'], [Object, :URI, 'uri'], [Object, :Pathname, 'pathname']
     ].freeze
+
+    CONSTANTS = { Fixnum: Integer, Bignum: Integer, TRUE: true, FALSE: false, NIL: nil }.freeze
+
+    # The libraries that have changed since, each with the method of OldLibraries that mends it once it is loaded.
+    MENDED = { 'cgi' => :cgi, 'erb' => :erb, 'fileutils' => :file_utils, 'net/http' => :net_http, 'openssl' => :openssl, 'psych' => :yaml,
+               'rubygems' => :rubygems }.freeze
+
+    # What any object could call without a receiver.
+    module Functions
+      private
+
+      def open(target, *arguments, &block)
+        return super unless target.to_s.b.match?(%r{\A(https?|ftp)://}i)
+
+        require 'open-uri'
+        URI(target).open(*arguments, &block)
+      end
+      ruby2_keywords :open if respond_to?(:ruby2_keywords, true)
+
+      # Without a block, the word is a property or a definition's parameter.
+      def timeout(*arguments, &block)
+        block ? Timeout.timeout(*arguments, &block) : method_missing(:timeout, *arguments)
+      end
+
+      # Ruby 3.4 changed how a frame names its method, and cookbooks parse frames.
+      if (RUBY_VERSION.split('.').map(&:to_i) <=> [3, 4]) > 0
+        def caller(start = 1, length = nil)
+          frames = caller_locations(1)
+          frames = start.is_a?(Range) ? frames[start] : frames[start, length || frames.size]
+          frames&.map { |frame| "#{frame.path}:#{frame.lineno}:in `#{frame.base_label}'" }
+        end
+      end
+    end
 
     # URI.escape and its kin, which Ruby 3 dropped.
     module UriEscapes
@@ -40,9 +74,13 @@ module Muster
         Object.const_set(:Net, Module.new).autoload(:HTTP, 'net/http') unless Object.const_defined?(:Net)
         EXTENSIONS.each { |owner, name, library| load_on_call(owner, name, library) unless defines?(owner, name) }
         [File, Dir].each { |owner| owner.singleton_class.send(:alias_method, :exists?, :exist?) }
-        %i[Fixnum Bignum].each { |name| Object.const_set(name, Integer) unless Object.const_defined?(name) }
+        CONSTANTS.each { |name, value| Object.const_set(name, value) unless Object.const_defined?(name) }
         restore_methods
         Module.prepend(UriEscapes) # URI itself is loaded late, and by many ways
+      end
+
+      def loaded(library)
+        OldLibraries.public_send(MENDED[library]) if MENDED.key?(library)
       end
 
       private
@@ -55,6 +93,12 @@ module Muster
         { taint: proc { self }, untaint: proc { self }, tainted?: proc { false }, '=~': proc { |_| } }.each do |name, body|
           Kernel.send(:define_method, name, &body) unless defines?(Object, name)
         end
+        [Hash, ENV.singleton_class].each { |owner| owner.send(:alias_method, :index, :key) unless defines?(owner, :index) }
+        Object.include(Functions)
+        # Ruby 4 has Pathname from the start, but these only after a require.
+        return if Object.autoload?(:Pathname)
+
+        %i[find rmtree].each { |name| load_on_call(Pathname, name, 'pathname') unless defines?(Pathname, name) }
       end
 
       def load_on_call(owner, name, library)
@@ -63,6 +107,7 @@ module Muster
           require library
           send(name, *arguments, &block)
         end
+        owner.send(:ruby2_keywords, name) if owner.respond_to?(:ruby2_keywords, true)
       end
     end
   end

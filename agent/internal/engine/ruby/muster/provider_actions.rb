@@ -5,7 +5,7 @@ module Muster
   module ProviderActions
     # Converges an action's resources within that action, which is updated if any of them is.
     module InlineResources
-      def run_action(action)
+      def run_action(action = @action)
         @run_context = run_context.create_child
         super
       end

@@ -1,40 +1,43 @@
 # frozen_string_literal: true
 
 module Muster
-  # Which of the cookbooks' classes serve a word on this host: what `provides` and Chef::Platform.set declare.
+  # Which of the cookbooks' providers serves a resource on this host: what `provides` and Chef::Platform.set declare.
   module Provision
-    FILTERS = { platform: 'platform', on_platforms: 'platform', on_platform: 'platform', platform_family: 'platform_family', os: 'os',
-                platform_version: 'platform_version' }.freeze
-
-    @providers = {}
+    @handlers = @priorities = nil
 
     class << self
-      attr_reader :providers
       attr_accessor :platform_table
 
-      def here?(filters, &test)
-        filters.all? { |filter, wanted| !FILTERS.key?(filter) || matches?(Chef.node[FILTERS[filter]].to_s, wanted) } &&
-          (test.nil? || test.call(Chef.node))
+      def handlers
+        @handlers ||= Chef::NodeMap.new
       end
 
-      def provider_for(resource)
-        words = [resource.declared_type, resource.resource_name].compact.map(&:to_sym)
-        choices = platform_table ? providers.merge(platform_choices(resource.node)) : providers
-        choices.values_at(*words).compact.first
+      # Lists of providers, in the order in which they are preferred where several would do.
+      def priorities
+        @priorities ||= Chef::NodeMap.new
+      end
+
+      def provider_for(resource, action)
+        return unless @handlers || platform_table
+
+        [resource.declared_type, resource.resource_name].compact.map(&:to_sym).uniq.each do |word|
+          found = (platform_choices(resource.node)[word] if platform_table) || best_handler(resource, word, action)
+          return found if found
+        end
+        nil
       end
 
       private
 
+      def best_handler(resource, word, action)
+        willing = handlers.list(resource.node, word).select { |provider| provider.provides?(resource.node, resource) }
+        willing = (priorities.list(resource.node, word).flatten & willing) | willing
+        willing.find { |provider| provider.supports?(resource, action) } || willing.first
+      end
+
       def platform_choices(node)
         versions = platform_table[node['platform'].to_sym]
         [platform_table[:default][:default], versions[:default], versions[node['platform_version']]].compact.reduce(:merge)
-      end
-
-      def matches?(fact, wanted)
-        banned, allowed = Array(wanted).map(&:to_s).partition { |name| name.start_with?('!') }
-        return false if banned.include?("!#{fact}")
-
-        allowed.empty? || allowed.include?('all') || Chef::DSL::PlatformIntrospection.pick_version(allowed.product([true]).to_h, fact)
       end
     end
   end

@@ -1,11 +1,14 @@
 # frozen_string_literal: true
 
 module Muster
-  # A search query: field:value terms with * and ? wildcards, AND, OR, NOT and parentheses.
+  # A search query: field:value terms with * and ? wildcards or ranges, AND, OR, NOT and parentheses.
   # Terms side by side are alternatives, as in Solr, except that "a NOT b" means a and not b.
   class Query
-    TOKEN = /&&|\|\||[()!]|(?:"(?:\\.|[^"\\])*"|\\.|[^\s()"\\])+|\S/.freeze
+    BOUND = /"[^"]*"|[^\s"\[\]{}]+/.freeze
+    RANGE = /([\[{])\s*(#{BOUND})\s+TO\s+(#{BOUND})\s*([\]}])/.freeze
+    TOKEN = /&&|\|\||[()!]|(?:"(?:\\.|[^"\\])*"|\\.|:[\[{][^\[\]{}]*[\]}]|[^\s()"\\])+|\S/.freeze
     TERM = /\A((?:\\.|[^:\\])+):(.+)\z/m.freeze
+    OPERATORS = { '[' => '>=', '{' => '>', ']' => '<=', '}' => '<' }.freeze
     NEGATIONS = %w[NOT ! -].freeze
 
     MAX_BYTES = 64 << 10
@@ -14,6 +17,7 @@ module Muster
     def initialize(text)
       @text = text.to_s
       @depth = 0
+      @field = nil
       refuse("it is over the limit of #{MAX_BYTES >> 10} KiB; search more widely, and filter in Ruby") if @text.bytesize > MAX_BYTES
       @text = utf8(@text)
       refuse('it is not UTF-8 text') unless @text.valid_encoding?
@@ -39,7 +43,7 @@ module Muster
       when Hash then value.each { |key, item| index(item, keys + [key], fields) }
       when Array then value.each { |item| index(item, keys, fields) }
       when nil then nil
-      else [keys.last.to_s, keys.join('_')].uniq.each { |name| fields[name] << value.to_s }
+      else [keys.last.to_s, keys.join('_')].uniq.each { |name| fields[utf8(name).scrub] << utf8(value.to_s).scrub }
       end
       fields
     end
@@ -64,10 +68,21 @@ module Muster
         test = nested { operand }
         ->(fields) { !test.call(fields) }
       elsif take('(')
-        nested { any_of }.tap { take(')') || refuse('a parenthesis is not closed') }
+        group(@field)
+      elsif @tokens[1] == '(' && @tokens.first.end_with?(':')
+        group(@tokens.shift(2).first)
       else
         term(@tokens.shift || refuse('it ends too soon'))
       end
+    end
+
+    # In role:(web OR db), the field before the parenthesis is that of each term inside.
+    def group(field)
+      outer = @field
+      @field = field
+      nested { any_of }.tap { take(')') || refuse('a parenthesis is not closed') }
+    ensure
+      @field = outer
     end
 
     def nested
@@ -76,12 +91,21 @@ module Muster
     end
 
     def term(token)
+      token = "#{@field}#{token}" unless TERM.match?(token)
       return ->(_) { true } if ['*', '*:*'].include?(token)
 
       parts = TERM.match(token) || refuse("#{token} is not of the form field:value")
-      refuse('ranges and fuzzy matches are not supported') if parts[2].match?(/\A[\[{]|[^\\]~[\d.]*\z/)
-      field, value = parts.captures.map { |part| pattern(part) }
-      ->(fields) { fields.any? { |name, values| field.match?(name) && values.any? { |item| value.match?(item) } } }
+      refuse('fuzzy matches are not supported: use * and ?') if parts[2].match?(/[^\\]~[\d.]*\z/)
+      field = pattern(parts[1])
+      value = parts[2].start_with?('[', '{') ? range(parts[2]) : pattern(parts[2])
+      ->(fields) { fields.any? { |name, values| field.match?(name) && values.any? { |item| value === item } } }
+    end
+
+    # Values are compared as text, as Chef's index did. Square brackets include their bound, and * is none.
+    def range(text)
+      parts = /\A#{RANGE}\z/o.match(text) || refuse("#{text} is not a range such as [a TO b]")
+      limits = { OPERATORS[parts[1]] => parts[2], OPERATORS[parts[4]] => parts[3] }.reject { |_, bound| bound == '*' }
+      ->(item) { limits.all? { |operator, bound| item.public_send(operator, bound.delete('"').gsub(/\\(.)/, '\1')) } }
     end
 
     def pattern(text)

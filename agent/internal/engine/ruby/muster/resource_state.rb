@@ -3,16 +3,9 @@
 module Muster
   # A resource's properties as a whole: which are set, what the host has now, and what a namesake passes on.
   module ResourceState
-    NOT_CLONED = %i[@name @run_context @resource_name @declared_type @allowed_actions @action @guards @declared_at @updated
-                    @updated_by_last_action @enclosing_provider @cookbook_name @recipe_name @params].freeze
-
-    def property_is_set?(name)
-      self.class.properties.fetch(name.to_sym) { raise ArgumentError, "#{resource_name} has no property #{name}" }.set?(self)
-    end
-
-    def reset_property(name)
-      remove_instance_variable("@#{name}") if property_is_set?(name)
-    end
+    # The variables that place a resource in its run, and are no part of what it describes. Cookbooks add to the list.
+    FORBIDDEN_IVARS = HIDDEN_IVARS = %i[@name @run_context @resource_name @declared_type @allowed_actions @action @guards @declared_at
+                                        @updated @updated_by_last_action @enclosing_provider @cookbook_name @recipe_name @params].dup
 
     # A twin that load_current_value has filled in, or nil if there is no such thing on the host.
     def current_value
@@ -20,6 +13,7 @@ module Muster
 
       twin = self.class.new(name, run_context)
       (self.class.properties.values - self.class.state_properties).each { |property| property.copy(self, twin) }
+      twin.cookbook_name = cookbook_name
       twin.load_current_value!(self)
       twin
     rescue Chef::Exceptions::CurrentValueDoesNotExist
@@ -35,10 +29,14 @@ module Muster
           .map { |property| [property.name, property.get(self)] }.to_h.update(name: name)
     end
 
-    private
+    def identity
+      values = self.class.identity_properties.map { |property| [property.name, property.get(self)] }.to_h
+      values.size > 1 ? values : values.values.first || name
+    end
 
-    def clone_from(earlier)
-      (earlier.instance_variables - NOT_CLONED).each do |variable|
+    # Takes on the properties of an earlier resource. A class that is not to be cloned overrides this.
+    def load_from(earlier)
+      (earlier.instance_variables - FORBIDDEN_IVARS).each do |variable|
         value = earlier.instance_variable_get(variable)
         instance_variable_set(variable, value.instance_of?(Array) ? value.dup : value)
       end

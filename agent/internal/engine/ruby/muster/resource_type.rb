@@ -3,66 +3,55 @@
 module Muster
   # The class methods with which a resource declares itself.
   module ResourceType
-    @provided = {}
+    @built_in = {}
+    @map = nil
 
     class << self
-      attr_reader :provided
+      # What the cookbooks' classes provide. A run without any does not load the map.
+      def map
+        @map ||= Chef::NodeMap.new
+      end
 
       # The class behind a word in a recipe, or nil. A cookbook's own outranks a built-in one.
-      def find(word)
-        @provided.fetch(word) do
-          name = Loader.camelize(word)
-          next unless word.match?(/\A[a-z][a-z0-9_]*\z/) && name != 'LWRPBase' && Chef::Resource.const_defined?(name, false)
+      def find(word, node = Chef.node)
+        @map&.get(node, word) || (@built_in[word] ||= by_constant(word) || Unsupported.resource(word))
+      end
 
-          found = Chef::Resource.const_get(name, false)
-          @provided[word] = found if found.is_a?(ResourceType)
-        end
+      private
+
+      def by_constant(word)
+        name = Loader.camelize(word)
+        return unless word.match?(/\A[a-z][a-z0-9_]*\z/) && name != 'LWRPBase' && Chef::Resource.const_defined?(name, false)
+
+        found = Chef::Resource.const_get(name, false)
+        found if found.is_a?(ResourceType)
       end
     end
 
     def resource_name(word = nil)
-      provides(@resource_name = word.to_sym) if word
+      if word
+        @resource_name = word.to_sym
+        provides(@resource_name) unless ResourceType.map.holds?(@resource_name, self)
+      end
       @resource_name ||= name && name.split('::').last.gsub(/([a-z\d])([A-Z])/, '\1_\2').downcase.to_sym
     end
     alias resource_name= resource_name
 
+    def dsl_name
+      resource_name.to_s
+    end
+
     def provides(word, filters = {}, &test)
-      ResourceType.provided[word.to_sym] = self if Provision.here?(filters, &test)
+      ResourceType.map.set(word, self, filters, &test)
+    end
+
+    def resource_for_node(word, node)
+      ResourceType.find(word.to_sym, node) ||
+        raise(Chef::Exceptions::NoSuchResourceType, "#{word} is not a resource that Muster supports")
     end
 
     def use_automatic_resource_name
       resource_name(resource_name)
-    end
-
-    def lazy(&block)
-      Chef::DelayedEvaluator.new(&block)
-    end
-
-    # The properties that describe the thing, as opposed to finding it or saying how to act.
-    def state_properties(*names)
-      @state_names = names.flatten.map(&:to_sym) unless names.empty?
-      return properties.values_at(*@state_names).compact if instance_variable_defined?(:@state_names)
-
-      properties.values.reject { |property| Chef::Resource.properties.key?(property.name) }.select(&:state?)
-    end
-    alias state_attrs state_properties
-
-    def identity_properties(*names)
-      properties.values_at(*names.map(&:to_sym)).compact.each { |property| property.options[:identity] = true }
-    end
-    alias identity_attr identity_properties
-
-    def properties
-      @properties ||= inherited_value(:properties, {}).dup
-    end
-
-    def property(name, types = nil, options = {})
-      return property(name, nil, types) if types.is_a?(Hash)
-
-      declared = properties[name.to_sym] = Property.new(name, types, options)
-      # As in Chef 11 and 12, passing nil reads the value.
-      define_method(name) { |value = nil| value.nil? ? declared.get(self) : declared.set(self, value) }
-      define_method("#{name}=") { |value| declared.set(self, value) }
     end
 
     def actions(*names)

@@ -20,11 +20,13 @@ module Muster
         configure
         builder = NodeBuilder.new(@input)
         @status.node = builder.build
+        start
         converge(builder.recipes)
         @saved = builder.to_save unless Chef::Config[:why_run]
       end
       @status.end_time = Time.now
-      run_handlers
+      run_handlers(@status.success? ? :report_handlers : :exception_handlers)
+      attempt { @status.success? ? Chef.announce(:run_completed, @status.node) : Chef.announce(:run_failed, @status.exception) }
       finish
     end
 
@@ -36,12 +38,12 @@ module Muster
     rescue Exception => e
       raise unless Process.pid == pid # a child that a recipe forked is ending
 
-      @status.exception = e
+      @status.exception ? Chef::Log.error("An event handler failed: #{Failure.new(e)}") : @status.exception = e
     end
 
     def configure
       @input['config'].each { |name, value| Chef::Config[name] = value unless value.nil? || value.empty? }
-      Chef::Config.from_file(File.expand_path(@input['config_file'])) unless @input['config_file'].empty?
+      Chef::Config.from_file(Chef::Config[:config_file] = File.expand_path(@input['config_file'])) unless @input['config_file'].empty?
       Chef::Config[:why_run] = true if @input['why_run']
       make_cache unless Chef::Config[:why_run]
     end
@@ -55,18 +57,32 @@ module Muster
       Chef::Log.debug("No file cache: #{e.message}") # a recipe that needs it will say so
     end
 
+    # Does what solo.rb asked for.
+    def start
+      Chef::Config[:event_handlers].each { |handler| Chef.events.register(handler) }
+      @status.node.attributes.replace_facts(Ohai::System.new.run_plugins) if Chef::Config.key?(:ohai)
+      run_handlers(:start_handlers)
+    end
+
     def converge(recipes)
       context = Chef::RunContext.new(@status.node, Cookbooks.new(Chef::Config[:cookbook_path]))
       @status.run_context = Chef.run_context = context
       context.compiler.compile(recipes)
-      Chef::Runner.new(context).converge
+      announcing_converge(context) { Chef::Runner.new(context).converge }
       Mixlib::ShellOut.new(context.reboot_command).run_command.error! if context.reboot_command
     end
 
-    def run_handlers
-      Chef::Config[@status.success? ? :report_handlers : :exception_handlers].each do |handler|
-        handler.run_report_safely(@status)
-      end
+    def announcing_converge(context)
+      Chef.announce(:converge_start, context)
+      yield
+      Chef.announce(:converge_complete)
+    rescue Exception => e
+      Chef.announce(:converge_failed, e)
+      raise
+    end
+
+    def run_handlers(kind)
+      Chef::Config[kind].each { |handler| handler.run_report_safely(@status) }
     end
 
     def finish

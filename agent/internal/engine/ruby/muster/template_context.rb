@@ -5,25 +5,48 @@ module Muster
   class TemplateContext
     include Erubis::RubyEvaluator
 
+    # Where the template comes from. Each is a variable too.
+    ORIGIN = %i[cookbook_name recipe_name recipe_line_string recipe_path recipe_line template_name template_path].freeze
+
     # The resource finds partials and supplies helpers.
     def initialize(resource, variables)
       @muster_resource = resource
-      @muster_variables = variables
-      variables.each { |name, value| instance_variable_set("@#{name}", value) }
-      resource.helper_modules.each { |helpers| extend helpers }
+      @muster_variables = {}
+      variables.each { |name, value| self[name] = value }
+      resource&.helper_modules&.each { |helpers| extend helpers }
     end
+
+    def [](name)
+      instance_variable_get("@#{name}")
+    end
+
+    def []=(name, value)
+      instance_variable_set("@#{name}", @muster_variables[name] = value)
+    end
+
+    ORIGIN.each { |name| define_method(name) { self[name] } } if Dialect[:templates_know_their_origin]
 
     def node
       @node || raise(Chef::Exceptions::ValidationFailed, 'this partial was given its own variables, so add :node => node to them')
     end
 
     def render(source, options = {})
-      path = options[:local] ? source : @muster_resource.locate('templates', options[:source] || source, options[:cookbook])
-      TemplateContext.new(@muster_resource, options[:variables] || @muster_variables).render_file(path)
+      path = options[:local] ? source : locate_partial(options[:source] || source, options[:cookbook])
+      partial(options[:variables] || @muster_variables).render_file(path)
     end
 
     def inspect
       'the template'
+    end
+
+    private
+
+    def locate_partial(source, cookbook)
+      @muster_resource.locate('templates', source, cookbook)
+    end
+
+    def partial(variables)
+      TemplateContext.new(@muster_resource, variables)
     end
   end
 end
@@ -31,6 +54,10 @@ end
 # Defined out here, so that a template sees none of the engine's constants.
 Muster::TemplateContext.class_eval do
   def render_file(muster_path)
-    instance_eval(Muster::ErbCompiler.compile(Muster::Source.read(muster_path)), muster_path, 1)
+    render_text(Muster::Source.read(muster_path), muster_path)
+  end
+
+  def render_text(muster_text, muster_path)
+    instance_eval(Muster::ErbCompiler.compile(muster_text), muster_path, 1)
   end
 end

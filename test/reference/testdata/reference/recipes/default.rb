@@ -1,6 +1,6 @@
 # Writes what the engine declares to the file that the attribute `to` names.
 words = Muster::Host.call('features').grep(%r{\Achef/resource/[^/]+\z}).map { |feature| ::File.basename(feature).to_sym }
-types = (words | Muster::ResourceType.provided.keys).sort.map { |word| [word, Muster::ResourceType.find(word)] }.select(&:last)
+types = (words | Muster::ResourceType.map.map.keys).sort.map { |word| [word, Muster::ResourceType.find(word)] }.select(&:last)
 names = ->(methods) { methods.map(&:to_s).grep(/\A[a-z_]\w*[?!]?\z/).sort.uniq }
 
 resources = types.to_h.transform_values do |type|

@@ -8,13 +8,16 @@ class Chef
         Chef::DataBag.load(bag).keys
       end
 
-      def data_bag_item(bag, id)
-        Chef::DataBagItem.load(bag, id)
+      def data_bag_item(bag, id, secret = nil)
+        item = Chef::DataBagItem.load(bag, id)
+        encrypted = item.each_value.any? { |value| value.is_a?(Hash) && value.key?('encrypted_data') }
+        encrypted && Muster::Dialect[:data_bag_item_decrypts] ? Chef::EncryptedDataBagItem.load(bag, id, secret) : item
       end
 
-      def search(index, query = nil, options = {}, &block)
-        found = Chef::Search::Query.new.search(index, query, options, &block)
-        block ? true : found.first
+      def search(index, *arguments, &block)
+        rows = []
+        Chef::Search::Query.new.search(index, *arguments, &block || ->(row) { rows << row })
+        block ? true : rows
       end
     end
   end

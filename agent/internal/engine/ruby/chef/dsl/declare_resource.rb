@@ -5,24 +5,20 @@ class Chef
     # Makes, finds and edits resources by type and name. The includer has run_context, cookbook_name and recipe_name.
     module DeclareResource
       def build_resource(word, name, _created_at = nil, &block)
-        type = Muster::ResourceType.find(word.to_sym)
-        raise Chef::Exceptions::NoSuchResourceType, "#{word} is not a resource that Muster supports" unless type
-
+        type = Chef::Resource.resource_for_node(word, run_context.node)
         name ||= type.properties[:name]&.options&.[](:default)
         raise ArgumentError, "#{word} needs a name" if name.nil?
 
         resource = type.new(name, run_context)
         resource.declared_type = word.to_sym
         resource.declared_in(self)
-        resource.evaluate(&block) if block
+        resource.evaluate(block_argument(resource), &block) if block
+        resource.after_created
         resource
       end
 
       def declare_resource(word, name, _created_at = nil, &block)
-        resource = build_resource(word, name, &block)
-        run_context.resource_collection.insert(resource)
-        resource.after_created
-        resource
+        build_resource(word, name, &block).tap { |resource| run_context.resource_collection.insert(resource) }
       end
 
       def find_resource!(word, name)
@@ -37,11 +33,19 @@ class Chef
       end
 
       def edit_resource!(word, name, &block)
-        find_resource!(word, name).tap { |resource| resource.evaluate(&block) if block }
+        find_resource!(word, name).tap { |resource| resource.evaluate(block_argument(resource), &block) if block }
       end
 
       def edit_resource(word, name, &block)
         find_resource(word, name) ? edit_resource!(word, name, &block) : declare_resource(word, name, &block)
+      end
+
+      def delete_resource!(word, name)
+        run_context.resource_collection.delete("#{word}[#{name}]")
+      end
+
+      def delete_resource(word, name)
+        delete_resource!(word, name) if find_resource(word, name)
       end
 
       def with_run_context(which)
@@ -50,6 +54,13 @@ class Chef
         yield
       ensure
         @run_context = before
+      end
+
+      private
+
+      # In an action, a block that takes an argument gets the action's resource, which an edited resource does not know.
+      def block_argument(resource)
+        Chef::Provider === self && Muster::Dialect[:blocks_get_new_resource] ? new_resource : resource
       end
     end
   end

@@ -31,6 +31,14 @@ class Chef
         names.flatten.map(&:to_s).include?(node['platform_family'])
       end
 
+      def reboot_pending?
+        node.run_context.reboot_requested? || (platform?('ubuntu') && ::File.exist?('/var/run/reboot-required'))
+      end
+
+      def docker?(host = node)
+        host.read('virtualization', 'systems', 'docker') == 'guest'
+      end
+
       def value_for_platform(choices)
         versions = PlatformIntrospection.pick(choices, node['platform']) || {}
         [PlatformIntrospection.pick_version(versions, node['platform_version']),

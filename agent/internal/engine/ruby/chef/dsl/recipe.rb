@@ -10,8 +10,19 @@ class Chef
       include Chef::DSL::DeclareResource
       include Chef::Mixin::ShellOut
 
+      # Chef 12's name for this module with include_recipe and the data queries, which it has here anyway.
+      FullDSL = self
+
       def resources(*references)
         run_context.resource_collection.find(*references)
+      end
+
+      def resource_collection
+        run_context.resource_collection
+      end
+
+      def lazy(&block)
+        Chef::DelayedEvaluator.new(&block)
       end
 
       def method_missing(word, *arguments, &block)

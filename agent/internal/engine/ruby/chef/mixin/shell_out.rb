@@ -24,6 +24,17 @@ class Chef
         shell_out_with_systems_locale(*words).tap(&:error!)
       end
 
+      # For a provider, whose resource may have a timeout.
+      def shell_out_with_timeout(*words)
+        options = words.last.is_a?(Hash) ? words.pop : {}
+        seconds = new_resource.timeout if new_resource.class.method_defined?(:timeout)
+        shell_out(*words, { timeout: Float(seconds || 900) }.merge(options))
+      end
+
+      def shell_out_with_timeout!(*words)
+        shell_out_with_timeout(*words).tap(&:error!)
+      end
+
       def shell_out_compact(*words)
         shell_out(*words.flatten.compact)
       end

@@ -5,8 +5,11 @@ class Chef
     # The attributes of every precedence level, and their merged view. That view is built for one
     # top-level key at a time, and kept until something under that key is written.
     class Attribute
+      include Muster::AttributePaths
+      include Muster::AttributeEditing
+
       # Lowest first. Arrays are united within a group, and replaced from one group to the next.
-      GROUPS = [
+      PRECEDENCE = [
         %i[fallback], # Muster's own level, for values that any cookbook's default must beat
         %i[default env_default role_default force_default],
         %i[normal],
@@ -17,7 +20,7 @@ class Chef
       def initialize
         @merged = {}
         @lazy_facts = []
-        @levels = GROUPS.flatten.map { |name| [name, VividMash.new(nil, self)] }.to_h
+        @levels = PRECEDENCE.flatten.map { |name| [name, VividMash.new(nil, self)] }.to_h
       end
 
       def level(name)
@@ -25,10 +28,38 @@ class Chef
         @levels.fetch(name)
       end
 
+      PRECEDENCE.flatten.each do |name|
+        define_method(name) { level(name) }
+        define_method("#{name}=") { |values| level(name).update(Immutable.thaw(values).tap { level(name).clear }) }
+      end
+
+      def attributes
+        self
+      end
+
+      def merged_attributes
+        Immutable.copy(to_hash)
+      end
+
+      %i[default override].each do |group|
+        define_method("combined_#{group}") { |*keys| combined(Muster::AttributeEditing::GROUPS[group], keys) }
+      end
+
+      # The value that some of the levels give on their own.
+      def combined(names, keys)
+        values = names.map { |name| keys.empty? ? @levels[name] : @levels[name].read(*keys) }
+        Immutable.copy(values.reduce { |merged, value| Chef::Mixin::DeepMerge.merge(merged, value) })
+      end
+
       # The facts in lazy_names are fetched when they are first read.
       def take_facts(facts, lazy_names)
         @levels[:automatic].update(facts)
         @lazy_facts = lazy_names
+      end
+
+      def replace_facts(facts)
+        @lazy_facts -= facts.keys
+        @levels[:automatic].update(facts)
       end
 
       def add_recipe(name)
@@ -82,7 +113,7 @@ class Chef
       end
 
       def merge(key)
-        GROUPS.reduce(nil) do |lower, group|
+        PRECEDENCE.reduce(nil) do |lower, group|
           value = group.reduce(nil) { |merged, name| Chef::Mixin::DeepMerge.merge(merged, @levels[name].fetch(key, nil)) }
           Chef::Mixin::DeepMerge.hash_only_merge(lower, value)
         end

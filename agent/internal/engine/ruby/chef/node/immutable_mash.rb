@@ -4,6 +4,8 @@ class Chef
   class Node
     # A hash of the merged attributes. Keys can also be read as methods.
     class ImmutableMash < Mash
+      include Muster::AttributePaths
+
       Immutable::HASH_MUTATORS.each { |name| define_method(name) { |*| Immutable.refuse } }
 
       alias attribute? key?

@@ -4,6 +4,8 @@ class Chef
   class Node
     # A hash of one precedence level. Reading a missing key creates it, so that a nested one can be set.
     class VividMash < Mash
+      include Muster::AttributePaths
+
       # A list of one precedence level.
       class List < Array
         def initialize(items, &on_change)
@@ -45,6 +47,37 @@ class Chef
       end
 
       alias attribute? key?
+
+      # Sets a nested key, and replaces anything on the way that is not a hash. Without arguments, the word is an attribute.
+      def write(*keys_and_value)
+        return self['write'] if keys_and_value.empty?
+
+        *way, last, value = keys_and_value
+        holder = way.reduce(self) do |values, key|
+          values[key] = {} unless values[key].is_a?(Hash)
+          values[key]
+        end
+        holder[last] = value
+      end
+
+      def write!(*way, last, value)
+        blocked = (1..way.size).map { |count| way.first(count) }.find { |keys| exist?(*keys) && !read(*keys).is_a?(Hash) }
+        raise Chef::Exceptions::AttributeTypeMismatch, "the attribute #{blocked.inspect} is not a hash" if blocked
+
+        write(*way, last, value)
+      end
+
+      def unlink(*way, last)
+        holder = way.empty? ? self : read(*way)
+        return holder.delete_at(last) if holder.is_a?(Array) && last.is_a?(Integer)
+
+        holder.delete(last) if holder.is_a?(Hash) && holder.key?(last)
+      end
+
+      def unlink!(*keys)
+        read!(*keys)
+        unlink(*keys)
+      end
 
       def to_hash
         Immutable.thaw(self)

@@ -14,6 +14,9 @@ class Chef
         choice.define_singleton_method(:init) { init }
       end
 
+      # In Chef these classes inherit from Service, so recipes also write Init::Debian.
+      %i[Debian Redhat Insserv Invokercd Systemd Upstart].each { |name| Init.const_set(name, const_get(name)) }
+
       def whyrun_supported?
         true
       end

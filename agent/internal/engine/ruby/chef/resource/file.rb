@@ -28,6 +28,9 @@ class Chef
         Chef::Log.warn("#{display_name}: content has no effect beside a source") if self.class.properties.key?(:source) && content
         values = super.update(backup: backup || 0).update(content_properties(action))
         Muster::Verification.check(verifications, action, values) unless verifications.empty?
+        content = values[:content]
+        # Binary content may be large, and base64 is the smallest form in which it can travel.
+        values[:content] = { base64: [content].pack('m0') } if content && !content.dup.force_encoding(Encoding::UTF_8).valid_encoding?
         values
       end
 

@@ -31,7 +31,32 @@ class Chef
         template = local ? source : locate('templates', source)
         return {} if Chef::Config[:why_run] && !::File.exist?(template) # an earlier resource may have made it
 
-        { content: Muster::TemplateContext.new(self, {}.merge(variables).update(node: node)).render_file(template) }
+        values = origin(template).merge(worked_out(variables)).update(node: node)
+        { content: Muster::TemplateContext.new(self, values).render_file(template) }
+      end
+
+      def origin(template)
+        return {} unless Muster::Dialect[:templates_know_their_origin]
+
+        file, line = declared_at
+        { cookbook_name: cookbook_name, recipe_name: recipe_name, recipe_line_string: source_line, recipe_path: file, recipe_line: line,
+          template_name: source, template_path: template }
+      end
+
+      # The value with each `lazy` in it evaluated. What holds none stays the object that the recipe gave.
+      def worked_out(value)
+        return worked_out(value.call) if value.is_a?(Chef::DelayedEvaluator)
+        return value unless holds_lazy?(value)
+
+        value.is_a?(Hash) ? value.merge(value) { |_, item, _| worked_out(item) } : value.map { |item| worked_out(item) }
+      end
+
+      def holds_lazy?(value)
+        case value
+        when Hash then value.each_value.any? { |item| holds_lazy?(item) }
+        when Array then value.any? { |item| holds_lazy?(item) }
+        else value.is_a?(Chef::DelayedEvaluator)
+        end
       end
     end
   end

@@ -17,7 +17,7 @@ class Chef
       end
 
       def search_file_replace(pattern, text)
-        edit(pattern) { |line| line.gsub(Regexp.new(pattern), text) }
+        edit(pattern) { |line| line.valid_encoding? ? line.gsub(Regexp.new(pattern), text) : replace_around_bytes(line, pattern, text) }
       end
 
       def search_file_delete_line(pattern)
@@ -57,6 +57,12 @@ class Chef
       end
 
       private
+
+      # A pattern cannot be tried on bytes that are not UTF-8, so each is a private character for that time.
+      def replace_around_bytes(line, pattern, text)
+        masked = line.scrub { |bytes| bytes.bytes.map { |byte| 0x10FF00 + byte }.pack('U*') }.gsub(Regexp.new(pattern), text)
+        masked.b.gsub(/\xF4\x8F[\xBE\xBF]./n) { |stand_in| (stand_in.unpack1('U') - 0x10FF00).chr }.force_encoding(Encoding::UTF_8)
+      end
 
       def line_of(text)
         text.end_with?("\n") ? text : "#{text}\n"

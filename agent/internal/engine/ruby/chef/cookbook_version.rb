@@ -1,0 +1,5 @@
+# frozen_string_literal: true
+
+class Chef
+  CookbookVersion = Muster::Cookbook
+end

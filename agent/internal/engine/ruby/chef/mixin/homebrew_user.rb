@@ -1,0 +1,10 @@
+# frozen_string_literal: true
+
+class Chef
+  module Mixin
+    # Cookbooks that also serve macOS include this as they load.
+    module HomebrewUser
+      Muster::Unsupported.define_methods(self, %i[find_homebrew_uid], 'it is only for macOS')
+    end
+  end
+end

@@ -1,0 +1,8 @@
+# frozen_string_literal: true
+
+class Chef
+  module Mixin
+    # Chef 10's name for include_recipe.
+    LanguageIncludeRecipe = Chef::DSL::IncludeRecipe
+  end
+end

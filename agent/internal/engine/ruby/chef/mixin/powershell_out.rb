@@ -1,0 +1,10 @@
+# frozen_string_literal: true
+
+class Chef
+  module Mixin
+    # Cookbooks that also serve Windows include this as they load.
+    module PowershellOut
+      Muster::Unsupported.define_methods(self, %i[powershell_out powershell_out!], 'it is only for Windows')
+    end
+  end
+end
