@@ -112,3 +112,58 @@ func TestExportLeavesAnExistingCloneAlone(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestFailedReleasesAreNeitherKeptNorRolledBackTo(t *testing.T) {
+	for _, resource := range []string{"deploy", "deploy_revision"} {
+		f := newFixture(t, "")
+		deploy := func(more string) error {
+			f.recipe(resource + "('OUT/app') { repository 'OUT/repo'; keep_releases 2; " + more + " }")
+			_, err := f.run()
+			return err
+		}
+		for _, step := range [][3]string{
+			{"one", "", "one"}, {"two", "before_symlink { raise 'no' }", "one two"}, {"three", "restart_command 'false'", "one three"},
+			{"four", "rollback_on_error true; after_restart { raise 'no' }", "one three"}, {"five", "", "five one"},
+		} {
+			if f.shell("commit repo " + step[0]); (deploy(step[1]) == nil) != (step[1] == "") {
+				t.Fatalf("deploying %s:\n%s", step[0], &f.log)
+			}
+			if got := f.shell("test -e app/current; sort app/releases/*/version | xargs"); got != step[2] {
+				t.Errorf("%s kept %s after %s, want %s", resource, got, step[0], step[2])
+			}
+		}
+		if err := deploy("action :rollback"); err != nil {
+			t.Fatal(err)
+		}
+		f.wantFile("out/app/current/version", "one\n")
+		if got := f.shell("ls -A app/releases | wc -l"); got != "1" {
+			t.Errorf("%s left %s entries", resource, got)
+		}
+	}
+}
+
+func TestRunAndSudoDeclareResourcesInACallback(t *testing.T) {
+	f := newFixture(t, `deploy 'OUT/app' do
+		repository 'OUT/repo'; environment 'WORD' => 'second'
+		before_migrate do
+			execute 'echo first >>OUT/order'
+			run 'echo $WORD $(cat version) >>OUT/order'
+			run('echo guarded >>OUT/order') { only_if { false } }
+			sudo 'echo third$WORD >>OUT/order'
+			ruby_block('late') { block { run 'echo fourth >>OUT/order' } }
+		end
+	end`)
+	f.shell("commit repo one")
+	f.succeed()
+	f.wantFile("out/order", "first\nsecond one\nthird\nfourth\n")
+}
+
+func TestGitTakesPropertiesThatWereQuotedForAShell(t *testing.T) {
+	f := newFixture(t, `git('OUT/clone') { repository "'ssh://git.invalidOUT/repo'"; revision '"v(1)"'; remote "'up'"; ssh_wrapper 'sh "OUT/my ssh"' }`)
+	f.write("out/my ssh", "for last; do :; done\nexec sh -c \"$last\"\n")
+	f.shell("commit repo one; git -C repo tag 'v(1)'; commit repo two")
+	f.succeed()
+	if got := f.shell("cat clone/version; git -C clone remote"); got != "one\nup" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -56,7 +56,7 @@ func TestBadDownloadLeavesThingsAsTheyWere(t *testing.T) {
 		"remote_file(path) { source 'URL/data?key=hunter2'; checksum '0' * 64 }": "refused",
 		"remote_file(path) { source 'URL/gone?key=hunter2' }":                    "404",
 		"remote_file(path) { source 'URL/cut' }":                                 "unexpected EOF",
-		"remote_file(path) { source 'URL/%zz' }":                                 "malformed",
+		"remote_file(path) { source 'http://me:hunter2@a:b/' }":                  "malformed",
 		"remote_file(path) { source 'file://OUT/absent' }":                       "no such file",
 		"cookbook_file(path) { source 'absent' }":                                "absent",
 		"remote_directory(path) { source 'absent' }":                             "absent",
@@ -64,7 +64,7 @@ func TestBadDownloadLeavesThingsAsTheyWere(t *testing.T) {
 		"git(path + '.git') { repository 'URL/gone' }":                           "git ls-remote",
 	} {
 		for _, dialect := range []int{11, 12} {
-			f := newFixture(t, "%w[OUT/old OUT/absent].each { |path| "+strings.ReplaceAll(properties, "URL", url)+".ignore_failure(true) }")
+			f := newFixture(t, "Chef::Config[:http_retry_delay] = 0; %w[OUT/old OUT/absent].each { |path| "+strings.ReplaceAll(properties, "URL", url)+".ignore_failure(true) }")
 			f.Dialect = dialect
 			f.write("out/old", "old")
 			report, err := json.Marshal(f.succeed().Report)

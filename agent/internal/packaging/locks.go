@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -27,7 +28,7 @@ var (
 
 // locksOf lists the files that a command locks with fcntl.
 func locksOf(argv []string) []string {
-	switch argv[0] {
+	switch filepath.Base(argv[0]) {
 	case "apt-get":
 		if argv[len(argv)-1] == "update" {
 			return []string{listsLock}
@@ -89,7 +90,7 @@ func heldLock(locks []string) string {
 // watchTransaction is called before a program starts. Its result tells whether the program has begun to change
 // packages. Until then, as while it downloads, it can be stopped without harm.
 func watchTransaction(program string) (begun func() bool) {
-	switch program {
+	switch filepath.Base(program) {
 	case "apt-get":
 		before := journalTime()
 		return func() bool { return !journalTime().Equal(before) }

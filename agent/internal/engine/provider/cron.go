@@ -51,6 +51,9 @@ func (c *cronEntry) plan(ctx context.Context, r Request) ([]Step, error) {
 	if err != nil {
 		return nil, err
 	}
+	if want != "" && !process.CronRuns() {
+		_, _ = fmt.Fprintf(r.Output, "WARN: cron[%s] will not run, since no cron daemon does: start the service cron (crond on the RHEL family)\n", c.Name)
+	}
 	before, have, after := cutCronEntry(table, c.Name)
 	if strings.TrimSpace(have) == strings.TrimSpace(want) {
 		return nil, nil

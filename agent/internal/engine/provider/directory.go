@@ -17,7 +17,7 @@ type directory struct {
 	Recursive bool `json:"recursive"`
 }
 
-func (d *directory) plan(_ context.Context, r Request) ([]Step, error) {
+func (d *directory) plan(ctx context.Context, r Request) ([]Step, error) {
 	named, err := entryPath(r, d.Path)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func (d *directory) plan(_ context.Context, r Request) ([]Step, error) {
 	}
 	switch {
 	case r.Action == "create":
-		return d.planCreate(r, path, info)
+		return d.planCreate(ctx, r, path, info)
 	case r.Action != "delete":
 		return nil, r.unsupported()
 	case info == nil:
@@ -44,13 +44,13 @@ func (d *directory) plan(_ context.Context, r Request) ([]Step, error) {
 	return []Step{{Says: "delete " + named, Apply: func() error { return os.Remove(named) }}}, nil
 }
 
-func (d *directory) planCreate(r Request, path string, info fs.FileInfo) ([]Step, error) {
+func (d *directory) planCreate(ctx context.Context, r Request, path string, info fs.FileInfo) ([]Step, error) {
 	want, steps, err := d.compare(r, info, 0o777)
 	if err != nil {
 		return nil, err
 	}
 	if info != nil {
-		return appliedBy(steps, func() error { return want.applyTo(path) }), nil
+		return appliedBy(steps, r.labelled(ctx, path, func() error { return want.applyTo(path) })), nil
 	}
 	if !d.Recursive {
 		if err := needParent(r, path); err != nil {
@@ -74,5 +74,15 @@ func (d *directory) planCreate(r Request, path string, info fs.FileInfo) ([]Step
 		}
 		return want.applyTo(path)
 	}
-	return append([]Step{{Says: "create the folder " + path, Apply: create}}, steps...), nil
+	return append([]Step{{Says: "create the folder " + path, Apply: r.labelled(ctx, topmostMissing(path), create, "-R")}}, steps...), nil
+}
+
+// topmostMissing is the first folder that making the path would create.
+func topmostMissing(path string) string {
+	for {
+		if _, err := os.Lstat(filepath.Dir(path)); !errors.Is(err, fs.ErrNotExist) {
+			return path
+		}
+		path = filepath.Dir(path)
+	}
 }

@@ -27,7 +27,7 @@ type file struct {
 	ManageSymlinkSource *bool `json:"manage_symlink_source"`
 }
 
-func (f *file) plan(_ context.Context, r Request) ([]Step, error) {
+func (f *file) plan(ctx context.Context, r Request) ([]Step, error) {
 	path, err := entryPath(r, f.Path)
 	if err != nil {
 		return nil, err
@@ -44,14 +44,14 @@ func (f *file) plan(_ context.Context, r Request) ([]Step, error) {
 	}
 	switch r.Action {
 	case "create":
-		return f.planCreate(r, path, info)
+		return f.planCreate(ctx, r, path, info)
 	case "create_if_missing":
 		if info != nil {
 			return nil, nil
 		}
-		return f.planCreate(r, path, info)
+		return f.planCreate(ctx, r, path, info)
 	case "touch":
-		steps, err := f.planCreate(r, path, info)
+		steps, err := f.planCreate(ctx, r, path, info)
 		touch := func() error { return os.Chtimes(path, time.Now(), time.Now()) }
 		return append(steps, Step{Says: "update the times of " + path, Apply: touch}), err
 	}
@@ -65,7 +65,7 @@ func (f *file) followsLinks() bool {
 	return !f.ForceUnlink
 }
 
-func (f *file) planCreate(r Request, path string, info fs.FileInfo) ([]Step, error) {
+func (f *file) planCreate(ctx context.Context, r Request, path string, info fs.FileInfo) ([]Step, error) {
 	var steps []Step
 	if info != nil && !info.Mode().IsRegular() {
 		if !f.ForceUnlink {
@@ -88,10 +88,10 @@ func (f *file) planCreate(r Request, path string, info fs.FileInfo) ([]Step, err
 			return nil, err
 		}
 		if same {
-			return appliedBy(accessSteps, func() error { return want.applyTo(path) }), nil
+			return appliedBy(accessSteps, r.labelled(ctx, path, func() error { return want.applyTo(path) })), nil
 		}
 	}
-	write := Step{Says: "create " + path, Apply: func() error { return f.write(r, path, info != nil, want) }}
+	write := Step{Says: "create " + path, Apply: r.labelled(ctx, path, func() error { return f.write(r, path, info != nil, want) })}
 	if info != nil {
 		write.Says = "replace the content of " + path
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"os/user"
 	"regexp"
 	"strconv"
@@ -76,7 +77,9 @@ func (g *git) settings(dir string) (process.Settings, error) {
 	s := process.Settings{Cwd: dir, User: g.User, Group: g.Group, Timeout: g.Timeout, Environment: map[string]*process.Bytes{}}
 	set := func(name string, value process.Bytes) { s.Environment[name] = &value }
 	set("GIT_TERMINAL_PROMPT", "0")
-	if g.SSHWrapper != "" {
+	if _, err := os.Stat(g.SSHWrapper); err != nil && strings.ContainsAny(g.SSHWrapper, ` "'\$~`) {
+		set("GIT_SSH_COMMAND", process.Bytes(g.SSHWrapper)) // git gives this one to a shell
+	} else if g.SSHWrapper != "" {
 		set("GIT_SSH", process.Bytes(g.SSHWrapper))
 	}
 	uid, err := g.User.UID(-1)

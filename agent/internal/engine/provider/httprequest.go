@@ -35,11 +35,18 @@ func (h *httpRequest) plan(ctx context.Context, r Request) ([]Step, error) {
 	}
 	request := method + " to " + r.show(address)
 	send := func() (modified bool, err error) {
-		response, err := h.send(ctx, method, address, header, string(h.Body))
+		err = h.retrying(ctx, r, "sending "+request, func() error {
+			response, err := h.send(ctx, method, address, header, string(h.Body))
+			if err != nil {
+				return err
+			}
+			modified = response.StatusCode != http.StatusNotModified
+			return response.Body.Close()
+		})
 		if err != nil {
 			return false, fmt.Errorf("sending %s: %w", request, err)
 		}
-		return response.StatusCode != http.StatusNotModified, response.Body.Close()
+		return modified, nil
 	}
 	step := Step{Says: "send " + request}
 	if method != http.MethodHead || r.WhyRun {

@@ -19,7 +19,7 @@ type link struct {
 	access
 }
 
-func (l *link) plan(_ context.Context, r Request) ([]Step, error) {
+func (l *link) plan(ctx context.Context, r Request) ([]Step, error) {
 	path, err := entryPath(r, l.TargetFile)
 	if err != nil {
 		return nil, err
@@ -47,10 +47,10 @@ func (l *link) plan(_ context.Context, r Request) ([]Step, error) {
 	if hard {
 		return l.planHard(r, path, info), nil
 	}
-	return l.planSymbolic(r, path, info)
+	return l.planSymbolic(ctx, r, path, info)
 }
 
-func (l *link) planSymbolic(r Request, path string, info fs.FileInfo) ([]Step, error) {
+func (l *link) planSymbolic(ctx context.Context, r Request, path string, info fs.FileInfo) ([]Step, error) {
 	says := fmt.Sprintf("link %s to %s", path, l.To)
 	if old, err := os.Readlink(path); err == nil && old != l.To {
 		says, info = fmt.Sprintf("change the link %s from %s to %s", path, old, l.To), nil
@@ -73,10 +73,10 @@ func (l *link) planSymbolic(r Request, path string, info fs.FileInfo) ([]Step, e
 			return want.applyTo(temporary)
 		})
 	}
-	return append([]Step{{Says: says, Apply: create}}, steps...), nil
+	return append([]Step{{Says: says, Apply: r.labelled(ctx, path, create)}}, steps...), nil
 }
 
-// planHard leaves the owner and mode alone, as Chef does: they are the linked file's.
+// planHard leaves the owner, mode and label alone, as Chef does: they are the linked file's.
 func (l *link) planHard(r Request, path string, info fs.FileInfo) []Step {
 	to := r.Parent.Abs(l.To)
 	if target, err := os.Lstat(to); err == nil && info != nil && os.SameFile(target, info) {

@@ -18,9 +18,11 @@ type mount struct {
 	DeviceType string   `json:"device_type"`
 	Type       string   `json:"fstype"`
 	Options    []string `json:"options"`
-	Dump       int      `json:"dump"`
-	Pass       int      `json:"pass"`
-	Remount    bool     `json:"remount"`
+	// CommandOptions are the options as the mount command takes them, without the quotes that were meant for a shell.
+	CommandOptions string `json:"command_options"`
+	Dump           int    `json:"dump"`
+	Pass           int    `json:"pass"`
+	Remount        bool   `json:"remount"`
 }
 
 func (m *mount) plan(ctx context.Context, r Request) ([]Step, error) {
@@ -33,7 +35,7 @@ func (m *mount) plan(ctx context.Context, r Request) ([]Step, error) {
 		}
 	}
 	if r.Action == "enable" || r.Action == "disable" {
-		return m.planFstab(r)
+		return m.planFstab(ctx, r)
 	}
 	h := newHostTools(ctx, r, 0)
 	mounted, err := m.mounted(h)
@@ -41,7 +43,7 @@ func (m *mount) plan(ctx context.Context, r Request) ([]Step, error) {
 		return nil, err
 	}
 	attach := h.step(fmt.Sprintf("mount %s on %s", m.source(), m.Point),
-		slices.Concat([]string{"mount"}, flagIf(m.Type != "auto", "-t", m.Type), []string{"-o", m.options(), m.source(), m.Point})...)
+		slices.Concat([]string{"mount"}, flagIf(m.Type != "auto", "-t", m.Type), []string{"-o", m.CommandOptions, m.source(), m.Point})...)
 	detach := h.step("unmount "+m.Point, "umount", m.Point)
 	switch r.Action {
 	case "mount":
@@ -53,7 +55,7 @@ func (m *mount) plan(ctx context.Context, r Request) ([]Step, error) {
 		return []Step{detach}, nil
 	case "remount":
 		if m.Remount {
-			return []Step{h.step("remount "+m.Point, "mount", "-o", "remount,"+m.options(), m.Point)}, nil
+			return []Step{h.step("remount "+m.Point, "mount", "-o", "remount,"+m.CommandOptions, m.Point)}, nil
 		}
 		return []Step{detach, attach}, nil
 	}

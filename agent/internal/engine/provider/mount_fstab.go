@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,7 +20,7 @@ const fstabFile = "/etc/fstab"
 
 var escapeFstab = strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`).Replace
 
-func (m *mount) planFstab(r Request) ([]Step, error) {
+func (m *mount) planFstab(ctx context.Context, r Request) ([]Step, error) {
 	path, _, err := follow(fstabFile)
 	if err != nil {
 		return nil, err
@@ -33,9 +34,9 @@ func (m *mount) planFstab(r Request) ([]Step, error) {
 		return nil, nil
 	}
 	verb := editVerb(removed, added)
-	step := Step{Says: fmt.Sprintf("%s the line for %s in %s", verb, m.Point, fstabFile), Apply: func() error {
+	step := Step{Says: fmt.Sprintf("%s the line for %s in %s", verb, m.Point, fstabFile), Apply: r.labelled(ctx, path, func() error {
 		return renameio.WriteFile(path, []byte(edited), 0o644, renameio.WithTempDir(filepath.Dir(path)))
-	}}
+	})}
 	if !r.Sensitive { // without the other lines, which may hold passwords
 		step.Diff = fstabPassword.ReplaceAllString(udiff.Unified(fstabFile, fstabFile, removed, added), "$1=(hidden)")
 	}

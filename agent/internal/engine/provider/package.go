@@ -25,6 +25,7 @@ type packageSet struct {
 	Arch           []string `json:"arch"`
 	FlushCache     []string `json:"flush_cache"`
 	AllowDowngrade bool     `json:"allow_downgrade"`
+	YumBinary      string   `json:"yum_binary"`
 	Family         string   `json:"family"`
 	// RemovesVirtual lets a removal name a package by what it provides.
 	RemovesVirtual bool `json:"removes_virtual"`

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -21,6 +22,7 @@ func newRPMPackages(h hostTools, p *packageSet) (packageManager, error) {
 	if m.program == "yum" && h.has("dnf") {
 		m.program = "dnf"
 	}
+	m.program = cmp.Or(p.YumBinary, m.program)
 	if h.Action == "reconfig" || m.program == "rpm" && strings.HasSuffix(h.Action, "lock") {
 		return nil, fmt.Errorf("%w by %s", h.unsupported(), m.program)
 	}

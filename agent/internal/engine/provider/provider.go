@@ -26,6 +26,8 @@ type Request struct {
 	WhyRun     bool
 	Parent     process.Parent
 	BackupPath string
+	// KeepLabels stops files from being given the SELinux labels of the host's policy.
+	KeepLabels bool
 	// Output takes what commands print.
 	Output io.Writer
 

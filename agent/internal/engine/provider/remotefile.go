@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -30,6 +31,7 @@ type remoteFile struct {
 	UseETag         bool     `json:"use_etag"`
 	UseLastModified bool     `json:"use_last_modified"`
 	Verify          []string `json:"verify"`
+	ShowProgress    bool     `json:"show_progress"`
 	CachePath       string   `json:"cache_path"`
 }
 
@@ -90,7 +92,11 @@ func (f *remoteFile) fetch(ctx context.Context, r Request, address *url.URL, pre
 		}
 		got.SHA256 = digestOf(path)
 	case "http", "https":
-		if path, got, err = f.download(ctx, r, address, present); err != nil {
+		err = f.retrying(ctx, r, "downloading "+r.show(address), func() (err error) {
+			path, got, err = f.download(ctx, r, address, present)
+			return err
+		})
+		if err != nil {
 			return "", err
 		}
 	default:
@@ -139,7 +145,12 @@ func (f *remoteFile) download(ctx context.Context, r Request, address *url.URL, 
 		return "", validators{}, err
 	}
 	hash := sha256.New()
-	if _, err := io.Copy(io.MultiWriter(spool, hash), response.Body); err != nil {
+	body, err := f.bodyOf(r, address, response)
+	if err == nil {
+		_, err = io.Copy(io.MultiWriter(spool, hash), body)
+	}
+	if err != nil {
+		spool.Close() // before the next attempt needs the room
 		return "", validators{}, err
 	}
 	got := validators{validatorsFormat, hex.EncodeToString(hash.Sum(nil)), response.Header.Get("ETag"), response.Header.Get("Last-Modified")}
@@ -147,6 +158,18 @@ func (f *remoteFile) download(ctx context.Context, r Request, address *url.URL, 
 		_ = renameio.WriteFile(record, data, 0o600) // without it, the next run downloads again
 	}
 	return path, got, nil
+}
+
+func (f *remoteFile) bodyOf(r Request, address *url.URL, response *http.Response) (io.Reader, error) {
+	body := io.Reader(response.Body)
+	if f.ShowProgress {
+		body = io.TeeReader(body, &progress{log: r.Output, size: response.ContentLength})
+	}
+	// Many servers call a .gz or .tgz file's own compression an encoding.
+	if slices.ContainsFunc([]string{address.Path, address.RawQuery, f.Path}, func(name string) bool { return strings.HasSuffix(name, "gz") }) {
+		return body, nil
+	}
+	return decoded(body, response.Header.Get("Content-Encoding"))
 }
 
 // conditions are empty unless the file is still what the server last sent.

@@ -24,8 +24,10 @@ type userAccount struct {
 	Password   *string         `json:"password"`
 	System     bool            `json:"system"`
 	ManageHome bool            `json:"manage_home"`
-	NonUnique  bool            `json:"non_unique"`
-	Force      bool            `json:"force"`
+	// NoHome overrules CREATE_HOME in login.defs.
+	NoHome    bool `json:"no_home"`
+	NonUnique bool `json:"non_unique"`
+	Force     bool `json:"force"`
 }
 
 func (u *userAccount) plan(ctx context.Context, r Request) ([]Step, error) {
@@ -103,7 +105,7 @@ func (u *userAccount) differences(h hostTools, entry []string) (flags []string, 
 
 func (u *userAccount) planCreate(h hostTools) ([]Step, error) {
 	flags, details, err := u.differences(h, nil)
-	argv := slices.Concat([]string{"useradd"}, flags, flagIf(u.ManageHome, "-m"), flagIf(u.System, "-r"), []string{u.Name})
+	argv := slices.Concat([]string{"useradd"}, flags, flagIf(u.ManageHome, "-m"), flagIf(u.NoHome, "-M"), flagIf(u.System, "-r"), []string{u.Name})
 	steps := append([]Step{h.step("create the user "+u.Name, argv...)}, details...)
 	if u.Password != nil {
 		steps = append(steps, u.storeHash(h, "set the password", *u.Password))

@@ -25,14 +25,24 @@ module Muster
     def recipe_eval(&block)
       outer = run_context
       self.run_context = outer.create_child
-      instance_eval(&block)
+      declaring { instance_eval(&block) }
       Chef::Runner.new(run_context).converge
     ensure
       self.run_context = outer
     end
 
-    def run(command, options = {})
-      run_command(run_options({ command: command, cwd: release_path }.merge(options)))
+    # Declares an execute resource for the application's user, in the release and with the deploy's environment.
+    def run(command, &block)
+      declare_command(command, block) do |resource|
+        %i[user group].each { |account| resource.public_send(account, new_resource.public_send(account)) if new_resource.send(account) }
+        resource.cwd(release_path) unless resource.cwd
+        resource.environment(new_resource.environment) if new_resource.environment && resource.environment.to_h.empty?
+      end
+    end
+
+    # Declares a plain execute resource, which runs as root.
+    def sudo(command, &block)
+      declare_command(command, block) { |resource| resource }
     end
 
     def run_options(options = {})
@@ -49,6 +59,21 @@ module Muster
     end
 
     private
+
+    def declaring
+      before = @declaring
+      @declaring = true
+      yield
+    ensure
+      @declaring = before
+    end
+
+    # Outside a callback, as in a cookbook's patch of this provider, the command runs at once.
+    def declare_command(command, block, &settings)
+      return execute(command, &block).tap(&settings) if @declaring
+
+      recipe_eval { execute(command, &block).tap(&settings) }
+    end
 
     # A resource that does part of the deploy, and is in no collection.
     def part(type, name, settings)

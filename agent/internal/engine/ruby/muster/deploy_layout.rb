@@ -15,6 +15,10 @@ module Muster
       new_resource.shared_path
     end
 
+    def current_path
+      new_resource.current_path
+    end
+
     # The time in UTC, or the next second that no release has taken.
     def release_slug
       time = Time.now.utc
@@ -22,9 +26,9 @@ module Muster
       time.strftime('%Y%m%d%H%M%S')
     end
 
-    # The oldest comes first.
+    # The oldest comes first. One whose deploy failed is left out.
     def all_releases
-      release_folders
+      release_folders.reject { |release| release != @in_progress && File.exist?(unfinished_mark(release)) }
     end
 
     def deployed?(release)
@@ -45,8 +49,10 @@ module Muster
     end
 
     def enforce_ownership
-      owner, group = [new_resource.user, new_resource.group].map { |account| account.to_s.match?(/\A\d+\z/) ? account.to_i : account }
-      FileUtils.chown_R(owner, group, File.realpath(new_resource.deploy_to)) if owner || group
+      return unless new_resource.user || new_resource.group
+
+      refusals = TreeOwner.new(new_resource.user, new_resource.group).take(File.realpath(new_resource.deploy_to))
+      Chef::Log.warn("#{new_resource.display_name}: #{refusals.size} files keep their owner: #{refusals[0].message}") if refusals.any?
     end
 
     def copy_cached_repo
@@ -90,14 +96,32 @@ module Muster
       return yield unless release_path == previous_release_path
 
       FileUtils.rm_rf(set_aside_path)
+      finished = deployed?(release_path)
       begin
         yield
       rescue StandardError
         FileUtils.rm_rf(release_path) && File.rename(set_aside_path, release_path) if File.exist?(set_aside_path)
-        release_created(release_path)
+        FileUtils.rm_f(unfinished_mark(release_path)) && release_created(release_path) if finished
         raise
       end
       FileUtils.rm_rf(set_aside_path)
+    end
+
+    def unfinished_mark(release)
+      "#{File.dirname(release)}/.#{File.basename(release)}.unfinished"
+    end
+
+    # The mark stays if the deploy fails or is killed. So does the folder, to be looked at, until the next deploy.
+    def marked_unfinished
+      failed = release_folders.select { |release| File.exist?(unfinished_mark(release)) } - [release_path, live_release]
+      failed.each { |release| delete_release(release) }
+      FileUtils.mkdir_p(File.dirname(release_path))
+      FileUtils.touch(unfinished_mark(@in_progress = release_path))
+      yield
+      FileUtils.rm_f(unfinished_mark(release_path))
+    ensure
+      FileUtils.rm_f(unfinished_mark(release_path)) unless File.exist?(release_path)
+      @in_progress = nil
     end
 
     def release_folders
@@ -106,12 +130,19 @@ module Muster
     end
 
     def live_release
-      all_releases.find { |release| current_release?(release) }
+      release_folders.find { |release| current_release?(release) }
     end
 
     def delete_release(release)
       converge_by("delete the release #{release}") do
-        FileUtils.rm_r(release)
+        # A process of the old release may still write in it. The mark makes the next deploy delete what is left.
+        FileUtils.touch(unfinished_mark(release))
+        FileUtils.rm_rf(release)
+        if File.exist?(release)
+          Chef::Log.warn("#{new_resource.display_name}: some of #{release} could not be deleted; the next deploy will try again")
+        else
+          FileUtils.rm_f(unfinished_mark(release))
+        end
         release_deleted(release)
       end
     end

@@ -66,7 +66,7 @@ class Chef
       end
 
       def install_key(key)
-        data = key_data(key)
+        data = Muster::Web.through(new_resource.key_proxy) { key_data(key) }
         data = dearmor(data) if data.include?('-----BEGIN PGP PUBLIC KEY BLOCK-----')
         # The first byte of an OpenPGP public key packet, in its old and new forms.
         valid = [0x98, 0x99, 0x9a, 0xc6].include?(data.getbyte(0))

@@ -20,11 +20,14 @@ class Chef
 
       def action_force_deploy
         @previous_release_path = live_release
-        converge_by("deploy #{new_resource.revision} as #{release_path}") { with_rollback_on_error { keeping_live_release { deploy } } }
+        converge_by("deploy #{new_resource.revision} as #{release_path}") do
+          with_rollback_on_error { keeping_live_release { marked_unfinished { deploy } } }
+        end
       end
 
       def action_rollback
-        earlier = all_releases[live_release ? -2 : -1] # a deploy that failed at its restart is live, but not listed
+        # A deploy that failed at its restart is live, but not listed.
+        earlier = all_releases.take_while { |release| !current_release?(release) }.last
         raise "#{new_resource.deploy_to}/releases has no earlier release to roll back to" unless earlier
 
         rollback_to(earlier)
@@ -66,7 +69,7 @@ class Chef
         raise Chef::Exceptions::ValidationFailed, 'migrate is true, so set migration_command' unless new_resource.migration_command
 
         enforce_ownership
-        run(new_resource.migration_command)
+        run_command(run_options(command: new_resource.migration_command, cwd: release_path))
       end
 
       def symlink
@@ -84,6 +87,7 @@ class Chef
 
       def cleanup!
         (all_releases - [release_path]).reverse.drop(new_resource.keep_releases - 1).each { |old| delete_release(old) }
+        (release_folders - all_releases - [release_path]).each { |unfinished| delete_release(unfinished) }
       end
 
       # Makes a release the live one, and deletes those that came after it.
@@ -122,6 +126,7 @@ class Chef
           raise Chef::Exceptions::UnsupportedAction, "the scm_provider #{new_resource.scm_provider} is not supported: use git"
         end
 
+        new_resource.refuse_foreign_properties
         shared = %i[repository revision remote additional_remotes ssh_wrapper enable_submodules depth checkout_branch timeout user group]
         part(Chef::Resource::Git, new_resource.destination, shared.map { |name| [name, new_resource.send(name)] })
       end

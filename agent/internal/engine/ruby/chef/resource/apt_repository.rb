@@ -16,6 +16,7 @@ class Chef
       property :deb_src, BOOLEAN, default: false
       property :key, [String, Array, false], doc: 'a URL, a cookbook file, or an id on the keyserver'
       property :keyserver, [String, false], default: 'keyserver.ubuntu.com'
+      property :key_proxy, [String, false], doc: 'the proxy through which keys are fetched'
       property :cookbook, [String, false], doc: "where the key's file is"
       property :cache_rebuild, BOOLEAN, default: true
     end

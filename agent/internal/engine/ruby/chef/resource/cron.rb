@@ -32,9 +32,18 @@ class Chef
         values = super
         unused = LIMITS.keys.reject { |field| values[field] == '*' }
         Chef::Log.warn("#{display_name}: #{unused.join(', ')} has no effect beside time") if time && !unused.empty?
-        quote = Muster::Dialect[:cron_quotes_variables] ? '"' : ''
-        own = (%i[mailto path shell home] & values.keys).map { |key| "#{key.upcase}=#{quote}#{values.delete(key)}#{quote}" }
-        values.update(name: name, environment: own + environment.map { |key, value| "#{key}=#{value}" })
+        quoted = Muster::Dialect[:cron_quotes_variables]
+        own = (%i[mailto path shell home] & values.keys).map { |key| variable(key.upcase, values.delete(key), quoted) }
+        values.update(name: name, environment: own + environment.map { |key, value| variable(key, value.to_s, false) })
+      end
+
+      private
+
+      # cron takes a line with nothing after its = for a job, and refuses the whole table.
+      def variable(key, value, quoted)
+        return "#{key}=#{value}" if value.match?(/\A(["']).*\1\z/)
+
+        quoted || value.strip.empty? ? %(#{key}="#{value}") : "#{key}=#{value}"
       end
     end
   end

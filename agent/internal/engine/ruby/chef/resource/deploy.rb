@@ -4,6 +4,8 @@ class Chef
   class Resource
     # An application's releases under deploy_to, and the link `current` to one of them.
     class Deploy < Resource
+      include Muster::ForeignProperties
+
       provided_by :deploy
       actions :deploy, :force_deploy, :rollback
       default_action :deploy
@@ -22,6 +24,7 @@ class Chef
       property :shallow_clone, BOOLEAN, default: false
       property :depth, Integer, default: proc { 5 if shallow_clone }
       property :checkout_branch, String, default: 'deploy'
+      foreign_properties 'Subversion', :svn_username, :svn_password, :svn_arguments, :svn_info_args, :svn_force_export
       property :timeout, Numeric
       property :user, [String, Integer]
       property :group, [String, Integer]

@@ -17,7 +17,7 @@ class Chef
       property :enable_checkout, BOOLEAN, default: true
       property :enable_submodules, BOOLEAN, default: false
       property :depth, Integer
-      property :ssh_wrapper, String
+      property :ssh_wrapper, String, doc: 'a program, or a command line'
       property :user, [String, Integer]
       property :group, [String, Integer]
       property :environment, Hash
@@ -28,7 +28,9 @@ class Chef
       alias env environment
 
       def provider_properties(action)
-        super.update(environment: Muster::Commands.environment(environment))
+        values = super.update(environment: Muster::Commands.environment(environment))
+        (%i[repository revision remote checkout_branch] & values.keys).each { |name| values[name] = Muster::ShellText.word(values[name]) }
+        values.update(additional_remotes: {}.update(additional_remotes).transform_values { |url| Muster::ShellText.word(url) })
       end
     end
   end

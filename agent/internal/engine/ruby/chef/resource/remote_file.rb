@@ -4,6 +4,8 @@ class Chef
   class Resource
     # A file downloaded from the first of its sources that has it.
     class RemoteFile < Chef::Resource::File
+      include Muster::ForeignProperties
+
       provided_by :remote_file
 
       property :source, Array, default: [], coerce: proc { |urls| [urls].flatten.map(&:to_s) }, doc: 'URLs, tried in order'
@@ -11,6 +13,8 @@ class Chef
       property :headers, Hash, default: {}
       property :use_etag, BOOLEAN, default: true
       property :use_last_modified, BOOLEAN, default: true
+      property :show_progress, BOOLEAN, default: false
+      foreign_properties 'FTP', :ftp_active_mode
       alias use_etags use_etag
       alias one_source source
       private :one_source

@@ -5,6 +5,7 @@ class Chef
     # A service of the host's init system.
     class Service < Resource
       include Muster::Supports
+      include Muster::ForeignProperties
 
       provided_by :host_service
       actions :enable, :disable, :start, :stop, :restart, :reload, :mask, :unmask
@@ -18,8 +19,8 @@ class Chef
       property :timeout, Numeric, doc: 'seconds; an hour unless set'
       property :user, String, doc: "for a unit of that user's own systemd"
       property :run_levels, Array, coerce: proc { |levels| Array(levels).map { |level| Integer(level) } }, doc: 'for an init script'
-      property :parameters, Hash, ruby_only: true, doc: 'is for Upstart, and fails the run'
-      property :options, [Array, String], ruby_only: true, doc: 'is for Solaris, and fails the run'
+      foreign_properties 'Upstart', :parameters
+      foreign_properties 'Solaris', :options
       property :masked, BOOLEAN, ruby_only: true, doc: "for a cookbook's own provider"
       property :running, BOOLEAN, ruby_only: true, doc: "for a cookbook's own provider"
       property :enabled, BOOLEAN, ruby_only: true, doc: "for a cookbook's own provider"
@@ -30,13 +31,12 @@ class Chef
       end
 
       def provider_properties(action)
-        foreign = %i[parameters options].find { |name| !Array(public_send(name)).empty? }
-        raise Chef::Exceptions::UnsupportedAction, "neither systemd nor an init script takes the property #{foreign}: remove it" if foreign
-
         values = super.select { |_, value| value }
         if values.delete(:priority) && action == :enable
           Chef::Log.warn("#{display_name}: priority has no effect, since init systems now order services by their dependencies")
         end
+        # A single backslash is one of systemd's own escapes.
+        values[:service_name] = Muster::ShellText.word(service_name) if service_name.match?(/["']|\\\\/)
         values.update(supports: supported, family: node['platform_family'], init: provider.respond_to?(:init) ? provider.init : nil)
       end
     end

@@ -5,6 +5,7 @@ class Chef
     # A local account.
     class User < Resource
       include Muster::Supports
+      include Muster::ForeignProperties
 
       provided_by :user
       actions :create, :remove, :modify, :manage, :lock, :unlock
@@ -22,6 +23,7 @@ class Chef
       property :manage_home, BOOLEAN, default: false
       property :non_unique, BOOLEAN, default: false
       property :force, BOOLEAN, default: false, doc: 'remove the account even if it is in use'
+      foreign_properties 'macOS', :salt, :iterations
       alias group gid
 
       def initialize(name, run_context = nil)
@@ -30,7 +32,8 @@ class Chef
       end
 
       def provider_properties(action)
-        super.update(supported) { |_, direct, as_feature| direct || as_feature }
+        values = super.update(supported) { |_, direct, as_feature| direct || as_feature }
+        values.update(no_home: Muster::Dialect[:useradd_told_no_home] && !values[:manage_home])
       end
     end
   end

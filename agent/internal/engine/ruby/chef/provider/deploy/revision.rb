@@ -34,11 +34,6 @@ class Chef
           save_history(all_releases - [release] + [release])
         end
 
-        def cleanup!
-          super
-          (release_folders - all_releases).each { |unfinished| delete_release(unfinished) }
-        end
-
         private
 
         def history_file
