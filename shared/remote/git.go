@@ -8,11 +8,13 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/plumbing/transport/http"
 	"github.com/go-git/go-git/v5/plumbing/transport/ssh"
@@ -23,6 +25,10 @@ import (
 )
 
 var wholeCommit = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
+
+// Azure DevOps serves only clients that offer multi_ack. go-git leaves that out because it cannot negotiate with it,
+// but a fetch into an empty repository, the only kind made here, has nothing to negotiate.
+func init() { transport.UnsupportedCapabilities = []capability.Capability{capability.ThinPack} }
 
 // Resolve returns the commit that a git source's revision now names. A whole commit
 // is returned as it is, without a look at the repository. No error holds a credential.
@@ -135,15 +141,23 @@ func (s Source) clone(ctx context.Context, into string) error {
 	if err != nil {
 		return err
 	}
-	options := &git.CloneOptions{URL: s.URL, Auth: auth, NoCheckout: true}
-	if name.IsBranch() || name.IsTag() {
-		options.ReferenceName, options.SingleBranch, options.Depth, options.Tags = name, true, 1, git.NoTags
-	}
-	repository, err := git.PlainCloneContext(ctx, into, false, options)
+	repository, err := git.PlainInit(into, false)
 	if err != nil {
 		return err
 	}
-	tree, err := repository.Worktree()
+	origin, err := repository.CreateRemote(&config.RemoteConfig{Name: git.DefaultRemoteName, URLs: []string{s.URL}})
+	if err != nil {
+		return err
+	}
+	// Only a name can be fetched alone. A commit is looked for in all branches and tags.
+	options := &git.FetchOptions{Auth: auth, Tags: git.AllTags}
+	if name != "" {
+		options.RefSpecs, options.Depth, options.Tags = []config.RefSpec{config.RefSpec("+" + name + ":refs/fetched")}, 1, git.NoTags
+	}
+	if err := origin.FetchContext(ctx, options); err != nil {
+		return err
+	}
+	tree, err := linuxWorktree(repository)
 	if err != nil {
 		return err
 	}
@@ -151,6 +165,19 @@ func (s Source) clone(ctx context.Context, into string) error {
 		return fmt.Errorf("checking out %s: %w", commit, err)
 	}
 	return s.addSubmodules(ctx, tree, auth)
+}
+
+// linuxWorktree admits names that only Windows reserves, such as aux.rb.
+func linuxWorktree(repository *git.Repository) (*git.Worktree, error) {
+	settings, err := repository.Config()
+	if err != nil {
+		return nil, err
+	}
+	settings.Core.ProtectNTFS = config.NewOptBool(runtime.GOOS == "windows")
+	if err := repository.SetConfig(settings); err != nil {
+		return nil, err
+	}
+	return repository.Worktree()
 }
 
 // addSubmodules takes only those on the source's own server, since they get its credentials.
@@ -162,23 +189,36 @@ func (s Source) addSubmodules(ctx context.Context, tree *git.Worktree, auth tran
 	own, _ := transport.NewEndpoint(s.URL) // auth has parsed it
 	for _, submodule := range submodules {
 		c := submodule.Config()
+		if status, err := submodule.Status(); err != nil {
+			return err
+		} else if status.Expected.IsZero() { // a leftover in .gitmodules, which git ignores too
+			continue
+		}
 		other, err := transport.NewEndpoint(c.URL)
 		if !strings.HasPrefix(c.URL, "../") && (err != nil || other.Protocol != own.Protocol || other.Host != own.Host) {
 			return fmt.Errorf("the submodule %s is on another server; publish such cookbooks with `muster apply`", c.Path)
 		}
-		if err := submodule.UpdateContext(ctx, &git.SubmoduleUpdateOptions{Init: true, Auth: auth}); err != nil {
+		if err := s.addSubmodule(ctx, submodule, auth); err != nil {
 			return fmt.Errorf("the submodule %s: %w", c.Path, err)
-		}
-		inner, err := submodule.Repository()
-		if err == nil {
-			tree, err = inner.Worktree()
-		}
-		if err == nil {
-			err = s.addSubmodules(ctx, tree, auth)
-		}
-		if err != nil {
-			return err
 		}
 	}
 	return nil
+}
+
+func (s Source) addSubmodule(ctx context.Context, submodule *git.Submodule, auth transport.AuthMethod) error {
+	if err := submodule.Init(); err != nil {
+		return err
+	}
+	repository, err := submodule.Repository()
+	if err != nil {
+		return err
+	}
+	tree, err := linuxWorktree(repository)
+	if err != nil {
+		return err
+	}
+	if err := submodule.UpdateContext(ctx, &git.SubmoduleUpdateOptions{Auth: auth}); err != nil {
+		return err
+	}
+	return s.addSubmodules(ctx, tree, auth)
 }

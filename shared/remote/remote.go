@@ -56,6 +56,9 @@ func Cookbooks(ctx context.Context, s Source) (archive []byte, err error) {
 	if err == nil {
 		archive, err = cookbooks.Pack(ctx, cookbooks.Source(place))
 	}
+	if err == nil {
+		err = refusePointers(archive)
+	}
 	if err != nil {
 		return nil, s.harmless(ctx, errors.New(strings.ReplaceAll(err.Error(), scratch+"/", "")))
 	}
