@@ -13,7 +13,7 @@ import (
 )
 
 func TestBlobsAndSecretsOfANewerFormatAreRefusedByName(t *testing.T) {
-	newer := []byte(`{"format":2,"record":7,"peers":7,"nodes":7}`)
+	newer := []byte(`{"format":9,"record":7,"peers":7,"nodes":7}`)
 	sha := records.Digest(newer)
 	for name, c := range map[string]struct {
 		change    func(*rules.Stack)
@@ -30,7 +30,7 @@ func TestBlobsAndSecretsOfANewerFormatAreRefusedByName(t *testing.T) {
 		var tx records.Tx
 		tx.PutStack(before, after)
 		w.must(errors.Join(err, w.db.Blobs.Put(t.Context(), name, newer), w.db.Commit(t.Context(), &tx)))
-		w.refused(w.call(c.operation, operator.Empty{}), name+" has format 2, and this Muster reads up to format 1")
+		w.refused(w.call(c.operation, operator.Empty{}), name+" has format 9, and this Muster reads up to format")
 	}
 
 	w := newWorld(t)

@@ -22,7 +22,7 @@ func TestAPlanNamesEachChangeAndIsEmptyOnceApplied(t *testing.T) {
 	r := w.definition()
 	r.CustomJson = `{"big": 12345678901234567890, "a": {"stack": 2, "list": [1], "gone": {"x": 1}}}`
 	r.Layers[1] = operator.LayerSpec{Shortname: "cache", Packages: []string{"redis"}}
-	const want = "[{update stack shop [{json.a.stack 1 2  false}]} {create layer cache [{packages  redis  false}]} {delete layer db []}]"
+	const want = "[{update stack shop [{json (order of keys) a, big big, a  false} {json.a.stack 1 2  false}]} {create layer cache [{packages  redis  false}]} {delete layer db []}]"
 	if got := w.plan(r); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}

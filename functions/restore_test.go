@@ -209,7 +209,7 @@ func TestNothingActsOnARestoreThatHasNotFinished(t *testing.T) {
 	s.lose()
 	newer := backup.begin(false)
 	newer.RecordFormat++
-	s.refused(s.call("BeginRestore", newer), "has format 2, and this Muster reads up to format 1")
+	s.refused(s.call("BeginRestore", newer), "has format 3, and this Muster reads up to format 2")
 	s.holds(map[string]int{"": 0})
 
 	first := s.fill(backup, false)

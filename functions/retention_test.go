@@ -386,9 +386,9 @@ func TestARecordOfANewerFormatIsRefusedByNameAndLeftAlone(t *testing.T) {
 	a := w.joined("web1").work()
 	w.upload("name 'unused'")
 	key := ports.Key{Partition: "stack#" + w.stackID, Sort: "stack"}
-	w.must(w.db.Store.Commit(t.Context(), []ports.Write{{Key: key, Expect: ports.AnyVersion, Data: []byte(`{"format":2,"record":["anything"]}`)}}, nil))
+	w.must(w.db.Store.Commit(t.Context(), []ports.Write{{Key: key, Expect: ports.AnyVersion, Data: []byte(`{"format":3,"record":["anything"]}`)}}, nil))
 	before := w.stored()
-	const want = "/stack has format 2, and this Muster reads up to format 1; upgrade Muster"
+	const want = "/stack has format 3, and this Muster reads up to format 2; upgrade Muster"
 	w.refused(w.call("DescribeStacks", operator.Empty{}), want)
 	w.refused(w.call("ApplyStack", w.definition()), want)
 	w.refused(w.call("ExportRecords", operator.Empty{}), want)

@@ -27,9 +27,7 @@ func (l *loop) deliver(ctx context.Context, log *shipper) error {
 		l.Log.Warn("the log was not delivered in full", "command", id, "error", err)
 	}
 	result.ReportSHA256 = l.uploadWhole(ctx, protocol.UploadReport, protocol.MaxReportBytes)
-	if result.Outcome == protocol.Succeeded {
-		result.NodeSHA256 = l.uploadWhole(ctx, protocol.UploadNode, protocol.MaxNodeBytes)
-	}
+	result.NodeSHA256 = l.uploadWhole(ctx, protocol.UploadNode, protocol.MaxNodeBytes)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -86,6 +86,8 @@ func (c call) didDeploy(ctx context.Context, d lifecycle.Deployment) error {
 		phrase = "deployed " + d.AppName + " at " + revision
 	case d.Deploys():
 		phrase = "deployed " + d.AppName
+	case d.Control != "":
+		phrase = map[string]string{"start": "started", "stop": "stopped", "restart": "restarted"}[d.Control] + " " + d.AppName + " on " + hosts
 	case d.Type == protocol.Undeploy:
 		phrase = "undeployed " + d.AppName + " from " + hosts
 	case d.Type == protocol.Setup:

@@ -26,19 +26,18 @@ const (
 var builtInOnly = map[protocol.CommandType]string{
 	"install_dependencies": "setup installs the layers' packages",
 	"update_dependencies":  "update packages in a recipe, and run that with execute_recipes",
-	"start":                "start the app's service in a recipe, and run that with execute_recipes",
-	"stop":                 "stop the app's service in a recipe, and run that with execute_recipes",
-	"restart":              "restart the app's service in a recipe, and run that with execute_recipes",
 }
 
 func aboutApp(name string) bool {
-	return slices.Contains([]string{string(protocol.Deploy), string(protocol.Undeploy), rollbackCommand}, name)
+	return slices.Contains([]string{string(protocol.Deploy), string(protocol.Undeploy), rollbackCommand}, name) || slices.Contains(controls, name)
 }
 
-// deployApp completes a deploy, an undeploy or a rollback, and queues it behind the app's others.
+// deployApp completes a command that is about one app, and queues it behind the app's others.
 func (c call) deployApp(ctx context.Context, s lifecycle.Stack, d lifecycle.Deployment, r operator.CreateDeploymentRequest) error {
 	if d.Rollback = r.Command.Name == rollbackCommand; d.Rollback {
 		d.Type = protocol.Deploy
+	} else if slices.Contains(controls, r.Command.Name) {
+		d.Type, d.Control = protocol.ExecuteRecipes, r.Command.Name
 	}
 	if err := checkAppDeployment(&d, r); err != nil {
 		return err
@@ -58,7 +57,12 @@ func (c call) deployApp(ctx context.Context, s lifecycle.Stack, d lifecycle.Depl
 	if err != nil {
 		return err
 	}
-	if d.InstanceIDs, d.LayerIDs, err = c.appTargets(ctx, app, rows, d, r); err != nil {
+	if d.Control != "" {
+		d.InstanceIDs, err = c.controlTargets(ctx, app, rows, &d, r)
+	} else {
+		d.InstanceIDs, d.LayerIDs, err = c.appTargets(ctx, app, rows, d, r)
+	}
+	if err != nil {
 		return err
 	}
 	if d.Release, err = c.release(ctx, app, d, r); err != nil {
@@ -109,7 +113,7 @@ func checkAppDeployment(d *lifecycle.Deployment, r operator.CreateDeploymentRequ
 		p.add("the Revision is %.60q; only deploy takes one, which is a branch, a tag or a commit", r.Revision)
 	}
 	if r.Rolling != (operator.Rolling{}) && !d.Deploys() {
-		p.add("undeploy runs on all its instances at once, and takes no Rolling")
+		p.add("%s runs on all its instances at once, and takes no Rolling", r.Command.Name)
 	}
 	p.checkNotes(r)
 	return p.err()
@@ -117,11 +121,17 @@ func checkAppDeployment(d *lifecycle.Deployment, r operator.CreateDeploymentRequ
 
 // appTargets returns a deployment's instances in the order in which they deploy, and the layers that it is for.
 func (c call) appTargets(ctx context.Context, app foundApp, rows []lifecycle.Row, d lifecycle.Deployment, r operator.CreateDeploymentRequest) (ids, layerIDs []string, err error) {
-	// A migration or a health check means nothing on a host that has no Deploy recipes.
-	var deploying []string
+	stored, err := c.DB.App(ctx, app.SHA256)
+	if err != nil {
+		return nil, nil, err
+	}
+	var deploying, serving []string
 	for _, l := range app.stack.Layers {
-		if d.Deploys() && len(l.Recipes.Deploy) > 0 {
+		if d.Deploys() && l.Deploys() {
 			deploying = append(deploying, l.ID)
+			if typeOf(l).App == stored.Shown.Type {
+				serving = append(serving, l.ID)
+			}
 		}
 	}
 	unnamed := len(r.InstanceIds)+len(r.LayerIds) == 0
@@ -133,9 +143,12 @@ func (c call) appTargets(ctx context.Context, app foundApp, rows []lifecycle.Row
 		return nil, nil, err
 	}
 	slices.Sort(chosen)
-	var idle, strayed []string
+	// The first host migrates, so those whose layer's type fits the app come first, and those without Deploy recipes last.
+	var fitting, idle, strayed []string
 	for _, row := range rows {
 		switch _, found := slices.BinarySearch(chosen, row.Peer.ID); {
+		case found && row.InAny(serving):
+			fitting = append(fitting, row.Peer.ID)
 		case found && row.InAny(deploying):
 			ids = append(ids, row.Peer.ID)
 		case found:
@@ -145,7 +158,7 @@ func (c call) appTargets(ctx context.Context, app foundApp, rows []lifecycle.Row
 			strayed = append(strayed, row.Peer.ID)
 		}
 	}
-	switch {
+	switch ids = append(fitting, ids...); {
 	case d.Rollback && unnamed && len(strayed) > 0:
 		return strayed, nil, nil
 	case d.Migrate && len(ids) == 0:
@@ -256,6 +269,8 @@ func (c call) describeRoll(ctx context.Context, d lifecycle.Deployment, describe
 	described.AppId, described.AppShortname, described.Revision, described.Halted = d.AppID, d.AppName, d.Release.Name(), d.Halted
 	if d.Rollback {
 		described.Command.Name = rollbackCommand
+	} else if d.Control != "" {
+		described.Command = operator.DeploymentCommand{Name: d.Control}
 	}
 	if d.Migrate {
 		described.Command.Args = map[string][]string{"migrate": {"true"}}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"muster/shared/layertype"
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
 	"muster/shared/ports"
@@ -120,9 +121,16 @@ func (c call) declared(before draft, r operator.ApplyStackRequest) (draft, error
 			if _, twice := after.Layer(before.Layers[n].ID); !twice {
 				layer.ID, layer.CreatedAt = before.Layers[n].ID, before.Layers[n].CreatedAt
 				layer.Kept, layer.Tags = before.Layers[n].Kept, before.Layers[n].Tags
+				layer.Type = before.Layers[n].Type
 			}
 		}
-		after.putLayer(layer, spec)
+		// A stack file cannot name a custom layer's attributes, so those stay.
+		if spec.Type = cmp.Or(spec.Type, layertype.Custom); spec.Type == layertype.Custom {
+			after.attributes[layer.ID] = before.attributes[layer.ID]
+		} else if spec.TypeAttributes == nil {
+			spec.TypeAttributes = map[string]string{}
+		}
+		after.putLayer(layer, spec, before.attributes[layer.ID])
 	}
 	return after, after.set(&r.CustomJson, r.ConfigurationManager, &r.Settings)
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -96,7 +97,7 @@ func appFields(app operator.App) fields {
 		}
 	}
 	for n, s := range app.DataSources {
-		f[fmt.Sprintf("data-sources.%d", n+1)] = strings.TrimSpace(s.Arn + " " + s.DatabaseName)
+		f[fmt.Sprintf("data-sources.%d", n+1)] = strings.TrimSpace(cmp.Or(s.Arn, s.Type) + " " + s.DatabaseName)
 	}
 	for name, value := range app.Attributes {
 		f["attributes."+name] = value

@@ -13,6 +13,7 @@ import (
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
 	"muster/shared/pattern"
+	"muster/shared/protocol"
 	"muster/shared/records"
 )
 
@@ -31,9 +32,10 @@ var (
 	domainName      = pattern.New(`^[\pL\pN*_.:-]+$`).UpTo(253)
 	revisionName    = pattern.New(`^[^-\pC\s][^\pC\s]*$`).UpTo(255)
 
-	appTypes       = []string{"aws-flow-ruby", "java", "rails", "php", "nodejs", "static", "other"}
-	appSourceTypes = []string{"git", "archive", "s3", "other"}
-	appAttributes  = []string{"DocumentRoot", "RailsEnv", "AutoBundleOnDeploy", "AwsFlowRubySettings"}
+	appTypes        = []string{"aws-flow-ruby", "java", "rails", "php", "nodejs", "static", "other"}
+	appSourceTypes  = []string{"git", "archive", "s3", "other"}
+	dataSourceTypes = []string{protocol.RDSSource, protocol.AnyMysqlSource, protocol.OneMysqlSource}
+	appAttributes   = []string{"DocumentRoot", "RailsEnv", "AutoBundleOnDeploy", "AwsFlowRubySettings"}
 )
 
 // appSecrets finds an app's secrets, by their names in the stack file.
@@ -174,8 +176,9 @@ func (p *problems) checkApp(app operator.App) {
 		p.add("%s.ssl is enabled, so it needs a certificate and a private key", at)
 	}
 	for _, source := range app.DataSources {
-		if source.Type != "RdsDbInstance" || source.Arn == "" {
-			p.add("%s.data-sources has one of the type %.40q; only RdsDbInstance is supported, with the database's ARN", at, source.Type)
+		p.checkChoice("a type in "+at+".data-sources", source.Type, dataSourceTypes)
+		if source.Type != protocol.AnyMysqlSource && source.Arn == "" {
+			p.add("%s.data-sources has one of the type %.40q without an ARN; give the database's", at, source.Type)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(app.Attributes)) {

@@ -71,8 +71,10 @@ func (d draft) stackFields() fields {
 	return f
 }
 
-func (d draft) layerFields(l lifecycle.Layer) fields {
+func (d draft) layerFields(l lifecycle.Layer, earlier draft) fields {
 	f := d.jsonFields(l.ID)
+	f["type"] = typeOf(l).Name
+	f.addAttributes(d.attributes[l.ID], earlier.attributes[l.ID])
 	f["name"], f["packages"] = l.Name, strings.Join(l.Packages, ", ")
 	f.addLoadScaling(l.LoadScaling)
 	f["heal"], f["target-groups"] = fmt.Sprint(l.Heal), strings.Join(l.TargetGroups, ", ")
@@ -141,7 +143,7 @@ func changes(before, after draft) []operator.Change {
 		if !existed {
 			old.Name = l.Shortname
 		}
-		note("layer", l.Shortname, l.ID, existed, before.layerFields(old), after.layerFields(l))
+		note("layer", l.Shortname, l.ID, existed, before.layerFields(old, before), after.layerFields(l, before))
 	}
 	for _, l := range before.Layers {
 		if _, kept := after.Layer(l.ID); !kept {

@@ -23,7 +23,7 @@ func (c call) cloneStack(ctx context.Context, r operator.CloneStackRequest) (res
 	d.Chef, d.Settings, d.Kept, d.json[d.ID] = s.Chef, s.Settings, keep(s.Kept, r.KeptStackFields), source.json[s.ID]
 	for _, l := range s.Layers {
 		fresh := c.newLayer()
-		d.json[fresh.ID] = source.json[l.ID]
+		d.json[fresh.ID], d.attributes[fresh.ID] = source.json[l.ID], source.attributes[l.ID]
 		// In the source's target groups, the copy's instances would take its traffic.
 		l.ID, l.CreatedAt, l.Tags, l.TargetGroups = fresh.ID, fresh.CreatedAt, nil, nil
 		d.Layers = append(d.Layers, l)

@@ -278,6 +278,7 @@ func (d *draft) keepOccupied(before draft, ours []lifecycle.Instance) (kept []st
 		occupied := slices.ContainsFunc(ours, func(i lifecycle.Instance) bool { return slices.Contains(i.LayerIDs, l.ID) })
 		if _, stays := d.Layer(l.ID); occupied && !stays {
 			d.Layers, kept = append(d.Layers, l), append(kept, l.Shortname)
+			d.attributes[l.ID] = before.attributes[l.ID]
 			if text, ok := before.json[l.ID]; ok {
 				d.json[l.ID] = text
 			}

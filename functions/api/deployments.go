@@ -79,7 +79,7 @@ func checkDeployment(d lifecycle.Deployment, r operator.CreateDeploymentRequest)
 		}
 	default:
 		p.add("the deployment command %.40q is not supported; %s", d.Type,
-			cmp.Or(builtInOnly[d.Type], "use setup, configure, execute_recipes, update_custom_cookbooks, deploy, undeploy or rollback"))
+			cmp.Or(builtInOnly[d.Type], "use setup, configure, execute_recipes, update_custom_cookbooks, deploy, undeploy, rollback, start, stop or restart"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Command.Args)) {
 		if name != "recipes" || d.Type != protocol.ExecuteRecipes {

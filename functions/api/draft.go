@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"muster/shared/layertype"
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
 	"muster/shared/ports"
@@ -19,16 +20,24 @@ import (
 
 const defaultChef = "12"
 
-// draft is a stack with its custom JSON. Every operation on a stack or its layers
+// draft is a stack with its custom JSON and its layers' attributes. Every operation on a stack or its layers
 // edits a draft, so that all are checked and saved in the same way.
 type draft struct {
 	lifecycle.Stack
 	json records.CustomJSON
+	// attributes are by layer ID. They outrank those in Layers, which save brings up to date.
+	attributes map[string]attributes
 }
 
 func (c call) loadDraft(ctx context.Context, s lifecycle.Stack) (draft, error) {
 	texts, err := c.DB.CustomJSON(ctx, s.JSONSHA256)
-	return draft{s, texts}, err
+	d := draft{s, texts, map[string]attributes{}}
+	for _, l := range s.Layers {
+		if err == nil {
+			d.attributes[l.ID], err = c.openAttributes(ctx, s.ID, l)
+		}
+	}
+	return d, err
 }
 
 // set changes those of the stack's own fields that are given.
@@ -57,7 +66,21 @@ func (c call) newLayer() lifecycle.Layer {
 }
 
 // putLayer adds or replaces a layer, with those of the spec's fields that are given.
-func (d *draft) putLayer(l lifecycle.Layer, spec operator.LayerSpec) {
+// stored has the attributes that the layer had before the request.
+func (d *draft) putLayer(l lifecycle.Layer, spec operator.LayerSpec, stored attributes) {
+	if name := cmp.Or(spec.Type, l.Type, layertype.Custom); name != cmp.Or(l.Type, layertype.Custom) {
+		// Another type has other attributes.
+		l.Type, d.attributes[l.ID], stored = name, nil, nil
+		if name == layertype.Custom {
+			l.Type = ""
+		}
+	}
+	if spec.TypeAttributes != nil {
+		if len(spec.TypeAttributes) == 0 {
+			d.attributes[l.ID] = nil
+		}
+		d.attributes[l.ID] = d.attributes[l.ID].with(spec.TypeAttributes, stored)
+	}
 	l.Shortname = cmp.Or(spec.Shortname, l.Shortname)
 	l.Name = cmp.Or(spec.Name, l.Name, l.Shortname)
 	if spec.CustomJson != nil {
@@ -95,7 +118,7 @@ func (c call) edit(ctx context.Context, s lifecycle.Stack, change func(*draft) e
 	if err != nil {
 		return err
 	}
-	after := draft{before.Stack, maps.Clone(before.json)}
+	after := draft{before.Stack, maps.Clone(before.json), maps.Clone(before.attributes)}
 	after.Layers = slices.Clone(after.Layers)
 	if err := change(&after); err != nil {
 		return err
@@ -109,6 +132,9 @@ func (c call) save(ctx context.Context, before, after draft) (err error) {
 		return err
 	}
 	if err := c.checkRecipes(ctx, after.Stack, recipesOfLayers(after.Layers)); err != nil {
+		return err
+	}
+	if err := c.settleTypes(ctx, &after); err != nil {
 		return err
 	}
 	if sha := after.CookbooksSHA256; sha != "" && sha != before.CookbooksSHA256 {

@@ -1,15 +1,16 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
+	"muster/shared/layertype"
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
 	"muster/shared/ports"
 )
-
-const layerType = "custom"
 
 // layer finds a layer, and the stack that has it.
 func (h Handler) layer(ctx context.Context, id string) (lifecycle.Stack, lifecycle.Layer, error) {
@@ -22,18 +23,31 @@ func (h Handler) layer(ctx context.Context, id string) (lifecycle.Stack, lifecyc
 }
 
 func (c call) createLayer(ctx context.Context, r operator.CreateLayerRequest) (result operator.CreateLayerResult, err error) {
-	if r.Type != layerType {
-		return result, invalid("the layer type %.40q is not supported; use %s, with your own recipes", r.Type, layerType)
+	if r.LayerSpec.Type = cmp.Or(r.Type, r.LayerSpec.Type); r.LayerSpec.Type == "" {
+		return result, invalid("give the layer's Type: one of %s", strings.Join(layertype.Names(), ", "))
 	}
 	s, err := c.stack(ctx, r.StackId)
 	if err != nil {
 		return result, err
 	}
+	if r.LayerSpec.Type != layertype.Custom {
+		r.Shortname = cmp.Or(r.Shortname, r.LayerSpec.Type)
+	}
 	layer := c.newLayer()
-	layer.Kept = keep(nil, r.KeptLayerFields)
 	c.did(s.ID, "created the layer %s", r.Shortname)
-	return operator.CreateLayerResult{LayerId: layer.ID}, c.edit(ctx, s, func(d *draft) error {
-		d.putLayer(layer, r.LayerSpec)
+	return operator.CreateLayerResult{LayerId: layer.ID}, c.editLayer(ctx, s, layer, r.LayerSpec, r.KeptLayerFields)
+}
+
+func (c call) editLayer(ctx context.Context, s lifecycle.Stack, l lifecycle.Layer, spec operator.LayerSpec, more operator.KeptLayerFields) error {
+	if more.Attributes != nil {
+		if spec.TypeAttributes != nil {
+			return invalid("give Attributes or TypeAttributes, not both")
+		}
+		spec.TypeAttributes, more.Attributes = more.Attributes, nil
+	}
+	l.Kept = keep(l.Kept, more)
+	return c.edit(ctx, s, func(d *draft) error {
+		d.putLayer(l, spec, d.attributes[l.ID])
 		return nil
 	})
 }
@@ -44,11 +58,7 @@ func (c call) updateLayer(ctx context.Context, r operator.UpdateLayerRequest) (o
 		return operator.Empty{}, err
 	}
 	c.did(s.ID, "updated the layer %s", layer.Shortname)
-	layer.Kept = keep(layer.Kept, r.KeptLayerFields)
-	return operator.Empty{}, c.edit(ctx, s, func(d *draft) error {
-		d.putLayer(layer, r.LayerSpec)
-		return nil
-	})
+	return operator.Empty{}, c.editLayer(ctx, s, layer, r.LayerSpec, r.KeptLayerFields)
 }
 
 func (c call) deleteLayer(ctx context.Context, r operator.DeleteLayerRequest) (operator.Empty, error) {
@@ -95,18 +105,22 @@ func (c call) describeSome(ctx context.Context, s lifecycle.Stack, layers ...lif
 	described := make([]operator.Layer, len(layers))
 	for n, l := range layers {
 		described[n] = operator.Layer{
-			LayerId: l.ID, StackId: s.ID, Arn: c.arn(s.Region, "layer", l.ID), Type: layerType,
+			LayerId: l.ID, StackId: s.ID, Arn: c.arn(s.Region, "layer", l.ID), Type: typeOf(l).Name,
 			Name: l.Name, Shortname: l.Shortname, CustomJson: texts[l.ID], Packages: orEmpty(l.Packages),
 			CreatedAt: operator.Time{Time: l.CreatedAt}, EnableAutoHealing: l.Heal, TargetGroupArns: l.TargetGroups,
 			KeptLayerFields: kept[operator.KeptLayerFields](l.Kept),
-			CustomRecipes: operator.Recipes{
-				Setup: orEmpty(l.Recipes.Setup), Configure: orEmpty(l.Recipes.Configure), Deploy: orEmpty(l.Recipes.Deploy),
-				Undeploy: orEmpty(l.Recipes.Undeploy), Shutdown: orEmpty(l.Recipes.Shutdown),
-			},
+			CustomRecipes:   describeRecipes(l.Recipes), DefaultRecipes: describeRecipes(l.BuiltIn),
 		}
+		described[n].Attributes, _ = attributes(l.Attributes).split()
 		described[n].LifecycleEventConfiguration.Shutdown = operator.ShutdownEventConfiguration{
 			ExecutionTimeout: l.ShutdownTimeout(), DelayUntilElbConnectionsDrained: kept[keptDraining](l.Kept).DelayUntilElbConnectionsDrained,
 		}
 	}
 	return described, err
+}
+
+func describeRecipes(r lifecycle.Recipes) operator.Recipes {
+	return operator.Recipes{
+		Setup: orEmpty(r.Setup), Configure: orEmpty(r.Configure), Deploy: orEmpty(r.Deploy), Undeploy: orEmpty(r.Undeploy), Shutdown: orEmpty(r.Shutdown),
+	}
 }

@@ -108,6 +108,7 @@ func appForRecipes(app operator.App) protocol.App {
 	}
 	for _, variable := range app.Environment {
 		told.Environment[variable.Key] = variable.Value
+		told.EnvironmentOrder = append(told.EnvironmentOrder, variable.Key)
 	}
 	return told
 }

@@ -28,7 +28,7 @@ func (h Handler) stack(ctx context.Context, id string) (lifecycle.Stack, error) 
 
 // newStack is the draft of a stack that is not stored yet.
 func (c call) newStack(name, region string) draft {
-	return draft{json: records.CustomJSON{}, Stack: lifecycle.Stack{
+	return draft{json: records.CustomJSON{}, attributes: map[string]attributes{}, Stack: lifecycle.Stack{
 		ID: uuid.NewString(), Name: name, Region: cmp.Or(region, c.Region), Chef: defaultChef, CreatedAt: c.Now(),
 	}}
 }

@@ -56,10 +56,10 @@ func (v visit) start(ctx context.Context, r protocol.StartRequest) (protocol.Run
 	if err := v.addPeers(ctx, &run, c, watch); err != nil {
 		return run, err
 	}
-	if err := v.addRecipeInputs(ctx, &run, s, c, watch); err != nil {
+	if err := v.addApps(ctx, &run, s, c); err != nil {
 		return run, err
 	}
-	if err := v.addApps(ctx, &run, s, c); err != nil {
+	if err := v.addRecipeInputs(ctx, &run, s, c, watch); err != nil {
 		return run, err
 	}
 	return run, v.DB.Commit(ctx, &tx)
@@ -76,7 +76,9 @@ func (v visit) describeRun(s lifecycle.Stack, c lifecycle.Command) protocol.Run 
 		run.Self.Status = string(lifecycle.RunningSetup) // as the acknowledgement is about to make it
 	}
 	for _, l := range s.Layers {
-		run.Layers = append(run.Layers, protocol.Layer{ID: l.ID, Name: l.Name, Shortname: l.Shortname, Packages: l.Packages})
+		run.Layers = append(run.Layers, protocol.Layer{
+			ID: l.ID, Name: l.Name, Shortname: l.Shortname, Packages: l.Packages, Type: l.Type, BuiltIn: len(l.BuiltIn.Setup) > 0,
+		})
 	}
 	return run
 }
@@ -127,7 +129,11 @@ func (v visit) addRecipeInputs(ctx context.Context, run *protocol.Run, s lifecyc
 	if err != nil {
 		return err
 	}
-	texts := []string{stored[s.ID]}
+	ofLayers, err := v.layerAttributes(ctx, run, s)
+	if err != nil {
+		return err
+	}
+	texts := []string{ofLayers, stored[s.ID]}
 	for _, id := range i.LayerIDs {
 		texts = append(texts, stored[id])
 	}

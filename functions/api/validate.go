@@ -72,6 +72,7 @@ func (d draft) validate() error {
 		}
 		seen[strings.ToLower(l.Shortname)] = true
 		p.checkLayer(l)
+		p.checkType(l, d.attributes[l.ID])
 		p.checkJSON("the custom JSON of the layer "+l.Shortname, d.json[l.ID])
 		jsonBytes += len(d.json[l.ID])
 	}

@@ -1,6 +1,7 @@
 package cookbooks
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -83,10 +84,7 @@ func (x *Index) checkDependency(dep Dependency, names []string) error {
 	}
 	other := x.Cookbooks[dep.Name]
 	if other == nil {
-		advice := spelling.Hint(dep.Name, names)
-		if advice == "" {
-			advice = "; add it to their folder (`berks vendor` gathers dependencies)"
-		}
+		advice := cmp.Or(builtInAdvice(dep.Name), spelling.Hint(dep.Name, names), "; add it to their folder (`berks vendor` gathers dependencies)")
 		return fmt.Errorf("%q, which is not among the cookbooks%s", dep.Name, advice)
 	}
 	for _, constraint := range dep.Constraints {
@@ -131,7 +129,7 @@ func (x *Index) CheckRecipe(name string) error {
 		if hint := spelling.Hint(name, x.recipes()); hint != "" {
 			return refuse("%s", hint)
 		}
-		return refuse(": there is no cookbook %.200q, only %s", bookName, some(x.names()))
+		return refuse(": there is no cookbook %.200q, only %s%s", bookName, some(x.names()), builtInAdvice(bookName))
 	}
 	if book.has(recipe) {
 		return nil
@@ -141,6 +139,9 @@ func (x *Index) CheckRecipe(name string) error {
 	}
 	return refuse(": %s has no recipes/%.200s.rb; its recipes are %s", bookName, recipe, some(book.Recipes))
 }
+
+// Has reports whether the archive holds a recipe.
+func (x *Index) Has(name string) bool { return x.CheckRecipe(name) == nil }
 
 func (c *Cookbook) has(recipe string) bool { return slices.Contains(c.Recipes, recipe) }
 

@@ -12,6 +12,9 @@ import (
 	"muster/shared/protocol"
 )
 
+// proxies are the variables that sudo must pass on, for a host that reaches the server through one.
+const proxies = "http_proxy,https_proxy,no_proxy,HTTP_PROXY,HTTPS_PROXY,NO_PROXY"
+
 // Line is for any POSIX shell. It cannot rely on set -e, which a following && would switch
 // off, and only the built-in echo sees the token.
 func Line(endpoint string, digests map[string]string, token protocol.JoinToken, hostname string) string {
@@ -40,7 +43,7 @@ func Line(endpoint string, digests map[string]string, token protocol.JoinToken, 
 		`trap 'rm -f "$f"' EXIT`,
 		fmt.Sprintf(`if command -v curl >/dev/null; then %s -o "$f" %s; else %s -O "$f" %[2]s; fi || %[4]s`, curl, url, wget, fail("downloading the agent failed")),
 		`[ "$(sha256sum <"$f")" = "$s  -" ] || ` + fail("the download has the wrong SHA-256"),
-		`if [ "$(id -u)" = 0 ]; then r=; fi`,
+		`if [ "$(id -u)" = 0 ]; then r=; elif env | grep -qi '^https*_proxy='; then r="$r --preserve-env=` + proxies + `"; fi`,
 		`$r install -D -m 755 "$f" $a.new && $r mv -f $a.new $a && echo ` + token.Text() + ` | $r $a ` + register,
 	}, "; ") + ")"
 }

@@ -82,6 +82,11 @@ func (a *advance) issue(o Order, place int) {
 
 func (a *advance) close(c Command, status CommandStatus, failure *protocol.Failure) {
 	a.end(c, status, failure)
+	// A run that failed has a node too, if a recipe called node.save.
+	if c.Result != nil && c.Result.NodeSHA256 != "" && c.Result.NodeSHA256 != a.Instance.NodeSHA256 && !c.WhyRun {
+		a.Instance.NodeSHA256 = c.Result.NodeSHA256
+		a.Events = append(a.Events, a.Instance.stackHint(a.now)) // for the peers' searches
+	}
 	a.queue = slices.DeleteFunc(a.queue, func(other Command) bool { return other.ID == c.ID })
 }
 
@@ -152,10 +157,6 @@ func verdict(c Command) (CommandStatus, *protocol.Failure) {
 func (a *advance) conclude(c Command, status CommandStatus, failure *protocol.Failure, inVain bool) {
 	awaited := c.ID == a.Instance.Awaits
 	a.close(c, status, failure)
-	if status == Successful && c.Result != nil && c.Result.NodeSHA256 != "" && c.Result.NodeSHA256 != a.Instance.NodeSHA256 && !c.WhyRun {
-		a.Instance.NodeSHA256 = c.Result.NodeSHA256
-		a.Events = append(a.Events, a.Instance.stackHint(a.now)) // for the peers' searches
-	}
 	again := c.Type == protocol.Setup && awaited || c.Type == protocol.SyncUsers && a.Instance.Status.syncsUsers() ||
 		c.Type == protocol.Configure && a.Instance.Status.settled()
 	if inVain && again && c.Reissues < maxReissues {
@@ -174,7 +175,7 @@ func (a *advance) conclude(c Command, status CommandStatus, failure *protocol.Fa
 	case c.Type == protocol.Shutdown && a.Instance.Launched != nil:
 		a.move(shutdownEnded, change)
 	case c.Type == protocol.Shutdown:
-		a.Instance.LayerIDs, a.Instance.NodeSHA256 = nil, ""
+		a.Instance.LayerIDs = nil // the saved node stays, as the data that it describes stays on the host
 		a.settle(shutdownEnded, change)
 	case c.Type == protocol.Deregister:
 		a.delete(change)

@@ -36,13 +36,15 @@ type Deployment struct {
 	CreatedAt   time.Time            `json:"created_at"`
 	EndedAt     time.Time            `json:"ended_at,omitzero"`
 
-	// The rest is an app's deployment's, whose InstanceIDs are in the order in which they deploy.
+	// The fields below are set only when the deployment is of an app. Its InstanceIDs are then in the order in which they deploy.
 	AppID   string  `json:"app_id,omitempty"`
 	AppName string  `json:"app_name,omitempty"`
 	Release Release `json:"release,omitzero"`
 	// Migrate has the first instance migrate, before any other deploys.
 	Migrate  bool `json:"migrate,omitempty"`
 	Rollback bool `json:"rollback,omitempty"`
+	// Control is start, stop or restart, if the deployment runs Recipes to do that to the app.
+	Control string `json:"control,omitempty"`
 	// LayerIDs are those that it is for, if it named no instances. The last Latecomers of InstanceIDs joined them meanwhile.
 	LayerIDs   []string `json:"layer_ids,omitempty"`
 	Latecomers int      `json:"latecomers,omitempty"`

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -22,7 +23,7 @@ type Rolling struct {
 func (d Deployment) Deploys() bool { return d.Type == protocol.Deploy }
 
 func (d Deployment) cause() string {
-	verb := string(d.Type)
+	verb := cmp.Or(d.Control, string(d.Type))
 	if d.Rollback {
 		verb = "roll back"
 	}

@@ -41,8 +41,16 @@ type Layer struct {
 	Name      string    `json:"name"`
 	Shortname string    `json:"shortname"`
 	CreatedAt time.Time `json:"created_at"`
-	Recipes   Recipes   `json:"recipes"`
-	Packages  []string  `json:"packages,omitempty"`
+	// Type is one of OpsWorks' built-in layer types, or empty for a custom layer.
+	Type string `json:"type,omitempty"`
+	// BuiltIn has the type's own recipes if the stack's cookbooks have them, and is otherwise empty.
+	BuiltIn Recipes `json:"built_in,omitzero"`
+	// Attributes are by the API's names. A password has a placeholder here, and its value in SealedAttributes.
+	Attributes       map[string]string `json:"attributes,omitempty"`
+	SealedAttributes []byte            `json:"sealed_attributes,omitempty"`
+
+	Recipes  Recipes  `json:"recipes"`
+	Packages []string `json:"packages,omitempty"`
 	// ShutdownSeconds is 0 for the default.
 	ShutdownSeconds int `json:"shutdown_seconds,omitempty"`
 	// TargetGroups are the ARNs of the groups that its launched instances are in while they are online.
@@ -63,6 +71,14 @@ type Recipes struct {
 	Undeploy  []string `json:"undeploy,omitempty"`
 	Shutdown  []string `json:"shutdown,omitempty"`
 }
+
+// All lists the recipes of every event, in the order of the events.
+func (r Recipes) All() []string {
+	return slices.Concat(r.Setup, r.Configure, r.Deploy, r.Undeploy, r.Shutdown)
+}
+
+// Deploys reports whether the layer has Deploy recipes.
+func (l Layer) Deploys() bool { return len(l.BuiltIn.Deploy)+len(l.Recipes.Deploy) > 0 }
 
 const defaultShutdownSeconds = 120
 
@@ -131,7 +147,7 @@ func (s Stack) layersOf(i Instance) []Layer {
 	return layers
 }
 
-// runList is the recipes that an order runs on an instance, each once.
+// runList is the recipes that an order runs on an instance, each once. In each event, the built-in ones come first.
 func (s Stack) runList(i Instance, o Order) []string {
 	var list []string
 	add := func(recipes []string) {
@@ -142,6 +158,9 @@ func (s Stack) runList(i Instance, o Order) []string {
 		}
 	}
 	event := func(recipes func(Recipes) []string) {
+		for _, layer := range s.layersOf(i) {
+			add(recipes(layer.BuiltIn))
+		}
 		for _, layer := range s.layersOf(i) {
 			add(recipes(layer.Recipes))
 		}

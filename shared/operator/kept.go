@@ -26,7 +26,8 @@ type ChefConfiguration struct {
 	BerkshelfVersion *string `json:",omitempty"`
 }
 
-// KeptLayerFields are a layer's. Only the first two have an effect, on CreateInstance.
+// KeptLayerFields are a layer's. The first two have an effect on CreateInstance. The Attributes of a layer that is not
+// custom reach its recipes, and are in the stack file.
 type KeptLayerFields struct {
 	CustomSecurityGroupIds   []string `json:",omitzero"`
 	CustomInstanceProfileArn *string  `json:",omitempty"`

@@ -10,6 +10,7 @@ type Layer struct {
 	Shortname                   string
 	CustomJson                  string `json:",omitempty"`
 	CustomRecipes               Recipes
+	DefaultRecipes              Recipes // those of its Type that run
 	Packages                    []string
 	LifecycleEventConfiguration LifecycleEventConfiguration
 	EnableAutoHealing           bool
@@ -51,9 +52,13 @@ type LayerSpec struct {
 	EnableAutoHealing           *bool                        `json:",omitempty"`
 	TargetGroupArns             []string                     `json:",omitzero"`  // Muster's own
 	LoadScaling                 *LoadScaling                 `json:",omitempty"` // Muster's own
+	// Type is one of OpsWorks' layer types, and custom by default. Changing it is Muster's own.
+	Type string `json:",omitempty"`
+	// TypeAttributes (Muster's own) are the layer's Attributes, for ApplyStack.
+	TypeAttributes map[string]string `json:",omitzero"`
 }
 
-// CreateLayerRequest adds a layer, whose Type is custom.
+// CreateLayerRequest adds a layer.
 type CreateLayerRequest struct {
 	StackId string
 	Type    string

@@ -19,6 +19,8 @@ type App struct {
 	Chain       string            `json:"chain,omitempty"`
 	DataSources []DataSource      `json:"data_sources,omitempty"`
 	Environment map[string]string `json:"environment,omitempty"`
+	// EnvironmentOrder has the names in Environment, as they were listed.
+	EnvironmentOrder []string `json:"environment_order,omitempty"`
 	// Attributes have the API's names, such as DocumentRoot.
 	Attributes map[string]string `json:"attributes,omitempty"`
 }
@@ -32,6 +34,13 @@ type AppSource struct {
 	Password string `json:"password,omitempty"`
 	SSHKey   string `json:"ssh_key,omitempty"`
 }
+
+// The types of a data source. The last two are the MySQL server of a db-master layer: any, or the instance with the ARN.
+const (
+	RDSSource      = "RdsDbInstance"
+	AnyMysqlSource = "AutoSelectOpsworksMysqlInstance"
+	OneMysqlSource = "OpsworksMysqlInstance"
+)
 
 // DataSource is a database that an app uses.
 type DataSource struct {

@@ -59,9 +59,9 @@ type Run struct {
 	// Cookbooks is a gzipped tar with one top-level folder per cookbook. It holds
 	// only folders, regular files and relative links that stay inside it.
 	Cookbooks *Download `json:"cookbooks,omitempty"`
-	// CustomJSON is the stack's, the layers' and the deployment's, already merged.
+	// CustomJSON is the stack's, the layers' and the deployment's, already merged over the layers' attributes.
 	CustomJSON json.RawMessage `json:"custom_json,omitempty"`
-	// Node is the node that this instance's last successful run saved.
+	// Node is the node that this instance last saved.
 	Node *Download `json:"node,omitempty"`
 	// Nodes is a gzipped Nodes, once any instance has saved one.
 	Nodes     *Download  `json:"nodes,omitempty"`
@@ -91,6 +91,10 @@ type Layer struct {
 	Name      string   `json:"name"`
 	Shortname string   `json:"shortname"`
 	Packages  []string `json:"packages,omitempty"`
+	// Type is one of OpsWorks' built-in layer types, or empty for a custom layer.
+	Type string `json:"type,omitempty"`
+	// BuiltIn says that the layer runs its type's recipes from AWS's cookbooks.
+	BuiltIn bool `json:"built_in,omitempty"`
 }
 
 // Roster is a snapshot of a stack's instances, in order of hostname.

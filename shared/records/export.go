@@ -123,7 +123,11 @@ func recrypt(ctx context.Context, k kind, r ports.Record, crypt Crypt) ([]byte, 
 	switch k {
 	case aStack:
 		return rewrite(r, func(s *lifecycle.Stack) error {
-			return crypt.each(ctx, s.ID, &s.CookbooksSource.SealedPassword, &s.CookbooksSource.SealedSSHKey)
+			secrets := []*[]byte{&s.CookbooksSource.SealedPassword, &s.CookbooksSource.SealedSSHKey}
+			for n := range s.Layers {
+				secrets = append(secrets, &s.Layers[n].SealedAttributes)
+			}
+			return crypt.each(ctx, s.ID, secrets...)
 		})
 	case aDatabase:
 		return rewrite(r, func(d *Database) error { return crypt.each(ctx, d.StackID, &d.SealedPassword) })

@@ -16,7 +16,7 @@ import (
 )
 
 // format is the version of every record and JSON blob that this package writes.
-const format = 1
+const format = 2
 
 // DB reads and writes records. Reads fail with ports.ErrNotFound where there is no such record.
 type DB struct {
@@ -46,7 +46,7 @@ func decode[T any](name string, data []byte) (T, error) {
 	case err != nil:
 		return e.Record, fmt.Errorf("%s is damaged: %w", name, err)
 	}
-	return e.Record, nil
+	return e.Record, migrate(&e.Record, e.Format)
 }
 
 func open[T any](r ports.Record) (T, error) {

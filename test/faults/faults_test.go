@@ -29,7 +29,7 @@ func TestFaults(t *testing.T) {
 	for name, launch := range map[string]func(*testing.T){
 		"kills-in-a-burst":        plain,
 		"torn-journal":            plain,
-		"skewed-clocks":           func(t *testing.T) { passes(t, again(t, t.TempDir(), withSettableClocks(t))) },
+		"skewed-clocks":           func(t *testing.T) { passes(t, again(t, t.TempDir(), harness.WithSettableClocks(t))) },
 		"full-disk-on-a-host":     func(t *testing.T) { onSmallDisk(t, "8m") },
 		"full-disk-on-the-server": func(t *testing.T) { onSmallDisk(t, "96m") },
 		"partition":               acrossAWire,

@@ -12,6 +12,7 @@ import (
 
 	"muster/agent/internal/core"
 	"muster/agent/internal/daemon"
+	"muster/agent/internal/environment"
 	"muster/agent/internal/solo"
 )
 
@@ -27,7 +28,9 @@ func main() {
 		root.Use = core.CLIName
 	}
 	root.AddCommand(daemon.Commands(root.Version)...)
-	root.AddCommand(solo.Command())
+	byHand := solo.Command()
+	byHand.PersistentPreRun = func(*cobra.Command, []string) { environment.CompletePath() }
+	root.AddCommand(byHand)
 	if err := root.Execute(); err != nil {
 		if !errors.Is(err, solo.ErrRunFailed) {
 			fmt.Fprintln(os.Stderr, root.Name()+":", err)

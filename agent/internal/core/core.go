@@ -57,9 +57,10 @@ var steps = map[string]step{
 	"opsworks-packages": opsworksPackages{},
 }
 
-// due reports whether a step belongs to a type of command. Any command may be the first with recipes.
+// due reports whether a step belongs to a type of command. Any command may be the first with recipes,
+// or find the hosts block gone.
 func due(name string, command protocol.CommandType) bool {
-	return command == protocol.Setup || name == "ruby" || (name == "hosts" || name == "motd") && command == protocol.Configure ||
+	return command == protocol.Setup || name == "ruby" || name == "hosts" || name == "motd" && command == protocol.Configure ||
 		name == protocol.UsersStep && command == protocol.SyncUsers
 }
 

@@ -58,7 +58,7 @@ func wantText(t *testing.T, path, want string) {
 }
 
 const (
-	peerLines = "10.0.0.2 db1\n203.0.113.2 db1-ext\n# END muster\n"
+	peerLines = "10.0.0.2 db1\n203.0.113.2 db1-ext\n127.0.1.1 web1\n127.0.1.1 web1.localdomain\n# END muster\n"
 	block     = "# BEGIN muster\n" + peerLines
 )
 
@@ -90,15 +90,37 @@ func TestOnlyTheMarkedBlockOfHostsChanges(t *testing.T) {
 	}
 }
 
-func TestADamagedBlockIsRefusedAndKept(t *testing.T) {
-	for _, old := range []string{"# BEGIN muster\n10.0.0.9 mine\n", "# END muster\n", block + "mine\n" + block} {
+func TestStrayMarksGoAndEveryOtherLineStays(t *testing.T) {
+	for old, want := range map[string]string{
+		"# BEGIN muster\n10.0.0.9 mine\n":                   "10.0.0.9 mine\n",
+		"a\n# END muster\nb\n# BEGIN muster\n":              "a\nb\n",
+		"# BEGIN muster\n# END muster\nb\n# BEGIN muster\n": "b\n",
+	} {
 		h := newHost(t, "hosts")
 		write(t, h.Root.Path("etc/hosts"), old)
-		if _, err := Converge(t.Context(), h, false); err == nil || !strings.Contains(err.Error(), "mend or delete") {
-			t.Errorf("%q: %v", old, err)
-		}
-		wantText(t, h.Root.Path("etc/hosts"), old)
+		converge(t, h)
+		wantText(t, h.Root.Path("etc/hosts"), want+block)
 	}
+}
+
+func TestEntriesThatLostTheirMarksGoWhenTheyCeaseToBeTrue(t *testing.T) {
+	h := newHost(t, "hosts")
+	path := h.Root.Path("etc/hosts")
+	write(t, path, "203.0.113.2 db1-ext\n")
+	converge(t, h)
+
+	// A cookbook rewrites the file: without comments, and with one line for each address.
+	const rewritten = "203.0.113.2 db1-ext\n10.0.0.2\tdb1 database # theirs\n127.0.1.1\tweb1 web1.localdomain\n"
+	write(t, path, rewritten)
+	converge(t, h)
+	wantText(t, path, rewritten)
+
+	h.Run.Peers[0].PrivateIP, h.Run.Peers[0].PublicIP = "10.0.0.9", ""
+	converge(t, h)
+	const theirs = "203.0.113.2 db1-ext\n10.0.0.2 database # theirs\n"
+	wantText(t, path, theirs+"127.0.1.1\tweb1 web1.localdomain\n# BEGIN muster\n10.0.0.9 db1\n127.0.1.1 web1\n127.0.1.1 web1.localdomain\n# END muster\n")
+	must(t, Undo(t.Context(), h))
+	wantText(t, path, theirs)
 }
 
 func TestALinkedHostsFileStaysLinked(t *testing.T) {

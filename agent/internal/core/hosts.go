@@ -1,55 +1,115 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
+	"net"
 	"net/netip"
+	"os"
+	"slices"
 	"strings"
+	"time"
 
+	"muster/agent/internal/facts"
+	"muster/agent/internal/state"
 	"muster/shared/protocol"
 )
 
-const (
-	blockBegin = "# BEGIN muster"
-	blockEnd   = "# END muster"
-	// addedNewline follows blockBegin where the file's last line had no newline of its own.
-	addedNewline = " (and the newline before this line)"
-)
+// ownEntriesFile lists the entries that Muster has put in /etc/hosts. A recipe that rewrites the file
+// may drop the block's marks and keep its lines, and these must still go when they cease to be true.
+const ownEntriesFile = "hosts.json"
 
-// hosts keeps a marked block of the online peers in /etc/hosts.
+// hosts keeps a marked block in /etc/hosts, with the host's own names and its online peers'.
 type hosts struct{}
 
-func (hosts) check(_ context.Context, h Host) ([]change, error) {
-	var lines strings.Builder
-	online := 0
+// RestoreHosts runs that step alone, if it is switched on.
+func RestoreHosts(ctx context.Context, h Host) error {
+	h.Run.Core = slices.DeleteFunc(slices.Clone(h.Run.Core), func(step string) bool { return step != "hosts" })
+	_, err := Converge(ctx, h, false)
+	return err
+}
+
+func (hosts) check(ctx context.Context, h Host) ([]change, error) {
+	wanted, online, err := stackEntries(h.Run, h.Root.IsHost())
+	if err != nil {
+		return nil, err
+	}
+	return editHosts(h, fmt.Sprintf("list the online instances (%d) in", online), func(file hostsFile, own entrySet) []hostEntry {
+		if name, err := os.Hostname(); err == nil && h.ownsSystem() && needsEntry(ctx, name, file, own) {
+			return appendNew(wanted, hostEntry{ownAddress(h.Run), name})
+		}
+		return wanted
+	})
+}
+
+func (hosts) checkUndo(_ context.Context, h Host) ([]change, error) {
+	return editHosts(h, "remove Muster's block from", func(hostsFile, entrySet) []hostEntry { return nil })
+}
+
+func ownAddress(run protocol.Run) string { return cmp.Or(run.Self.PrivateIP, "127.0.1.1") }
+
+func appendNew(entries []hostEntry, e hostEntry) []hostEntry {
+	if slices.Contains(entries, e) {
+		return entries
+	}
+	return append(entries, e)
+}
+
+// stackEntries lists the online instances, and then the names under which recipes know this host, whatever its status.
+func stackEntries(run protocol.Run, realHost bool) (entries []hostEntry, online int, err error) {
 	taken := map[string]bool{}
-	for _, peer := range h.Run.Peers {
+	for _, peer := range run.Peers {
 		taken[strings.ToLower(peer.Hostname)] = true
 	}
-	for _, peer := range h.Run.Peers {
+	for _, peer := range run.Peers {
 		if peer.Status != "online" {
 			continue
 		}
 		online++
-		for _, entry := range [][2]string{{peer.PrivateIP, peer.Hostname}, {peer.PublicIP, peer.Hostname + "-ext"}} {
-			if entry[0] == "" || entry[1] != peer.Hostname && taken[strings.ToLower(entry[1])] { // a real name outranks an alias
-				continue
-			}
-			if ip, err := netip.ParseAddr(entry[0]); err != nil || ip.Zone() != "" || protocol.CheckHostname(peer.Hostname) != nil {
-				return nil, fmt.Errorf("the roster lists %.80q at %.80q, which cannot stand in a hosts file", peer.Hostname, entry[0])
-			}
-			fmt.Fprintln(&lines, entry[0], entry[1])
+		if peer.PrivateIP != "" {
+			entries = append(entries, hostEntry{peer.PrivateIP, peer.Hostname})
+		}
+		if alias := peer.Hostname + "-ext"; peer.PublicIP != "" && !taken[strings.ToLower(alias)] { // a real name outranks an alias
+			entries = append(entries, hostEntry{peer.PublicIP, alias})
 		}
 	}
-	return editHosts(h, fmt.Sprintf("list the online instances (%d) in", online), func(f hostsFile) string { return f.with(lines.String()) })
+	for _, e := range append(slices.Clone(entries), hostEntry{ownAddress(run), run.Self.Hostname}) {
+		if ip, err := netip.ParseAddr(e.address); err != nil || ip.Zone() != "" || protocol.CheckHostname(strings.TrimSuffix(e.name, "-ext")) != nil {
+			return nil, 0, fmt.Errorf("the roster lists %.80q at %.80q, which cannot stand in a hosts file", e.name, e.address)
+		}
+	}
+	// Each has a line of its own, so that none becomes another's canonical name.
+	names := []string{run.Self.Hostname, run.Self.Hostname + ".localdomain"}
+	if domain, ok := facts.Cheap()["domain"].(string); ok && realHost {
+		names = append(names, run.Self.Hostname+"."+domain) // node['fqdn']
+	}
+	for _, name := range names {
+		entries = appendNew(entries, hostEntry{ownAddress(run), name})
+	}
+	return entries, online, nil
 }
 
-func (hosts) checkUndo(_ context.Context, h Host) ([]change, error) {
-	return editHosts(h, "remove Muster's block from", hostsFile.without)
+// needsEntry reports whether the system's own host name resolves only if Muster lists it, as sudo and many daemons need it to.
+func needsEntry(ctx context.Context, name string, file hostsFile, own entrySet) bool {
+	named := func(e hostEntry) bool { return e.name == name }
+	if slices.ContainsFunc(slices.Collect(maps.Keys(own)), named) {
+		return true
+	}
+	if slices.ContainsFunc(slices.Collect(maps.Keys(file.outside())), named) {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	_, err := net.DefaultResolver.LookupHost(ctx, name)
+	return err != nil
 }
 
-func editHosts(h Host, what string, edit func(hostsFile) string) ([]change, error) {
+// editHosts makes Muster's entries those that want returns.
+func editHosts(h Host, what string, want func(file hostsFile, own entrySet) []hostEntry) ([]change, error) {
 	path, err := follow(h.Root, "etc/hosts")
 	if err != nil {
 		return nil, err
@@ -58,57 +118,36 @@ func editHosts(h Host, what string, edit func(hostsFile) string) ([]change, erro
 	if err != nil {
 		return nil, err
 	}
-	file, err := splitHosts(old)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	var remembered string
+	if err := state.Load(h.Root.State(ownEntriesFile), &remembered); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, state.ErrTorn) {
+		return nil, err
 	}
-	text := edit(file)
-	if text == old {
-		return nil, nil
+	file, own := splitHosts(old), entriesIn(remembered)
+	wanted := want(file, own)
+	stale := maps.Clone(own)
+	for _, e := range wanted {
+		delete(stale, e)
 	}
-	return []change{{what + " " + path, func() error { return writeText(path, text, 0o644) }}}, nil
-}
-
-// hostsFile is the text around Muster's block. Without a block, begin is empty and all is before.
-type hostsFile struct{ before, begin, after string }
-
-func splitHosts(text string) (hostsFile, error) {
-	damaged := errors.New("the marked block must be one line `" + blockBegin + "` and, after it, one line `" + blockEnd + "`; mend or delete the block")
-	file, offset, closed := hostsFile{before: text}, 0, false
-	for line := range strings.Lines(text) {
-		switch mark := strings.TrimSpace(line); mark {
-		case blockBegin, blockBegin + addedNewline:
-			if file.begin != "" {
-				return hostsFile{}, damaged
+	file = file.less(stale)
+	outside := file.outside()
+	// An entry that someone else wrote first stays theirs.
+	ours := lines(slices.DeleteFunc(slices.Clone(wanted), func(e hostEntry) bool { return outside[e] && !own[e] }))
+	text := file.with(lines(wanted))
+	// A recipe that writes all the entries itself would only remove the block again.
+	if len(wanted) == 0 || file.begin == "" && !slices.ContainsFunc(wanted, func(e hostEntry) bool { return !outside[e] }) {
+		text = file.without()
+	}
+	remember := func() error { return state.Save(h.Root.State(ownEntriesFile), ours) }
+	switch {
+	case text != old:
+		return []change{{what + " " + path, func() error {
+			if err := writeText(path, text, 0o644); err != nil {
+				return err
 			}
-			file.before, file.begin = text[:offset], mark
-		case blockEnd:
-			if file.begin == "" || closed {
-				return hostsFile{}, damaged
-			}
-			file.after, closed = text[offset+len(line):], true
-		}
-		offset += len(line)
+			return remember()
+		}}}, nil
+	case ours != remembered:
+		return []change{{"note which entries are Muster's in " + path, remember}}, nil
 	}
-	if file.begin != "" && !closed {
-		return hostsFile{}, damaged
-	}
-	return file, nil
-}
-
-func (f hostsFile) with(lines string) string {
-	if f.begin == "" {
-		f.begin = blockBegin
-		if f.before != "" && !strings.HasSuffix(f.before, "\n") {
-			f.before, f.begin = f.before+"\n", blockBegin+addedNewline
-		}
-	}
-	return f.before + f.begin + "\n" + lines + blockEnd + "\n" + f.after
-}
-
-func (f hostsFile) without() string {
-	if f.begin == blockBegin+addedNewline && f.after == "" {
-		return strings.TrimSuffix(f.before, "\n")
-	}
-	return f.before + f.after
+	return nil, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -107,8 +108,9 @@ func (service) check(ctx context.Context, h Host) ([]change, error) {
 	if err != nil {
 		return nil, err
 	}
-	link, err := linkCLI(h)
-	return append(changes, link...), err
+	link, linkErr := linkCLI(h)
+	spared, err := spareFromNeedrestart(h)
+	return slices.Concat(changes, link, spared), errors.Join(linkErr, err)
 }
 
 func installService(ctx context.Context, h Host) ([]change, error) {
@@ -130,7 +132,7 @@ func installService(ctx context.Context, h Host) ([]change, error) {
 }
 
 func (service) checkUndo(ctx context.Context, h Host) ([]change, error) {
-	changes := unlinkCLI(h)
+	changes := append(unlinkCLI(h), unspareFromNeedrestart(h)...)
 	for _, system := range []initSystem{systemd(h), sysV(h)} {
 		text, err := readText(system.path)
 		if err != nil {

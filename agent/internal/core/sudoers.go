@@ -82,9 +82,12 @@ func (p *userPlan) keepSudoers(ctx context.Context, admitted []protocol.User) er
 
 // checkSudoers asks visudo. Under --root no sudo reads the file, so there visudo may be missing.
 func (p *userPlan) checkSudoers(ctx context.Context, text string) error {
-	cmd := exec.CommandContext(ctx, tool("visudo"), "--check", "--file", "-")
-	cmd.Stdin = strings.NewReader(text)
-	output, err := cmd.CombinedOutput()
+	draft := p.Root.State("sudoers.new") // the visudo of sudo-rs 0.2.8 cannot read its standard input
+	if err := os.WriteFile(draft, []byte(text), 0o600); err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	output, err := exec.CommandContext(ctx, tool("visudo"), "--check", "--file", draft).CombinedOutput()
 	if err == nil || errors.Is(err, exec.ErrNotFound) && !p.ownsSystem() {
 		return nil
 	}

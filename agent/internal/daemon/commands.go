@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"muster/agent/internal/environment"
 	"muster/agent/internal/state"
 	"muster/agent/internal/worker"
 )
@@ -47,6 +49,15 @@ func rooted(use, short string, do func(context.Context, *cobra.Command, state.Ro
 		root, err := state.NewRoot(dir)
 		if err != nil {
 			return err
+		}
+		syscall.Umask(environment.Umask)
+		environment.CompletePath()
+		environment.LoadSystemNetwork(root)
+		// A host that registers anew may have left its proxy behind. A command that cannot read the agent's state says so itself.
+		if cmd.Name() != "register" {
+			if err := environment.LoadRememberedNetwork(root); err != nil && !errors.Is(err, fs.ErrPermission) {
+				fmt.Fprintf(cmd.ErrOrStderr(), "warning: the proxies with which this host registered are not used: %v\n", err)
+			}
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()

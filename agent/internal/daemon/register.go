@@ -13,6 +13,7 @@ import (
 
 	"muster/agent/internal/backoff"
 	"muster/agent/internal/client"
+	"muster/agent/internal/environment"
 	"muster/agent/internal/facts"
 	"muster/agent/internal/state"
 	"muster/agent/internal/worker"
@@ -104,7 +105,7 @@ func (r registration) join(ctx context.Context, link *client.Link, id identity, 
 		return err
 	}
 	id.RegisterReply, id.Address, id.Addresses = reply, link.Address(), r.addresses
-	if err := id.save(r.root); err != nil {
+	if err := errors.Join(environment.RememberNetwork(r.root), id.save(r.root)); err != nil {
 		return fmt.Errorf("the server accepted this host, but saving that failed; run the same command again: %w", err)
 	}
 	fmt.Fprintf(r.out, "Registered %s in the stack %s, as the instance %s.\n", id.Hostname, id.StackName, id.InstanceID)
@@ -128,6 +129,9 @@ func (r registration) confirm(ctx context.Context, link *client.Link, id identit
 		return taken
 	}
 	fmt.Fprintf(r.out, "This host is %s.\n", already)
+	if err := environment.RememberNetwork(r.root); err != nil {
+		return err
+	}
 	given := addresses{cmp.Or(r.addresses.Private, id.Addresses.Private), cmp.Or(r.addresses.Public, id.Addresses.Public)}
 	if given != id.Addresses {
 		id.Addresses = given

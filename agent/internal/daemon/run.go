@@ -94,6 +94,10 @@ func serve(ctx context.Context, root state.Root, version string, log *slog.Logge
 	}
 	defer func() { _ = stopListening() }()
 
+	if err := worker.RestoreHosts(ctx, root, out); err != nil {
+		log.Warn("the hosts block is not restored until the next command", "error", err)
+	}
+
 	follower := &upgrade.Follower{
 		Root: root, Version: version, Log: log,
 		Wake: func() { _ = ring(root) }, // or else the next heartbeat serves

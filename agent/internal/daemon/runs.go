@@ -19,6 +19,7 @@ import (
 	"muster/agent/internal/state"
 	"muster/agent/internal/upgrade"
 	"muster/agent/internal/worker"
+	"muster/shared/ordered"
 	"muster/shared/protocol"
 )
 
@@ -130,25 +131,19 @@ func (i inspection) getJSON(internal bool) error {
 	if err != nil {
 		return err
 	}
-	data, err := stackdata.Build(s.Run, s.Version)
+	data, err := stackdata.Build(s.Run, s.Version, false)
 	if err != nil {
 		return err
 	}
 	if internal {
 		return i.printJSON(data.Internal(s.Run, s.Version))
 	}
-	var node map[string]json.RawMessage
-	if err := json.Unmarshal(data.Attributes, &node); err != nil {
-		return err
-	}
 	runList := []string{}
 	for _, recipe := range s.Run.Recipes {
 		runList = append(runList, "recipe["+recipe+"]")
 	}
-	if node["run_list"], err = json.Marshal(runList); err != nil {
-		return err
-	}
-	return i.printJSON(node)
+	data.Attributes.Set("run_list", runList)
+	return i.printJSON(data.Attributes)
 }
 
 func (i inspection) stackState(context.Context) error {
@@ -189,21 +184,21 @@ func fromFile(history []worker.Stored, path string) (s worker.Stored, err error)
 	if err != nil {
 		return s, err
 	}
-	var (
-		node    map[string]json.RawMessage
-		runList []string
-	)
-	if err := json.Unmarshal(data, &node); err != nil {
+	node, err := ordered.Parse(data)
+	if err != nil {
 		return s, fmt.Errorf("%s is not a JSON object: %w", path, err)
 	}
-	if json.Unmarshal(node["run_list"], &runList) != nil || len(runList) == 0 {
+	var listed struct {
+		RunList []string `json:"run_list"`
+	}
+	if json.Unmarshal(data, &listed) != nil || len(listed.RunList) == 0 {
 		return s, fmt.Errorf(`%s has no run list; give it "run_list": ["recipe[COOKBOOK::RECIPE]"]`, path)
 	}
-	delete(node, "run_list")
+	node.DeleteFunc(func(key string, _ any) bool { return key == "run_list" })
 	for _, s := range slices.Backward(history) {
 		if len(s.Run.Recipes) > 0 {
 			s.Run.Type, s.Run.Recipes, s.Run.WhyRun = protocol.ExecuteRecipes, nil, false
-			for _, item := range runList {
+			for _, item := range listed.RunList {
 				s.Run.Recipes = append(s.Run.Recipes, recipeItem.ReplaceAllString(item, "$1"))
 			}
 			s.Run.CustomJSON, err = json.Marshal(node)

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 )
 
@@ -33,7 +35,9 @@ type Metadata struct{ client *imds.Client }
 
 // NewMetadata sends nothing. Use it only where Hosts is true.
 func NewMetadata() Metadata {
-	return Metadata{imds.New(imds.Options{EnableFallback: aws.FalseTernary})}
+	// The host's proxy would answer with its own metadata, if any.
+	direct := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.Proxy = nil })
+	return Metadata{imds.New(imds.Options{EnableFallback: aws.FalseTernary, HTTPClient: direct})}
 }
 
 // Read returns what lies at a path under meta-data/.

@@ -1,15 +1,16 @@
 package stackdata
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 
+	"muster/shared/ordered"
 	"muster/shared/protocol"
 )
 
 // appItems is the bag aws_opsworks_app.
-func appItems(run protocol.Run) map[string]object {
-	items := map[string]object{}
+func appItems(run protocol.Run) object {
+	items := object{}
 	for _, app := range run.Apps {
 		source, sources := app.Source, []object{}
 		for _, s := range app.DataSources {
@@ -17,8 +18,8 @@ func appItems(run protocol.Run) map[string]object {
 		}
 		items[app.Shortname] = object{
 			"app_id": app.ID, "name": app.Name, "shortname": app.Shortname, "type": app.Type,
-			"deploy": app.Chosen && run.Type != protocol.Undeploy, "migrate": app.Migrate,
-			"domains": list(app.Domains), "environment": environment(app), "data_sources": sources,
+			"deploy": app.Chosen && (run.Type == protocol.Setup || run.Type == protocol.Deploy), "migrate": app.Migrate,
+			"domains": domains(app), "environment": environment(app), "data_sources": sources,
 			"attributes": object{
 				"document_root": orNull(app.Attributes["DocumentRoot"]), "rails_env": orNull(app.Attributes["RailsEnv"]),
 				"auto_bundle_on_deploy": app.Attributes["AutoBundleOnDeploy"] == "true", "aws_flow_ruby_settings": orNull(app.Attributes["AwsFlowRubySettings"]),
@@ -45,81 +46,29 @@ func commandArgs(run protocol.Run) object {
 	return args
 }
 
-func environment(app protocol.App) object {
-	values := object{}
-	for name, value := range app.Environment {
-		values[name] = value
+func environment(app protocol.App) *ordered.Object {
+	values := &ordered.Object{}
+	for _, name := range slices.Concat(app.EnvironmentOrder, slices.Sorted(maps.Keys(app.Environment))) {
+		if value, ok := app.Environment[name]; ok {
+			values.Set(name, value)
+		}
 	}
 	return values
 }
 
-// applicationType is the name that Chef 11.10 gave an app's type.
-func applicationType(app protocol.App) string {
-	if app.Type == "static" {
-		return "web"
+// domains are the app's own, and then its short name.
+func domains(app protocol.App) []string {
+	if slices.Contains(app.Domains, app.Shortname) {
+		return app.Domains
 	}
-	return app.Type
+	return append(list(app.Domains), app.Shortname)
 }
 
 // applications is node[:opsworks][:applications].
 func applications(run protocol.Run) []object {
 	all := []object{}
 	for _, app := range run.Apps {
-		all = append(all, object{"name": app.Name, "slug_name": app.Shortname, "application_type": applicationType(app)})
+		all = append(all, object{"name": app.Name, "slug_name": app.Shortname, "application_type": app.Type})
 	}
 	return all
-}
-
-// deployments is node[:deploy]. Recipes act on every entry, so it has only the apps that the command is about.
-func deployments(run protocol.Run) object {
-	all := object{}
-	for _, app := range run.Apps {
-		if app.Chosen || run.Type == protocol.ExecuteRecipes {
-			all[app.Shortname] = deployment(run, app)
-		}
-	}
-	return all
-}
-
-func deployment(run protocol.Run, app protocol.App) object {
-	source, domains := app.Source, list(app.Domains)
-	if !slices.Contains(domains, app.Shortname) {
-		domains = append(domains, app.Shortname)
-	}
-	return object{
-		"application": app.Shortname, "application_type": applicationType(app), "deploy_to": "/srv/www/" + app.Shortname,
-		"user": "deploy", "group": "www-data", "deploying_user": orNull(run.By), "migrate": app.Migrate,
-		"domains": domains, "document_root": orNull(app.Attributes["DocumentRoot"]), "mounted_at": nil,
-		"environment_variables": environment(app), "database": appDatabase(run, app), "memcached": object{"host": nil, "port": 11211},
-		"scm": object{
-			"scm_type": source.Type, "repository": orNull(source.URL), "revision": orNull(source.Revision),
-			"user": orNull(source.User), "password": orNull(source.Password), "ssh_key": orNull(source.SSHKey),
-		},
-		"ssl_support": app.SSL, "ssl_certificate": orNull(app.Certificate),
-		"ssl_certificate_key": orNull(app.PrivateKey), "ssl_certificate_ca": orNull(app.Chain),
-		"rails_env": orNull(app.Attributes["RailsEnv"]), "auto_bundle_on_deploy": app.Attributes["AutoBundleOnDeploy"] == "true",
-		"restart_command": nil, "sleep_before_restart": 0, "keep_releases": 5, "stack": object{"needs_reload": false},
-		"symlinks": object{}, "symlink_before_migrate": object{}, "purge_before_symlink": []string{},
-	}
-}
-
-// appDatabase describes the app's first data source, in full if that is registered with the stack.
-func appDatabase(run protocol.Run, app protocol.App) object {
-	if len(app.DataSources) == 0 {
-		return object{}
-	}
-	source := app.DataSources[0]
-	described := object{"database": cmp.Or(source.Database, app.Shortname), "reconnect": true, "data_source_provider": "rds"}
-	for _, db := range run.Databases {
-		if db.ARN == source.ARN {
-			adapters := map[string]string{"postgres": "postgresql", "aurora-postgresql": "postgresql", "aurora-mysql": "mysql", "mariadb": "mysql"}
-			merge(described, object{
-				"adapter": orNull(cmp.Or(adapters[db.Engine], db.Engine)), "host": orNull(db.Address), "port": nil, "username": db.User, "password": db.Password,
-			})
-			if db.Port > 0 {
-				described["port"] = db.Port
-			}
-		}
-	}
-	return described
 }

@@ -2,8 +2,8 @@ package stackdata
 
 import (
 	"cmp"
-	"slices"
 
+	"muster/shared/ordered"
 	"muster/shared/protocol"
 )
 
@@ -15,21 +15,44 @@ func ec2Of(peer protocol.Peer) (ec2 protocol.EC2, class string) {
 	return *peer.EC2, "ec2"
 }
 
-func attributes(run protocol.Run, agentVersion string) object {
+// layerEntry describes some layers as one.
+func layerEntry(run protocol.Run, layers ...protocol.Layer) object {
+	instances := object{}
+	for _, peer := range online(run, layers) {
+		instances[peer.Hostname] = merge(machine(run, peer), object{
+			"status": peer.Status, "elastic_ip": nil,
+			"created_at": timestamp(peer.CreatedAt), "booted_at": timestamp(peer.CreatedAt),
+		})
+	}
+	return object{"id": layers[0].ID, "name": layers[0].Name, "instances": instances}
+}
+
+// rubyStack is the recipe that AWS's `dependencies`, and so every built-in deploy, includes for a Ruby. `ruby` downloads one
+// that AWS built for systems of its time, so it runs only if a version is asked for. The other name includes nothing new.
+func rubyStack(custom *ordered.Object) string {
+	if version, _ := custom.At("opsworks").Get("ruby_version"); version != nil {
+		return "ruby"
+	}
+	return "dependencies"
+}
+
+// fallback holds the values that any cookbook's default must beat.
+func fallback(run protocol.Run, builtIn bool) object {
+	return object{
+		"opsworks": object{"rails_stack": object{"name": nil}},
+		"deploy":   deployTree(run, func(app protocol.App) object { return deployFallback(run, app, builtIn) }),
+	}
+}
+
+func attributes(run protocol.Run, agentVersion string, custom *ordered.Object) object {
 	layers := object{}
 	for _, layer := range run.Layers {
-		instances := object{}
-		for _, peer := range run.Peers {
-			if peer.Status == "online" && slices.Contains(peer.LayerIDs, layer.ID) {
-				instances[peer.Hostname] = merge(machine(run, peer), object{
-					"status": peer.Status, "elastic_ip": nil,
-					"created_at": timestamp(peer.CreatedAt), "booted_at": timestamp(peer.CreatedAt),
-				})
-			}
-		}
-		layers[layer.Shortname] = object{"id": layer.ID, "name": layer.Name, "instances": instances}
+		layers[layer.Shortname] = layerEntry(run, layer)
 	}
-	return object{
+	for _, name := range typeNames(run, run.Layers) {
+		layers[name] = layerEntry(run, ofType(run, name)...)
+	}
+	return merge(computed(run), object{
 		"opsworks": object{
 			"activity":      run.Type,
 			"sent_at":       run.SentAt.Unix(),
@@ -38,10 +61,11 @@ func attributes(run protocol.Run, agentVersion string) object {
 			"valid_client_activities": []protocol.CommandType{
 				protocol.Setup, protocol.Configure, protocol.Deploy, protocol.Undeploy, protocol.Shutdown, protocol.ExecuteRecipes,
 			},
-			"ruby_stack":         "ruby",
+			"ruby_stack":         rubyStack(custom),
 			"run_cookbook_tests": false,
 			"instance": merge(machine(run, run.Self), object{
-				"hostname": run.Self.Hostname, "layers": shortnames(run, run.Self), "architecture": orNull(run.Self.Architecture),
+				"hostname": run.Self.Hostname, "architecture": orNull(run.Self.Architecture),
+				"layers": append(shortnames(run, run.Self), typeNames(run, LayersOf(run, run.Self))...),
 			}),
 			"layers":       layers,
 			"applications": applications(run),
@@ -49,12 +73,11 @@ func attributes(run protocol.Run, agentVersion string) object {
 				"id": run.Stack.ID, "name": run.Stack.Name, "vpc_id": nil,
 				"elb-load-balancers": []object{}, "rds_instances": rdsInstances(run),
 			},
-			"rails_stack": object{"name": nil},
 		},
-		"deploy":                    deployments(run),
+		"deploy":                    deployTree(run, func(app protocol.App) object { return deployGiven(run, app, custom) }),
 		"ssh_users":                 sshUsers(run),
 		"opsworks_custom_cookbooks": object{"enabled": run.Cookbooks != nil, "recipes": list(run.Recipes)},
-	}
+	})
 }
 
 // machine holds what an instance's own entry and its entries in layers have in common. A registered
@@ -66,6 +89,6 @@ func machine(run protocol.Run, peer protocol.Peer) object {
 		"public_dns_name": orNull(ec2.PublicDNS), "private_dns_name": cmp.Or(ec2.PrivateDNS, peer.Hostname),
 		"aws_instance_id": orNull(ec2.InstanceID), "instance_type": orNull(ec2.InstanceType),
 		"availability_zone": orNull(ec2.AvailabilityZone), "region": run.Stack.Region,
-		"backends": max(peer.CPUs, 1), "infrastructure_class": class,
+		"backends": weight(peer), "infrastructure_class": class,
 	}
 }

@@ -3,12 +3,13 @@ package stackdata
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 
+	"muster/shared/ordered"
 	"muster/shared/protocol"
 )
 
@@ -17,27 +18,27 @@ var (
 	notInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 )
 
-func stackBags(run protocol.Run) map[string]map[string]object {
-	instances, layers := map[string]object{}, map[string]object{}
+func stackBags(run protocol.Run) map[string]map[string]any {
+	instances, layers := object{}, object{}
 	for _, peer := range run.Peers {
 		instances[peer.Hostname] = instanceItem(run, peer)
 	}
 	for _, layer := range run.Layers {
 		layers[layer.Shortname] = object{
-			"layer_id": layer.ID, "name": layer.Name, "shortname": layer.Shortname, "type": "custom",
+			"layer_id": layer.ID, "name": layer.Name, "shortname": layer.Shortname, "type": cmp.Or(layer.Type, "custom"),
 			"packages": list(layer.Packages), "volume_configurations": []object{},
 		}
 	}
-	return map[string]map[string]object{
+	return map[string]map[string]any{
 		"aws_opsworks_instance": instances,
 		"aws_opsworks_layer":    layers,
-		"aws_opsworks_stack": {notInName.ReplaceAllString(run.Stack.Name, "_"): {
+		"aws_opsworks_stack": {notInName.ReplaceAllString(run.Stack.Name, "_"): object{
 			"stack_id": run.Stack.ID, "name": run.Stack.Name, "arn": run.Stack.ARN, "region": run.Stack.Region,
 			"vpc_id": nil, "use_custom_cookbooks": run.Cookbooks != nil,
 			// A host gets a published archive, and never learns where it came from.
 			"custom_cookbooks_source": object{"type": "archive", "url": nil, "username": nil, "password": nil, "ssh_key": nil, "revision": nil},
 		}},
-		"aws_opsworks_command": {string(run.Type): {
+		"aws_opsworks_command": {string(run.Type): object{
 			"type": run.Type, "command_id": run.CommandID, "instance_id": run.Self.ID,
 			"sent_at": timestamp(run.SentAt), "iam_user_arn": orNull(run.By), "args": commandArgs(run),
 		}},
@@ -65,22 +66,20 @@ func instanceItem(run protocol.Run, peer protocol.Peer) object {
 }
 
 // addCustomBags takes the bags at opsworks.data_bags.<bag>.<item>.
-func (d Data) addCustomBags(custom object) error {
-	opsworks, _ := custom["opsworks"].(object)
-	bags, ok := opsworks["data_bags"].(object)
-	if !ok && opsworks["data_bags"] != nil {
-		return fmt.Errorf("opsworks.data_bags in the custom JSON must be an object of bags")
+func (d Data) addCustomBags(custom *ordered.Object) error {
+	bags := custom.At("opsworks", "data_bags")
+	if given, _ := custom.At("opsworks").Get("data_bags"); bags == nil && given != nil {
+		return errors.New("opsworks.data_bags in the custom JSON must be an object of bags")
 	}
-	for bag, value := range bags {
-		items, ok := value.(object)
-		if !ok {
+	for bag := range bags.All() {
+		if bags.At(bag) == nil {
 			return fmt.Errorf("opsworks.data_bags.%s in the custom JSON must be an object of items", bag)
 		}
 		if d.bags[bag] == nil {
-			d.bags[bag] = map[string]object{}
+			d.bags[bag] = object{}
 		}
-		for name, value := range items {
-			if d.bags[bag][name], ok = value.(object); !ok {
+		for name, item := range bags.At(bag).All() {
+			if d.bags[bag][name] = item; bags.At(bag, name) == nil {
 				return fmt.Errorf("opsworks.data_bags.%s.%s in the custom JSON must be an object", bag, name)
 			}
 		}
@@ -102,8 +101,13 @@ func (d Data) WriteBags(dir string) error {
 			if !bagName.MatchString(name) {
 				return fmt.Errorf("the item %.80q of the data bag %s %s", name, bag, rule)
 			}
-			item := object{"id": name}
-			maps.Copy(item, fields)
+			item, err := ordered.From(fields)
+			if err != nil {
+				return err
+			}
+			if _, named := item.Get("id"); !named {
+				item.Set("id", name)
+			}
 			data, err := json.Marshal(item)
 			if err != nil {
 				return err

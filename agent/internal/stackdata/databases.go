@@ -2,8 +2,8 @@ package stackdata
 
 import "muster/shared/protocol"
 
-func databaseItems(run protocol.Run) map[string]object {
-	items := map[string]object{}
+func databaseItems(run protocol.Run) object {
+	items := object{}
 	for _, d := range run.Databases {
 		name := d.Identifier
 		if items[name] != nil { // in another region

@@ -7,8 +7,8 @@ import (
 	"muster/shared/protocol"
 )
 
-func (d Data) items(bag string) []object {
-	items := []object{}
+func (d Data) items(bag string) []any {
+	items := []any{}
 	for _, name := range slices.Sorted(maps.Keys(d.bags["aws_opsworks_"+bag])) {
 		items = append(items, d.bags["aws_opsworks_"+bag][name])
 	}
@@ -31,7 +31,7 @@ func (d Data) Internal(run protocol.Run, agentVersion string) any {
 
 // State is the stack as `opsworks-agent-cli stack_state` showed it.
 func State(run protocol.Run, agentVersion string) any {
-	node, _ := attributes(run, agentVersion)["opsworks"].(object)
+	node, _ := attributes(run, agentVersion, nil)["opsworks"].(object)
 	return object{
 		"last_command": object{"sent_at": timestamp(run.SentAt), "activity": run.Type},
 		"instance":     node["instance"], "layers": node["layers"], "applications": node["applications"], "stack": node["stack"],

@@ -3,13 +3,13 @@
 package stackdata
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"muster/shared/ordered"
 	"muster/shared/protocol"
 )
 
@@ -18,8 +18,11 @@ type object = map[string]any
 // Data is what one run's recipes are told.
 type Data struct {
 	// Attributes is the JSON for the node's normal level.
-	Attributes []byte
-	bags       map[string]map[string]object
+	Attributes *ordered.Object
+	// Fallback is the JSON for the level below every cookbook's defaults.
+	Fallback *ordered.Object
+	// bags has each item as an object or an *ordered.Object.
+	bags map[string]map[string]any
 }
 
 // Peers returns the stack's instances by hostname, with self in place of its own entry.
@@ -32,34 +35,29 @@ func Peers(roster []protocol.Peer, self protocol.Peer) []protocol.Peer {
 	return peers
 }
 
-// Build describes a run whose Peers are complete.
-func Build(run protocol.Run, agentVersion string) (Data, error) {
-	var custom object
+// Build describes a run whose Peers are complete. builtIn says that the run loads AWS's built-in cookbooks.
+func Build(run protocol.Run, agentVersion string, builtIn bool) (data Data, err error) {
+	var custom *ordered.Object
 	if len(run.CustomJSON) > 0 {
-		decoder := json.NewDecoder(bytes.NewReader(run.CustomJSON))
-		decoder.UseNumber()
-		if err := decoder.Decode(&custom); err != nil {
-			return Data{}, fmt.Errorf("the custom JSON must be an object: %w", err)
+		if custom, err = ordered.Parse(run.CustomJSON); err != nil {
+			return data, fmt.Errorf("reading the custom JSON: %w", err)
 		}
 	}
-	data := Data{bags: stackBags(run)}
+	data.bags = stackBags(run)
 	if err := data.addCustomBags(custom); err != nil {
-		return Data{}, err
+		return data, err
 	}
-	var err error
-	data.Attributes, err = json.Marshal(merge(attributes(run, agentVersion), custom))
+	if data.Attributes, err = ordered.From(attributes(run, agentVersion, custom)); err != nil {
+		return data, err
+	}
+	data.Attributes.Merge(custom)
+	data.Fallback, err = ordered.From(fallback(run, builtIn))
 	return data, err
 }
 
-// merge lays over on base. Objects merge deeply; anything else replaces.
-func merge(base, over object) object {
-	for key, value := range over {
-		below, wasObject := base[key].(object)
-		if above, isObject := value.(object); wasObject && isObject {
-			value = merge(below, above)
-		}
-		base[key] = value
-	}
+// merge adds more to base.
+func merge(base, more object) object {
+	maps.Copy(base, more)
 	return base
 }
 

@@ -25,8 +25,12 @@ func shop(custom string) protocol.Run {
 	}
 }
 
-func wantAt(t *testing.T, document []byte, path, want string) {
+func wantAt(t *testing.T, value any, path, want string) {
 	t.Helper()
+	document, isText := value.([]byte)
+	if !isText {
+		document, _ = json.Marshal(value)
+	}
 	for key := range strings.SplitSeq(path, ".") {
 		var fields map[string]json.RawMessage
 		if err := json.Unmarshal(document, &fields); err != nil {
@@ -40,7 +44,7 @@ func wantAt(t *testing.T, document []byte, path, want string) {
 }
 
 func TestAttributesLieUnderTheCustomJSON(t *testing.T) {
-	data, err := Build(shop(`{"big": 12345678901234567890, "ratio": 1.0, "opsworks": {"stack": {"name": "mine"}, "applications": null}}`), "1")
+	data, err := Build(shop(`{"big": 12345678901234567890, "ratio": 1.0, "opsworks": {"stack": {"name": "mine"}, "applications": null}}`), "1", false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +63,7 @@ func TestAttributesLieUnderTheCustomJSON(t *testing.T) {
 
 func TestBags(t *testing.T) {
 	dir := t.TempDir()
-	data, err := Build(shop(`{"opsworks": {"data_bags": {"db": {"main": {"port": 5432}}}}}`), "1")
+	data, err := Build(shop(`{"opsworks": {"data_bags": {"db": {"main": {"port": 5432}}}}}`), "1", false)
 	if err == nil {
 		err = data.WriteBags(dir)
 	}
@@ -86,7 +90,7 @@ func TestBadCustomBagsAreNamed(t *testing.T) {
 		`[]`: "opsworks.data_bags in", `{"db": 1}`: "opsworks.data_bags.db in", `{"db": {"x": 1}}`: "opsworks.data_bags.db.x",
 		`{"..": {}}`: `bag ".."`, `{"db": {"../x": {}}}`: `item "../x"`,
 	} {
-		data, err := Build(shop(`{"opsworks": {"data_bags": `+bags+`}}`), "1")
+		data, err := Build(shop(`{"opsworks": {"data_bags": `+bags+`}}`), "1", false)
 		if err == nil {
 			err = data.WriteBags(t.TempDir())
 		}
@@ -99,7 +103,7 @@ func TestBadCustomBagsAreNamed(t *testing.T) {
 func TestALaunchedPeerHasItsEC2Fields(t *testing.T) {
 	run := shop("{}")
 	run.Peers[1].EC2 = &protocol.EC2{InstanceID: "i-2", InstanceType: "t4g.small", PrivateDNS: "ip-10-0-0-2"}
-	data, err := Build(run, "1")
+	data, err := Build(run, "1", false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,7 +125,7 @@ func TestAnAppGetsTheLoginOfItsRegisteredDatabase(t *testing.T) {
 		{ARN: "ours", Identifier: "a", Engine: "postgres", Address: "a.example.test", Port: 5432, User: "app", Password: "hunter2"},
 		{ARN: "other", Identifier: "b", Engine: "mysql", Address: "b.example.test"},
 	}
-	data, err := Build(run, "1")
+	data, err := Build(run, "1", false)
 	if err != nil {
 		t.Fatal(err)
 	}

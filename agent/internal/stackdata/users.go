@@ -6,8 +6,8 @@ import (
 	"muster/shared/protocol"
 )
 
-func userItems(run protocol.Run) map[string]object {
-	items := map[string]object{}
+func userItems(run protocol.Run) object {
+	items := object{}
 	for _, u := range run.Users {
 		items[u.Name] = object{
 			"username": u.Name, "iam_user_arn": u.ARN, "ssh_public_key": orNull(u.PublicKey), "unix_user_id": u.UID,

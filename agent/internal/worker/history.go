@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -12,6 +11,7 @@ import (
 
 	"muster/agent/internal/secret"
 	"muster/agent/internal/state"
+	"muster/shared/ordered"
 	"muster/shared/protocol"
 )
 
@@ -106,46 +106,26 @@ func withoutSecrets(run protocol.Run) (clean protocol.Run, err error) {
 	if len(values) == 0 {
 		return run, nil
 	}
-	data, err := json.Marshal(run)
+	fields, err := ordered.From(run)
 	if err != nil {
 		return clean, err
 	}
-	var fields map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	if err := decoder.Decode(&fields); err != nil {
-		return clean, err
-	}
 	set := secret.NewSet(values)
-	for name, value := range fields {
+	hide := func(value any) (any, bool) {
+		text, isText := value.(string)
+		if text != "" && slices.Contains(values, text) {
+			return secret.Mask, true
+		}
+		return set.Hide(text), isText
+	}
+	for name, value := range fields.All() {
 		if !slices.Contains(ownFields, name) {
-			fields[name] = mapTexts(value, func(text string) string {
-				if text != "" && slices.Contains(values, text) {
-					return secret.Mask
-				}
-				return set.Hide(text)
-			})
+			fields.Set(name, ordered.Map(value, hide))
 		}
 	}
-	if data, err = json.Marshal(fields); err != nil {
-		return clean, err
+	data, err := json.Marshal(fields)
+	if err == nil {
+		err = json.Unmarshal(data, &clean)
 	}
-	err = json.Unmarshal(data, &clean)
 	return clean, err
-}
-
-func mapTexts(value any, change func(string) string) any {
-	switch v := value.(type) {
-	case string:
-		return change(v)
-	case []any:
-		for n := range v {
-			v[n] = mapTexts(v[n], change)
-		}
-	case map[string]any:
-		for key := range v {
-			v[key] = mapTexts(v[key], change)
-		}
-	}
-	return value
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"muster/agent/internal/environment"
 	"muster/agent/internal/secret"
 	"muster/agent/internal/state"
 	"muster/shared/protocol"
@@ -21,6 +22,7 @@ func Main(input io.Reader, log io.Writer) error {
 	if err := json.NewDecoder(input).Decode(&o); err != nil {
 		return fmt.Errorf("nothing ran, because the agent gave no order: %w", err)
 	}
+	environment.SetForRun()
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	signals := make(chan os.Signal, 1)
@@ -32,10 +34,6 @@ func Main(input io.Reader, log io.Writer) error {
 	outcome, err := o.perform(ctx, masked)
 	_ = os.Remove(filepath.Join(o.runDir(o.Run.CommandID), reserveFile)) // a run by hand has none
 	_ = masked.Close()                                                   // a log that is lost does not undo the run
-	// The next run depends on the node, so a run that cannot hand it on has failed, as under Chef.
-	if lost := o.keep(protocol.UploadNode, outcome.Node, protocol.MaxNodeBytes); lost != nil && err == nil {
-		err = fmt.Errorf("the recipes ran, but the node cannot be saved: %w; keep bulky data in files or `default` attributes, not in `normal` ones", lost)
-	}
 	report := outcome.Report
 	report.Format = protocol.Format
 	result := protocol.Result{Outcome: protocol.Succeeded, Changed: len(report.Changed), Total: report.Total}

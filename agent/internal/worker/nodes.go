@@ -44,9 +44,3 @@ func peerNodes(blob []byte, peers []protocol.Peer, log io.Writer) (map[string]js
 	}
 	return nodes, nil
 }
-
-// worthSaving spares the server a node that has no attributes, unless it replaces one.
-func worthSaving(node, previous []byte) bool {
-	var saved struct{ Normal map[string]json.RawMessage }
-	return previous != nil || json.Unmarshal(node, &saved) != nil || len(saved.Normal) > 0
-}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -23,6 +24,17 @@ const lastRunFile = "last-run.json"
 func LastRun(root state.Root) (run protocol.Run, err error) {
 	err = state.Load(root.State(lastRunFile), &run)
 	return run, err
+}
+
+// RestoreHosts brings back the hosts block of the latest command, which cloud-init may have erased at boot.
+func RestoreHosts(ctx context.Context, root state.Root, log io.Writer) error {
+	run, err := LastRun(root)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return core.RestoreHosts(ctx, core.Host{Root: root, Run: run, Log: log})
 }
 
 // perform does the command: downloads first, while their URLs are fresh, then core setup, then recipes.
@@ -53,7 +65,8 @@ func (o order) perform(ctx context.Context, log io.Writer) (engine.Result, error
 	if err := o.remember(); err != nil {
 		fmt.Fprintf(log, "muster: this run is not kept for list_commands: %v\n", err)
 	}
-	if _, err := core.Converge(ctx, core.Host{Root: o.Root, Agent: o.Agent, Run: o.Run, Log: log}, o.Run.WhyRun); err != nil {
+	host := core.Host{Root: o.Root, Agent: o.Agent, Run: o.Run, Log: log}
+	if _, err := core.Converge(ctx, host, o.Run.WhyRun); err != nil {
 		return engine.Result{}, err
 	}
 	if len(o.Run.Self.LayerIDs)+len(o.Run.Recipes) == 0 { // an unassigned host keeps none
@@ -63,6 +76,9 @@ func (o order) perform(ctx context.Context, log io.Writer) (engine.Result, error
 		return engine.Result{}, checkHealth(ctx, o.Run, log)
 	}
 	result, err := o.runRecipes(ctx, in, log)
+	if !o.Run.WhyRun { // even a run that failed may have rewritten /etc/hosts
+		err = errors.Join(err, core.RestoreHosts(context.WithoutCancel(ctx), host))
+	}
 	if err == nil {
 		err = checkHealth(ctx, o.Run, log)
 	}
@@ -77,11 +93,22 @@ func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine
 	if err != nil {
 		return engine.Result{}, err
 	}
-	data, err := stackdata.Build(o.Run, o.Version)
+	builtIn := commonCookbooks(o.Run, in.cookbooks)
+	data, err := stackdata.Build(o.Run, o.Version, len(builtIn) > 0)
 	if err != nil {
 		return engine.Result{}, err
 	}
-	options.CookbookPaths, options.SavedNode, options.JSON = []string{in.cookbooks}, in.node, data.Attributes
+	node, err := o.openNode(in.node, data)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	options.CookbookPaths, options.SavedNode, options.SaveNode = []string{in.cookbooks}, node.forRun, node.save
+	if options.JSON, err = json.Marshal(data.Attributes); err != nil {
+		return engine.Result{}, err
+	}
+	if options.Fallback, err = json.Marshal(data.Fallback); err != nil {
+		return engine.Result{}, err
+	}
 	options.DataBagPath = filepath.Join(o.runDir(o.Run.CommandID), "data_bags")
 	defer os.RemoveAll(options.DataBagPath)
 	if err := data.WriteBags(options.DataBagPath); err != nil {
@@ -92,11 +119,28 @@ func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine
 	options.HoldsSecret = secretDiffs(secrets, o.Root.State("secret-files"))
 	engine.TakeTurns()
 	result, err := engine.Run(ctx, options)
-	result.Node = secrets.HideJSON(result.Node, true)
-	if !worthSaving(result.Node, in.node) {
-		result.Node = nil
+	// The next run depends on the node, so a run that cannot hand it on has failed, as under Chef.
+	if err == nil && result.Node != nil {
+		if err = node.save(result.Node); err != nil {
+			err = fmt.Errorf("the recipes ran, but %w", err)
+		}
 	}
 	return result, err
+}
+
+// commonCookbooks lists those of AWS's cookbooks that OpsWorks had in every layer's run list, if the stack has them.
+// Core setup does their recipes' work, but other cookbooks use their libraries and attributes without declaring so.
+func commonCookbooks(run protocol.Run, dir string) (names []string) {
+	if run.Stack.Chef != "11.10" {
+		return nil
+	}
+	for _, name := range []string{"opsworks_initial_setup", "deploy"} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+			return nil
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
 func dialect(chef string) (int, error) {

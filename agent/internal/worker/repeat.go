@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"muster/agent/internal/cookbooks"
+	"muster/agent/internal/environment"
 	"muster/agent/internal/state"
 	"muster/shared/protocol"
 )
@@ -68,6 +69,7 @@ func (s Settings) Repeat(ctx context.Context, log io.Writer, choose func([]Store
 
 func (o order) repeat(ctx context.Context, in inputs, log io.Writer) error {
 	o.byHand = true
+	environment.SetForRun()
 	defer os.RemoveAll(o.runDir(o.Run.CommandID))
 	fmt.Fprint(log, heading(protocol.Run{Type: o.Run.Type, Self: o.Run.Self, Cause: "run_command", Cookbooks: o.Run.Cookbooks}))
 	_, err := o.runRecipes(ctx, in, log)

@@ -133,6 +133,9 @@ func (s *session) plan(ctx context.Context, path string) (stack *stackfile.Stack
 	for _, name := range planned.LayersLeft {
 		s.say.Line("%s layer %s, by `muster apply --wait` or by an apply after its instances have left it", terminal.Styled{Colour: terminal.Red, Text: "- delete"}, name)
 	}
+	for _, note := range stack.Notes {
+		s.say.Line("%s", note)
+	}
 	if len(planned.Unread) > 0 {
 		s.errs.Line("warning: EC2 did not show the machines of %s in time, so they were compared with Muster's records, which show no drift", someOf(planned.Unread))
 	}

@@ -52,7 +52,12 @@ func shortRevision(revision string) string {
 
 func apps() *cobra.Command {
 	s := &session{}
-	cmd := &cobra.Command{Use: "apps", Short: "List a stack's apps", Args: takesNothing}
+	cmd := &cobra.Command{Use: "apps", Short: "List a stack's apps, or start, stop or restart one", Args: takesNothing}
+	for _, verb := range []string{"Start", "Stop", "Restart"} {
+		cmd.AddCommand(new(session).appCommand(&cobra.Command{
+			Use: strings.ToLower(verb) + " APP", Short: verb + " an app's server, with the built-in recipes of the layers whose type serves it",
+		}, &order{}))
+	}
 	return s.inStack(cmd, func(ctx context.Context, _ []string) error {
 		all, err := s.allApps(ctx)
 		if err != nil {

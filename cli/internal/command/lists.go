@@ -38,12 +38,15 @@ func layers() *cobra.Command {
 			return err
 		}
 		return list(s, all, "The stack has no layers; add them to its stack file.",
-			[]string{"LAYER", "NAME", "SETUP", "CONFIGURE", "DEPLOY", "UNDEPLOY", "SHUTDOWN"}, func(layer operator.Layer) []any {
-				row, r := []any{layer.Shortname, layer.Name}, layer.CustomRecipes
-				for _, recipes := range [][]string{r.Setup, r.Configure, r.Deploy, r.Undeploy, r.Shutdown} {
-					row = append(row, strings.Join(recipes, ","))
+			[]string{"LAYER", "NAME", "SETUP", "CONFIGURE", "DEPLOY", "UNDEPLOY", "SHUTDOWN", "TYPE"}, func(layer operator.Layer) []any {
+				events := func(r operator.Recipes) [][]string {
+					return [][]string{r.Setup, r.Configure, r.Deploy, r.Undeploy, r.Shutdown}
 				}
-				return row
+				row := []any{layer.Shortname, layer.Name}
+				for n, builtIn := range events(layer.DefaultRecipes) {
+					row = append(row, strings.Join(slices.Concat(builtIn, events(layer.CustomRecipes)[n]), ","))
+				}
+				return append(row, layer.Type)
 			})
 	})
 }

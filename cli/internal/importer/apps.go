@@ -10,6 +10,7 @@ import (
 
 	"muster/shared/cookbooks"
 	"muster/shared/operator"
+	"muster/shared/protocol"
 )
 
 var notInVariable = regexp.MustCompile(`[^A-Za-z0-9]+`)
@@ -17,13 +18,9 @@ var notInVariable = regexp.MustCompile(`[^A-Za-z0-9]+`)
 func (c *conversion) app(a item) (string, mapping) {
 	m, name := newMapping(), a.text("Shortname")
 	var variables []string
-	// secret keeps even a value that was saved in clear out of the file.
 	secret := func(into mapping, key, value string) {
 		if value != "" {
-			from, variable := newMapping(), c.variable(name+"_"+key)
-			from.set("env", variable)
-			from.node.Style, variables = yaml.FlowStyle, append(variables, variable)
-			into.set(key, from)
+			variables = append(variables, c.secret(into, name, key))
 		}
 	}
 	if title := a.text("Name"); title != name {
@@ -80,6 +77,15 @@ func (c *conversion) app(a item) (string, mapping) {
 	return name, m
 }
 
+// secret has a key read from an environment variable, which it returns. So even a value that was saved in the clear stays out of the file.
+func (c *conversion) secret(into mapping, owner, key string) string {
+	from, variable := newMapping(), c.variable(owner+"_"+key)
+	from.set("env", variable)
+	from.node.Style = yaml.FlowStyle
+	into.set(key, from)
+	return variable
+}
+
 // variable returns a name that a shell can export, and that no other secret has.
 func (c *conversion) variable(words string) string {
 	base := strings.ToUpper(notInVariable.ReplaceAllString(words, "_"))
@@ -97,14 +103,19 @@ func (c *conversion) variable(words string) string {
 func (c *conversion) dataSources(app string, a item) mapping {
 	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, given := range a.items("DataSources") {
-		if given["Type"] == "RdsDbInstance" {
-			source := newMapping()
-			given.drop("Type")
+		source := newMapping()
+		switch given["Type"] {
+		case protocol.RDSSource:
 			c.note("app "+app, "register its database %v with RegisterRdsDbInstance, so that recipes get its address and login", given["Arn"])
 			source.set("arn", given.text("Arn"))
-			source.set("database", given.text("DatabaseName"))
-			list.Content = append(list.Content, source.node)
+		case protocol.AnyMysqlSource, protocol.OneMysqlSource: // the old instance's ARN means nothing here
+			source.set("type", protocol.AnyMysqlSource)
+		default:
+			continue
 		}
+		given.drop("Type Arn")
+		source.set("database", given.text("DatabaseName"))
+		list.Content = append(list.Content, source.node)
 	}
 	return mapping{list}
 }

@@ -13,10 +13,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"muster/shared/cookbooks"
+	"muster/shared/layertype"
 )
-
-// builtIn is the repository of the cookbooks that lay under a Chef 11.10 stack's own.
-const builtIn = "https://github.com/aws/opsworks-cookbooks.git#release-chef-11.10"
 
 // Options say what to import.
 type Options struct {
@@ -137,12 +135,17 @@ func (c *conversion) stack(s item) mapping {
 func (c *conversion) sources(s item, chef string) (sources []string) {
 	source, used := s.at("CustomCookbooksSource"), s.flag("UseCustomCookbooks")
 	berkshelf := s.at("ChefConfiguration").flag("ManageBerkshelf")
-	if s.drop("ChefConfiguration"); len(c.Cookbooks) > 0 || !used {
-		s.drop("CustomCookbooksSource")
-		return c.Cookbooks
+	hasTypes := slices.ContainsFunc(c.saved.lists["Layers"], func(l item) bool {
+		return l["StackId"] == c.stackID && l["Type"] != nil && l["Type"] != layertype.Custom
+	})
+	if chef == "11.10" && len(c.Cookbooks) == 0 && (used || hasTypes) {
+		sources = append(sources, cookbooks.BuiltIn)
 	}
-	if chef == "11.10" {
-		sources = append(sources, builtIn)
+	if s.drop("ChefConfiguration"); len(c.Cookbooks) > 0 || !used {
+		if s.drop("CustomCookbooksSource"); hasTypes && sources == nil {
+			c.note("cookbooks", "the layers' built-in recipes run only if AWS's cookbooks are listed first: %s", cookbooks.BuiltIn)
+		}
+		return append(sources, c.Cookbooks...)
 	}
 	if berkshelf {
 		c.note("cookbooks", "Muster does not run Berkshelf; run `berks vendor`, and list its folder before your own cookbooks")
@@ -187,11 +190,9 @@ func (c *conversion) layer(l item) (string, mapping) {
 	if title := l.text("Name"); title != name {
 		m.set("name", title)
 	}
+	c.layerType(m, name, l)
 	for _, event := range []string{"Setup", "Configure", "Deploy", "Undeploy", "Shutdown"} {
 		m.set(strings.ToLower(event), l.at("CustomRecipes").texts(event))
-	}
-	if kind := l.text("Type"); kind != "custom" {
-		c.note(about, "it was of the built-in type %s; put those of its DefaultRecipes that you need before your own", kind)
 	}
 	c.customJSON(m, about, l)
 	m.set("packages", l.texts("Packages"))

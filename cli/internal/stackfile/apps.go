@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"muster/shared/operator"
+	"muster/shared/protocol"
 )
 
 func (d *decoder) apps(e entry) {
@@ -76,7 +77,7 @@ func (d *decoder) dataSources(e entry) (sources []operator.DataSource) {
 		d.add(e.line, "data-sources must be a list such as [{arn: ARN, database: shop}], but it is %s", e.value.describe())
 	}
 	for _, item := range e.value.items {
-		s := operator.DataSource{Type: "RdsDbInstance"}
+		s := operator.DataSource{Type: protocol.RDSSource}
 		d.fields(entry{"a data source", item.line, item}, []field{
 			{"type", func(e entry) { s.Type = d.text(e) }},
 			{"arn", func(e entry) { s.Arn = d.text(e) }},

@@ -45,7 +45,7 @@ func (d *decoder) loadCookbooks(ctx context.Context, stack *Stack) error {
 		d.add(d.cookbooks.line, "%v", err)
 		return nil
 	}
-	stack.Archive, stack.Request.CookbooksSha256 = archive, client.Digest(archive)
+	stack.Archive, stack.index, stack.Request.CookbooksSha256 = archive, index, client.Digest(archive)
 	for _, recipe := range d.recipes {
 		if err := index.CheckRecipe(recipe.text); err != nil {
 			d.add(recipe.line, "%v", err)

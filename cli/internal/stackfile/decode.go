@@ -113,8 +113,11 @@ func (d *decoder) layer(e entry) operator.LayerSpec {
 	recipes := &operator.Recipes{}
 	spec := operator.LayerSpec{Shortname: e.key, CustomRecipes: recipes}
 	e.key = "the layer " + e.key
+	var attributes *entry
 	d.fields(e, []field{
 		{"name", func(e entry) { spec.Name = d.text(e) }},
+		{"type", func(e entry) { spec.Type = d.layerType(e) }},
+		{"attributes", func(e entry) { attributes = &e }},
 		{"setup", d.runList(&recipes.Setup)},
 		{"configure", d.runList(&recipes.Configure)},
 		{"deploy", d.runList(&recipes.Deploy)},
@@ -139,6 +142,9 @@ func (d *decoder) layer(e entry) operator.LayerSpec {
 			d.seconds(&spec.LifecycleEventConfiguration.Shutdown.ExecutionTimeout)(e)
 		}},
 	})
+	if attributes != nil {
+		spec.TypeAttributes = d.layerAttributes(*attributes, spec.Type)
+	}
 	return spec
 }
 

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 
+	"muster/shared/cookbooks"
 	"muster/shared/operator"
 )
 
@@ -20,8 +21,11 @@ type Stack struct {
 	Request operator.ApplyStackRequest
 	// Archive holds the cookbooks, if the file names any.
 	Archive []byte
+	index   *cookbooks.Index
 	// Warnings name what could not be checked.
 	Warnings []string
+	// Notes say what the file does not: which built-in recipes its layers run.
+	Notes []string
 	// Faults are those of Load's error that lie in the file itself.
 	Faults []Fault
 }
@@ -39,10 +43,10 @@ func Load(ctx context.Context, path string) (*Stack, error) {
 		return nil, d.err()
 	}
 	d.decode(root)
-	stack := &Stack{Request: d.request}
+	stack := &Stack{Request: d.request, index: &cookbooks.Index{}}
 	dependencies := d.loadCookbooks(ctx, stack)
 	err = errors.Join(d.err(), dependencies)
-	stack.Faults = d.list
+	stack.Faults, stack.Notes = d.list, d.describeTypes(stack.index)
 	return stack, err
 }
 

@@ -1,4 +1,4 @@
-package faults
+package harness
 
 import (
 	"encoding/json"
@@ -32,18 +32,24 @@ func skewedNow() time.Time {
 }
 `
 
-// withSettableClocks builds the programs with clockEdits, and returns their folder.
-func withSettableClocks(t *testing.T) string {
+// WithSettableClocks builds the programs with clockEdits, and returns their folder. They add the duration in the
+// file named clock to the time: an agent the one in its root, and the others the one in the script's folder.
+func WithSettableClocks(t *testing.T) string {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
 	programs, sources, replace := t.TempDir(), t.TempDir(), map[string]string{}
 	overlay := func(path, text string) {
 		replace[path] = filepath.Join(sources, strings.ReplaceAll(path, "/", "-"))
-		must(t, os.WriteFile(replace[path], []byte(text), 0o644))
+		must(os.WriteFile(replace[path], []byte(text), 0o644))
 	}
 	for _, edit := range clockEdits {
-		path, err := filepath.Abs("../../" + edit.file)
-		must(t, err)
+		path := filepath.Join(module, edit.file)
 		text, err := os.ReadFile(path)
-		must(t, err)
+		must(err)
 		if !strings.Contains(string(text), edit.from) {
 			t.Fatalf("%s no longer has %q; tell clockEdits where it reads the clock", edit.file, edit.from)
 		}
@@ -51,9 +57,9 @@ func withSettableClocks(t *testing.T) string {
 		overlay(filepath.Join(filepath.Dir(path), "skewed.go"), "package "+filepath.Base(filepath.Dir(path))+skewedNow)
 	}
 	list, err := json.Marshal(map[string]any{"Replace": replace})
-	must(t, err)
+	must(err)
 	file := filepath.Join(sources, "overlay.json")
-	must(t, os.WriteFile(file, list, 0o644))
+	must(os.WriteFile(file, list, 0o644))
 	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-overlay", file, "-o", programs, "muster/cli/cmd/muster", "muster/agent/cmd/muster-agent")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building the programs: %v\n%s", err, output)
