@@ -19,6 +19,8 @@ module Muster
       super
     end
 
+    private
+
     def refuse_foreign_properties
       self.class.properties.each_value do |property|
         system = property.options[:foreign]

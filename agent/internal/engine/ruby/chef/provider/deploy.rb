@@ -126,7 +126,7 @@ class Chef
           raise Chef::Exceptions::UnsupportedAction, "the scm_provider #{new_resource.scm_provider} is not supported: use git"
         end
 
-        new_resource.refuse_foreign_properties
+        new_resource.send(:refuse_foreign_properties)
         shared = %i[repository revision remote additional_remotes ssh_wrapper enable_submodules depth checkout_branch timeout user group]
         part(Chef::Resource::Git, new_resource.destination, shared.map { |name| [name, new_resource.send(name)] })
       end
