@@ -20,15 +20,22 @@ func (ruby) check(ctx context.Context, h Host) ([]change, error) {
 		return nil, nil
 	}
 	path, err := engine.FindRuby()
-	switch {
-	case os.Getenv("MUSTER_RUBY") != "":
+	if os.Getenv("MUSTER_RUBY") != "" {
 		return nil, err // no package mends a wrong MUSTER_RUBY
-	case err != nil && have("apt-get"):
-		return []change{install(ctx, h, []string{"ruby"})}, nil
-	case err != nil:
-		return []change{install(ctx, h, append([]string{"ruby"}, rubyLibraryRPMs...))}, nil
-	case h.Run.Type == protocol.Setup && !have("apt-get") && exec.CommandContext(ctx, path, "--disable-gems", "-rrubygems", "-rjson", "-e", "").Run() != nil:
-		return []change{install(ctx, h, rubyLibraryRPMs)}, nil
 	}
-	return nil, nil
+	var missing []string
+	if path == "" {
+		missing = []string{"ruby"}
+	}
+	if !have("apt-get") && (path == "" || h.Run.Type == protocol.Setup && !hasLibraries(ctx, path)) {
+		missing = append(missing, rubyLibraryRPMs...)
+	}
+	if len(missing) == 0 {
+		return nil, nil
+	}
+	return []change{install(ctx, h, missing)}, nil
+}
+
+func hasLibraries(ctx context.Context, ruby string) bool {
+	return exec.CommandContext(ctx, ruby, "--disable-gems", "-rrubygems", "-rjson", "-e", "").Run() == nil
 }

@@ -7,6 +7,7 @@ class Chef
     class Deploy < Provider
       include Muster::DeployCallbacks
       include Muster::DeployLayout
+      include Muster::DeployReleases
 
       def whyrun_supported?
         true
