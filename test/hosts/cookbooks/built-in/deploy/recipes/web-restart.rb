@@ -1,0 +1,1 @@
+service('nginx') { action :restart }

@@ -1,0 +1,1 @@
+node[:deploy].each_key { |name| file("/etc/nginx/sites-enabled/#{name}") { action :delete } }

@@ -1,0 +1,2 @@
+package 'haproxy'
+include_recipe 'haproxy::configure'

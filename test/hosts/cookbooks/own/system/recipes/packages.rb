@@ -1,0 +1,2 @@
+apt_update('lists') { action :update }
+package 'needrestart'
