@@ -1,0 +1,83 @@
+package functions_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"muster/shared/operator"
+	"muster/shared/ports"
+)
+
+func (w *world) layerAttributes(id string) map[string]string {
+	w.t.Helper()
+	return ask[operator.DescribeLayersResult](w, "DescribeLayers", operator.DescribeLayersRequest{LayerIds: []string{id}}).Layers[0].Attributes
+}
+
+func TestALayersAttributesReachOnlyItsHostsAndOutliveUpdatesAndRestores(t *testing.T) {
+	w := newWorld(t).withKey()
+	id := ask[operator.CreateLayerResult](w, "CreateLayer", map[string]any{
+		"StackId": w.stackID, "Type": "lb", "CustomRecipes": operator.Recipes{Setup: []string{"shop::web"}},
+		"Attributes": map[string]any{"HaproxyStatsPassword": "hunter2", "HaproxyStatsUser": "ops", "EnableHaproxyStats": "true", "RailsStack": nil},
+	}).LayerId
+	ask[operator.Empty](w, "UpdateLayer", map[string]any{
+		"LayerId": id, "Attributes": map[string]string{"HaproxyStatsPassword": operator.Filtered, "HaproxyStatsUser": ""},
+	})
+	if got, want := w.layerAttributes(id), map[string]string{"HaproxyStatsPassword": operator.Filtered, "EnableHaproxyStats": "true"}; !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+
+	w.goBackTo(w.backUp(), false)
+
+	for layer, wantsPassword := range map[string]bool{id: true, w.layers["web"]: false} {
+		a := w.joined("host-" + layer[:8]).work()
+		ask[operator.Empty](w, "AssignInstance", operator.AssignInstanceRequest{InstanceId: a.sig.InstanceID, LayerIds: []string{layer}})
+		a.runs = nil
+		run := a.work().runs[0]
+		told := strings.Contains(string(run.CustomJSON), `"haproxy":{"enable_stats":true,"stats_password":"hunter2"}`)
+		if told != wantsPassword || slices.Contains(run.Secrets, "hunter2") != wantsPassword {
+			t.Errorf("the password is wanted: %v, and the run has %s and the secrets %q", wantsPassword, run.CustomJSON, run.Secrets)
+		}
+	}
+}
+
+func TestBadTypesAndAttributesAreRefusedByName(t *testing.T) {
+	w := newWorld(t).withKey()
+	for want, fields := range map[string]map[string]any{
+		`type is \"ecs-cluster\"`:                        {"Type": "ecs-cluster"},
+		"memcached-memory is not an attribute":           {"Type": "web", "Attributes": map[string]string{"MemcachedMemory": "1"}},
+		"must be apache_passenger or nginx_unicorn":      {"Type": "rails-app", "Attributes": map[string]string{"RailsStack": "puma"}},
+		"haproxy-stats-url must be one line":             {"Type": "lb", "Attributes": map[string]string{"HaproxyStatsUrl": "/a\nbind :1"}},
+		"ganglia-password is *****FILTERED*****, but no": {"Type": "monitoring-master", "Attributes": map[string]string{"GangliaPassword": operator.Filtered}},
+	} {
+		fields["StackId"] = w.stackID
+		w.refused(w.call("CreateLayer", fields), want)
+	}
+}
+
+func TestTheLayerAttributesOfFormat1AreKeptAndTheirPasswordsSealedAtTheNextWrite(t *testing.T) {
+	w := newWorld(t).withKey()
+	key := ports.Key{Partition: "stack#" + w.stackID, Sort: "stack"}
+	stored := func() string {
+		record, err := w.db.Store.Get(t.Context(), key)
+		w.must(err)
+		return string(record.Data)
+	}
+	old := strings.NewReplacer(`{"format":2`, `{"format":1`,
+		`"shortname":"web",`, `"shortname":"web","kept":{"Attributes":{"Jvm":"openjdk","MysqlRootPassword":"hunter2"}},`).Replace(stored())
+	w.must(w.db.Store.Commit(t.Context(), []ports.Write{{Key: key, Expect: ports.AnyVersion, Data: []byte(old)}}, nil))
+
+	want := map[string]string{"Jvm": "openjdk", "MysqlRootPassword": operator.Filtered}
+	for range 2 {
+		if got := w.layerAttributes(w.layers["web"]); !maps.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+		changed := w.definition()
+		changed.CustomJson = "{}"
+		ask[operator.ApplyStackResult](w, "ApplyStack", changed)
+	}
+	if now := stored(); strings.Contains(now, "hunter2") || !strings.Contains(now, "sealed_attributes") {
+		t.Errorf("the record is %s", now)
+	}
+}
