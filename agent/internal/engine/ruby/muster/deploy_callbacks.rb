@@ -25,8 +25,8 @@ module Muster
     def recipe_eval(&block)
       outer = run_context
       self.run_context = outer.create_child
-      declaring { instance_eval(&block) }
-      Chef::Runner.new(run_context).converge
+      declaring(true) { instance_eval(&block) }
+      declaring(false) { Chef::Runner.new(run_context).converge } # one callback may be evaluated within another
     ensure
       self.run_context = outer
     end
@@ -60,9 +60,9 @@ module Muster
 
     private
 
-    def declaring
+    def declaring(now)
       before = @declaring
-      @declaring = true
+      @declaring = now
       yield
     ensure
       @declaring = before
