@@ -27,8 +27,8 @@ type resource struct {
 }
 
 type declarations struct {
-	Resources       map[string]resource
-	Methods, Native []string
+	Resources                map[string]resource
+	Methods, Native, Foreign []string
 }
 
 func must(t *testing.T, err error) {
@@ -89,7 +89,8 @@ func vocabulary(chef string, d declarations) string {
 		r := d.Resources[name]
 		lines = append(lines, fmt.Sprintf(`  %q: {"Actions": %s, "Properties": %s}`, name, text(r.Actions), text(r.Properties)))
 	}
-	return fmt.Sprintf("%q: {\"Resources\": {\n%s},\n  \"Methods\": %s,\n  \"Native\": %s}", chef, strings.Join(lines, ",\n"), text(d.Methods), text(d.Native))
+	return fmt.Sprintf("%q: {\"Resources\": {\n%s},\n  \"Methods\": %s,\n  \"Native\": %s,\n  \"Foreign\": %s}",
+		chef, strings.Join(lines, ",\n"), text(d.Methods), text(d.Native), text(d.Foreign))
 }
 
 func table(eleven, twelve declarations) string {

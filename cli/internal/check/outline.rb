@@ -74,7 +74,8 @@ class Outline
     call = { name: name[1], line: name[2][0], conditional: conditional, block: !block.nil?, inside: [] }
     into << call.merge(arguments: list(arguments).map { |argument| literals(argument) })
     walk(arguments, into, scope, conditional)
-    walk(block, call[:inside], scope, conditional)
+    # An action's code runs only if a recipe takes that action.
+    walk(block, call[:inside], scope, conditional || name[1] == 'action')
     true
   end
 
@@ -137,7 +138,20 @@ def outline(path)
   tree = parser.parse
   return { fault: parser.fault || { line: parser.lineno || 1, text: 'this is not valid Ruby' } } if parser.fault || parser.error?
 
-  path.end_with?('.erb') ? {} : Outline.new(tree).to_h
+  return {} if path.end_with?('.erb')
+
+  text.match?(/\$LOAD_PATH|\$:/) ? with_bundled_code(Outline.new(tree).to_h, path) : Outline.new(tree).to_h
+end
+
+# A library may put code from its cookbook's files/ on the load path. What that code declares counts as the library's own.
+def with_bundled_code(own, path)
+  cookbook = path[%r{\A(.*)/libraries/}, 1]
+  return own if cookbook.nil? || !File.directory?("#{cookbook}/files")
+
+  bundled = Dir.chdir(cookbook) { Dir.glob('files/**/*.rb') }.map { |name| Ripper.sexp(File.read("#{cookbook}/#{name}").scrub) }
+  bundled.map { |tree| Outline.new(tree).to_h }.reduce(own) do |all, part|
+    all.merge(calls: all[:calls] + part[:calls], defs: all[:defs] + part[:defs])
+  end
 end
 
 $stdin.each_line { |line| puts JSON.generate(outline(JSON.parse("[#{line}]").first), max_nesting: false) }

@@ -21,12 +21,22 @@ type vocabulary struct {
 	Methods []string
 	// Native names the provider classes that are written in Go.
 	Native []string
+	// Foreign names the resources and properties of other systems, such as Windows.
+	Foreign []string
 }
 
 func vocabularyOf(chef string) (vocabulary, error) {
 	var all map[string]vocabulary
 	err := json.Unmarshal(vocabularies, &all)
 	return all[chef], err
+}
+
+// excuseForeign marks the calls for other systems as conditional: a cookbook that serves Linux too does not reach them there.
+func (v vocabulary) excuseForeign(calls []call) {
+	for n, c := range calls {
+		calls[n].Conditional = c.Conditional || slices.Contains(v.Foreign, c.Name)
+		v.excuseForeign(c.Inside)
+	}
 }
 
 // own is what the cookbooks add to it.

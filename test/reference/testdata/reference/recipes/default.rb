@@ -24,8 +24,12 @@ ours = [Chef::Recipe, Chef::Resource, Chef::Provider::LWRPBase, Chef::Provider::
   type.ancestors.select { |part| part.to_s.match?(/Chef|Muster/) }.flat_map { |part| part.instance_methods(false) }
 end
 
-classes = ->(outer) { outer.constants(false).map { |name| outer.const_get(name) }.grep(Class).select { |inner| inner.name.start_with?("#{outer}::") } }
+classes = ->(outer) { outer.constants(false).map { |name| outer.const_get(name) }.grep(Class).select { |inner| inner.name.to_s.start_with?("#{outer}::") } }
 providers = classes.call(Chef::Provider).flat_map { |provider| [provider] + classes.call(provider) }
 native = providers.select { |provider| provider < Chef::Provider::Native }.map(&:name).sort.uniq
 
-::File.write(node['to'], JSON.generate(resources: resources, methods: (ruby | names.call(ours)).sort, native: native))
+unsupported = Muster::Unsupported
+elsewhere = unsupported::RESOURCES.values_at(unsupported::WINDOWS, unsupported::MACOS, unsupported::OTHER_SYSTEM).flat_map(&:keys)
+# The two properties are how Windows says who may use a file.
+foreign = names.call(elsewhere + %w[inherits rights])
+::File.write(node['to'], JSON.generate(resources: resources, methods: (ruby | names.call(ours)).sort, native: native, foreign: foreign))
