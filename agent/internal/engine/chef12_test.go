@@ -213,15 +213,19 @@ func TestWhatLibrariesAskOfChef(t *testing.T) {
 		f.write("cookbooks/t/templates/default/a.erb", "<%= @a %><%= render 'b.erb' %>")
 		f.write("cookbooks/t/templates/default/b.erb", "!")
 	}, map[string]string{
-		`$LOAD_PATH << "#{run_context.cookbook_collection['t'].root_dir}/files/lib"; require 'chef/extra'; Chef::EXTRA`: `1`,
-		`%w[chef/mash chef/constants chef/mixin/powershell_out ohai].all? { |feature| require feature }`:                `true`,
-		`begin; require 'chef/knife'; rescue LoadError; $!.message; end`:                                                `"Muster does not provide chef/knife, and no installed gem has it"`,
-		`Gem::Specification.find_by_name('chef').version`:                                                               `"12.22.6"`,
-		`run_context.cookbook_collection.map { |name, book| [name, book.segment_filenames(:templates).size] }`:          `[["t",2]]`,
-		`r = log('a') { only_if { false } }; [r.should_skip?(:write), log('b').should_skip?(:write)]`:                   `[true,false]`,
-		`Chef::Provider::Service::Init::Debian`:                                                                         `"Chef::Provider::Service::Debian"`,
-		`Chef::VersionConstraint::Platform.new('>= 7').include?('7.2')`:                                                 `true`,
-		`File.write('OUT/a', 'a'); Chef::Digester.checksum_for_file('OUT/a')[0, 8]`:                                     `"ca978112"`,
+		`$LOAD_PATH << "#{run_context.cookbook_collection['t'].root_dir}/files/lib"; require 'chef/extra'; Chef::EXTRA`:      `1`,
+		`%w[chef/mash chef/constants chef/mixin/powershell_out ohai].all? { |feature| require feature }`:                     `true`,
+		`begin; require 'chef/knife'; rescue LoadError; $!.message; end`:                                                     `"Muster does not provide chef/knife, and no installed gem has it"`,
+		`Gem::Specification.find_by_name('chef').version`:                                                                    `"12.22.6"`,
+		`run_context.cookbook_collection.map { |name, book| [name, book.segment_filenames(:templates).size] }`:               `[["t",2]]`,
+		`r = log('a') { only_if { false } }; [r.should_skip?(:write), log('b').should_skip?(:write)]`:                        `[true,false]`,
+		`Chef::Provider::Service::Init::Debian`:                                                                              `"Chef::Provider::Service::Debian"`,
+		`Chef::Provider::Package::Yum::YumCache.instance.reload; build_resource(:package, 'a').provider_class`:               `"Chef::Provider::HostPackage"`,
+		`begin; data_bag_item('a', 'b'); rescue Net::HTTPServerException, Chef::Exceptions::InvalidDataBagPath; 'none'; end`: `"none"`,
+		`Chef::Config[:solo]`: `false`,
+		`Chef::Config[:role_path] = 'OUT'; File.write('OUT/web.rb', "run_list 'a', 't'"); (node.run_list << 'role[web]').expand('_default').to_a`: `[["t","a"],["web"]]`,
+		`Chef::VersionConstraint::Platform.new('>= 7').include?('7.2')`:                                                                           `true`,
+		`File.write('OUT/a', 'a'); Chef::Digester.checksum_for_file('OUT/a')[0, 8]`:                                                               `"ca978112"`,
 		`finder = Chef::Provider::TemplateFinder.new(run_context, 't', node)
 Chef::Mixin::Template::TemplateContext.new(a: 1, template_finder: finder).render_template(finder.find('a.erb'))`: `"1!"`,
 	})
@@ -233,12 +237,14 @@ windows_service('b') { action :nothing }
 breakpoint 'c'`)
 	f.succeed()
 	for recipe, want := range map[string]string{
-		"\nregistry_key('a') { values [] }":                         "default.rb:2: registry_key[a]: Muster does not support registry_key: it is only for Windows",
-		"route('10.0.0.0/8') { gateway '10.0.0.1' }":                "Muster does not support route: run ip with execute",
-		"extend Chef::Mixin::PowershellOut; powershell_out!('dir')": "default.rb:1: Muster does not support powershell_out!",
-		"extend Chef::Mixin::HomebrewUser; find_homebrew_uid":       "find_homebrew_uid: it is only for macOS",
-		"Chef::REST.new('http://a')":                                "Muster does not provide Chef::REST",
-		"Chef.event_handler { on(:audit_phase_start) {} }":          "does not announce the event audit_phase_start",
+		"\nregistry_key('a') { values [] }":                                        "default.rb:2: registry_key[a]: Muster does not support registry_key: it is only for Windows",
+		"route('10.0.0.0/8') { gateway '10.0.0.1' }":                               "Muster does not support route: run ip with execute",
+		"extend Chef::Mixin::PowershellOut; powershell_out!('dir')":                "default.rb:1: Muster does not support powershell_out!",
+		"extend Chef::Mixin::HomebrewUser; find_homebrew_uid":                      "find_homebrew_uid: it is only for macOS",
+		"service('a') { provider Chef::Provider::Service::Macosx; action :start }": "does not support Chef::Provider::Service::Macosx",
+		"Class.new(Chef::Resource::WindowsPackage).new('a').run_action(:install)":  "does not support windows_package",
+		"Chef::REST.new('http://a')":                                               "Muster does not provide Chef::REST",
+		"Chef.event_handler { on(:audit_phase_start) {} }":                         "does not announce the event audit_phase_start",
 	} {
 		f.recipe(recipe)
 		f.wantFailure(want)
@@ -277,4 +283,34 @@ Chef::EncryptedDataBagItem.load('vault', 'db', 'wrong')`)
 	f.write("out/secret", "sesame\n")
 	f.wantFailure("v1 of the item db cannot be decrypted")
 	f.wantFile("out/plain", "word1 word2 word3 db")
+}
+
+func TestAResourceThatHoldsOthersStillReachesItsAction(t *testing.T) {
+	f := newFixture(t, `t_outer 'OUT/a'`)
+	f.write("cookbooks/t/resources/outer.rb", `load_current_value {}
+action(:run) { t_holder('h') { file(new_resource.name) { content 'held' } } }`)
+	f.write("cookbooks/t/resources/holder.rb", "include Chef::DSL::Recipe\naction(:run) {}")
+	f.succeed()
+	f.wantFile("out/a", "held")
+}
+
+func TestJSONFileHandlerWritesTheReport(t *testing.T) {
+	f := newFixture(t, `require 'chef/handler/json_file'
+Chef::Config[:report_handlers] << Chef::Handler::JsonFile.new(path: 'OUT/reports')
+Chef::Client.when_run_completes_successfully do
+  report = JSON.parse(File.read(Dir['OUT/reports/*.json'].first))
+  File.write('OUT/seen', [report['success'], report['updated_resources'], report['node']['os']].join(' '))
+end
+log 'a'`)
+	f.succeed()
+	f.wantFile("out/seen", "true log[a] linux")
+}
+
+func TestSelinuxHelpersRunTheHostsTools(t *testing.T) {
+	f := newFixture(t, `ENV['PATH'] = 'OUT'
+%w[selinuxenabled restorecon].each { |name| File.write("OUT/#{name}", "#!/bin/sh\necho #{name} $* >>OUT/calls", perm: 0o755) }
+extend Chef::Util::Selinux
+restore_security_context('/srv/a', true) if selinux_enabled?`)
+	f.succeed()
+	f.wantFile("out/calls", "selinuxenabled\nrestorecon -R /srv/a\n")
 }

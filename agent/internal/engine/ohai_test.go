@@ -42,10 +42,10 @@ ohai('typo') { plugin 'ect' }`)
 }
 
 func TestPluginsOfTheConfigurationRunBeforeTheRecipes(t *testing.T) {
-	f := newFixture(t, `::File.write('OUT/seen', "#{node['early']} #{::File.basename(Chef::Config[:config_file])}")`)
+	f := newFixture(t, `::File.write('OUT/seen', "#{node['early']} #{::File.basename(Chef::Config[:config_file])} #{Chef::Config[:solo]}")`)
 	f.ConfigFile = f.path("solo.rb")
 	f.write("solo.rb", "ohai.plugin_path << '"+f.path("plugins")+"'")
 	f.write("plugins/early.rb", "Ohai.plugin(:Early) { provides 'early'; collect_data { early 1 } }")
 	f.succeed()
-	f.wantFile("out/seen", "1 solo.rb")
+	f.wantFile("out/seen", "1 solo.rb true")
 }

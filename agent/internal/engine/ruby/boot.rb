@@ -110,7 +110,7 @@ module Muster
     PREFIX = '<muster>/'
     SPELLINGS = { 'dsl' => 'DSL', 'lwrp' => 'LWRP', 'json' => 'JSON', 'shellout' => 'ShellOut' }.freeze
 
-    @camelized = { 'http' => 'HTTP' } # only as a whole name, since http_request is HttpRequest
+    @camelized = { 'http' => 'HTTP', 'json_file' => 'JsonFile' } # whole names that break the rule
     @files = Host.call('features')
     @children = Hash.new { |children, folder| children[folder] = [] }
     @files.each do |feature|
@@ -143,7 +143,11 @@ module Muster
 
         owner = constant(folder)
         @children[folder].each do |feature|
-          owner.autoload(camelize(File.basename(feature)), PREFIX + feature) unless feature == 'muster'
+          name = camelize(File.basename(feature))
+          next if feature == 'muster'
+
+          # The owner's file may have defined the constant that a folder is named for.
+          owner.const_defined?(name, false) ? offer(feature) : owner.autoload(name, PREFIX + feature)
         end
       end
 

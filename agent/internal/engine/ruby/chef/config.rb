@@ -12,7 +12,7 @@ class Chef
       file_cache_path: "#{home}/cache", file_backup_path: "#{home}/backup",
       trusted_certs_dir: "#{etc}/trusted_certs", ssl_verify_mode: :verify_peer,
       http_retry_count: 5, http_retry_delay: 5, enable_selinux_file_permission_fixup: true,
-      log_level: :info, solo: true, why_run: false, report_handlers: [], exception_handlers: [], start_handlers: [], event_handlers: [],
+      log_level: :info, why_run: false, report_handlers: [], exception_handlers: [], start_handlers: [], event_handlers: [],
       config_file: "#{etc}/client.rb", config_dir: etc, cache_path: home, encrypted_data_bag_secret: "#{etc}/encrypted_data_bag_secret",
       no_lazy_load: true, resource_cloning: true
     }

@@ -46,8 +46,8 @@ class Chef
     end
 
     def cipher_for(sealed, secret)
-      signed = sealed['version'] != 2 || OpenSSL::HMAC.digest('SHA256', secret, sealed['encrypted_data']) == sealed['hmac'].to_s.unpack1('m')
-      raise OpenSSL::Cipher::CipherError unless signed
+      signature = OpenSSL::HMAC.digest('SHA256', secret, sealed['encrypted_data'])
+      raise OpenSSL::Cipher::CipherError if sealed['version'] == 2 && signature != sealed['hmac'].to_s.unpack1('m')
 
       cipher = OpenSSL::Cipher.new(CIPHERS[sealed['version']]).decrypt
       cipher.key = OpenSSL::Digest.digest('SHA256', secret)

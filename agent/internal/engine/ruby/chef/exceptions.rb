@@ -8,8 +8,8 @@ class Chef
                          EnclosingDirectoryDoesNotExist Env Exec FileNotFound Group InsufficientPermissions InvalidDataBagPath
                          InvalidSearchQuery Link Mount Override Package ResourceNotFound RoleNotFound Script Service
                          UnresolvableGitReference UnsupportedAction UnsupportedPlatform User CannotDetermineHomebrewOwner
-                       DeprecatedFeatureError DuplicateRole FileTypeMismatch InvalidPrivateKey InvalidRedirect MissingParentDirectory
-                       NoSuchAttribute AttributeTypeMismatch PrivateKeyMissing RedirectLimitExceeded Route SearchIndex Win32APIError],
+                         DeprecatedFeatureError DuplicateRole FileTypeMismatch InvalidPrivateKey InvalidRedirect MissingParentDirectory
+                         NoSuchAttribute AttributeTypeMismatch PrivateKeyMissing RedirectLimitExceeded Route SearchIndex Win32APIError],
       ArgumentError => %i[GroupIDNotFound InvalidCookbookVersion InvalidDataBagItemID InvalidDataBagName InvalidRemoteFileURI
                           InvalidResourceSpecification InvalidVersionConstraint ProviderNotFound RecipeNotFound UserIDNotFound
                           ValidationFailed InvalidEventType InvalidPlatformVersion InvalidSymlink],

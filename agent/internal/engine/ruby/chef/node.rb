@@ -104,6 +104,10 @@ class Chef
       Array(self['roles']).include?(name.to_s)
     end
 
+    def expand!(*)
+      run_list.expand
+    end
+
     def run_list?(item)
       run_list.include?(item)
     end

@@ -42,7 +42,8 @@ class Chef
       unknown = filters.keys - FACTS.keys - %i[override canonical]
       raise ArgumentError, "provides has no filter #{unknown.first}; it has #{RANKED_FACTS.join(', ')}" unless unknown.empty?
 
-      filters.select { |filter, wanted| FACTS.key?(filter) && wanted && wanted != :all }.map { |filter, wanted| [FACTS[filter], wanted] }.to_h
+      given = filters.select { |filter, wanted| FACTS.key?(filter) && wanted && wanted != :all }
+      given.map { |filter, wanted| [FACTS[filter], wanted] }.to_h
     end
 
     def suits?(entry, node)

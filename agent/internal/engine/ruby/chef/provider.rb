@@ -52,6 +52,8 @@ class Chef
       const_set(Muster::Loader.camelize(name), Class.new(Native) { self.go_name = name })
     end
 
+    HostPackage.send(:define_method, :each_package) { |&block| Muster::PackageVersions.each(new_resource, &block) }
+
     def self.named(word)
       name = Muster::Loader.camelize(word)
       return Provider.const_get(name, false) if Provider.const_defined?(name, false)

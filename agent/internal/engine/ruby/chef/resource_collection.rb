@@ -107,7 +107,7 @@ class Chef
       parts = REFERENCE.match(reference.to_s.b)
       raise Chef::Exceptions::InvalidResourceSpecification, "#{reference.inspect} names no resource: write type[name]" unless parts
 
-      several = parts[2].split(',').map { |name| "#{parts[1]}[#{name}]".force_encoding(Encoding::UTF_8) }
+      several = parts[2].split(',').map { |name| "#{parts[1]}[#{name}]".dup.force_encoding(Encoding::UTF_8) }
       several.size > 1 && several.all? { |name| latest(name) } ? several : [reference]
     end
   end

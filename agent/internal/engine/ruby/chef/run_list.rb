@@ -5,6 +5,8 @@ class Chef
   class RunList
     include Enumerable
 
+    Expansion = Struct.new(:recipes, :roles)
+
     # One entry: recipe[a::b], role[web], or a recipe's bare name.
     class RunListItem
       attr_reader :type, :name
@@ -42,6 +44,12 @@ class Chef
       @items.each(&block)
     end
 
+    # The recipes in order and the names of the roles, with each role's own list in its place. The block gets each
+    # role, after the roles inside it.
+    def expand(*, &block)
+      expand_into(Expansion.new([], []), &block)
+    end
+
     def run_list_items
       @items
     end
@@ -70,6 +78,20 @@ class Chef
 
     def to_s
       @items.join(', ')
+    end
+
+    protected
+
+    def expand_into(expansion, &block)
+      each_with_object(expansion) do |item, found|
+        next found.recipes |= [item.name] if item.recipe?
+        next if found.roles.include?(item.name)
+
+        found.roles << item.name
+        role = Chef::Role.from_disk(item.name)
+        role.run_list.expand_into(found, &block)
+        yield role if block
+      end
     end
   end
 end

@@ -7,7 +7,8 @@ module Muster
     ALIASES = {
       'chef/chef_class' => 'chef', 'chef/constants' => 'chef', 'chef/mash' => 'mash', 'chef/version_class' => 'chef/version',
       'chef/platform/query_helpers' => 'chef/platform', 'chef/platform/provider_mapping' => 'chef/platform',
-      'chef/dsl/reboot_pending' => 'chef/dsl/platform_introspection', 'mixlib/shellout/exceptions' => 'mixlib/shellout', 'ohai/mash' => 'mash'
+      'chef/dsl/reboot_pending' => 'chef/dsl/platform_introspection', 'mixlib/shellout/exceptions' => 'mixlib/shellout',
+      'ohai/mash' => 'mash'
     }.freeze
     # A copy of these on the host would load over the engine.
     OWN_GEMS = %w[chef chef-config ohai mixlib-shellout].freeze

@@ -13,8 +13,6 @@ module Muster
       @given = input['attributes']['given'] || {}
       listed = @given.delete('run_list') || @given.delete('recipes')
       @run_list = Chef::RunList.new(*(input['run_list'] || listed))
-      @recipes = []
-      @roles = []
     end
 
     def build
@@ -23,10 +21,8 @@ module Muster
       @node.on_save { Host.call('save', to_save) unless Chef::Config[:why_run] }
       @node.normal.update(Chef::Mixin::DeepMerge.hash_only_merge(Host.restore(@input['attributes']['saved'] || {}), @given))
       @node.normal['tags'] = [] unless @node.normal.key?('tags')
-      expand(@run_list)
-      facts = @input['facts'].merge('recipes' => recipe_names, 'roles' => @roles, 'chef_packages' => chef_packages)
-      facts['expanded_run_list'] = @recipes.map { |name| name.include?('::') ? name : "#{name}::default" }
-      @node.attributes.take_facts(facts, @input['lazy_facts'] - Dialect[:facts_not_yet_known])
+      @recipes, roles = @run_list.expand { |role| apply_role(role) }.to_a
+      @node.attributes.take_facts(facts(roles), @input['lazy_facts'] - Dialect[:facts_not_yet_known])
       @node
     end
 
@@ -38,25 +34,17 @@ module Muster
 
     private
 
-    def expand(run_list)
-      run_list.each do |item|
-        if item.recipe?
-          @recipes |= [item.name]
-        elsif !@roles.include?(item.name)
-          apply_role(item.name)
-        end
-      end
-    end
-
     # The roles inside come first, so that the outer one's attributes win.
-    def apply_role(name)
-      @roles << name
-      role = Chef::Role.from_disk(name)
-      expand(role.run_list)
+    def apply_role(role)
       { role_default: role.default_attributes, role_override: role.override_attributes }.each do |level, values|
         target = @node.attributes.level(level)
         target.update(Chef::Mixin::DeepMerge.merge(target, values))
       end
+    end
+
+    def facts(roles)
+      @input['facts'].merge('recipes' => recipe_names, 'roles' => roles, 'chef_packages' => chef_packages,
+                            'expanded_run_list' => @recipes.map { |name| name.include?('::') ? name : "#{name}::default" })
     end
 
     def recipe_names

@@ -25,6 +25,16 @@ module Muster
       end
     end
 
+    # Ruby 4 kept only CGI's escapes.
+    module Cgi
+      def parse(query)
+        query.split(/[&;]/).reject(&:empty?).each_with_object(Hash.new([].freeze)) do |pair, fields|
+          name, *value = pair.split('=', 2).map { |text| unescape(text) }
+          fields[name] += value
+        end
+      end
+    end
+
     # Cookbooks ask RubyGems for Chef's version and folder.
     module ChefGem
       def find_by_name(name, *requirements)
@@ -46,14 +56,7 @@ module Muster
       end
 
       def cgi
-        return if CGI.respond_to?(:parse)
-
-        CGI.define_singleton_method(:parse) do |query|
-          query.split(/[&;]/).reject(&:empty?).each_with_object(Hash.new([].freeze)) do |pair, fields|
-            name, *value = pair.split('=', 2).map { |text| CGI.unescape(text) }
-            fields[name] += value
-          end
-        end
+        CGI.extend(Cgi) if defined?(CGI) # it is not while another library is loading it
       end
 
       def net_http

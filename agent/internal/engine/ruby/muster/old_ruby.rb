@@ -24,8 +24,8 @@ module Muster
     CONSTANTS = { Fixnum: Integer, Bignum: Integer, TRUE: true, FALSE: false, NIL: nil }.freeze
 
     # The libraries that have changed since, each with the method of OldLibraries that mends it once it is loaded.
-    MENDED = { 'cgi' => :cgi, 'erb' => :erb, 'fileutils' => :file_utils, 'net/http' => :net_http, 'openssl' => :openssl, 'psych' => :yaml,
-               'rubygems' => :rubygems }.freeze
+    MENDED = { 'cgi' => :cgi, 'cgi/escape' => :cgi, 'erb' => :erb, 'fileutils' => :file_utils, 'net/http' => :net_http,
+               'openssl' => :openssl, 'psych' => :yaml, 'rubygems' => :rubygems }.freeze
 
     # What any object could call without a receiver.
     module Functions
@@ -54,6 +54,13 @@ module Muster
       end
     end
 
+    # Recipes rescue Net::HTTPServerException and its kin without having used Net::HTTP.
+    module NetClasses
+      def const_missing(name)
+        require('net/http') ? const_get(name) : super
+      end
+    end
+
     # URI.escape and its kin, which Ruby 3 dropped.
     module UriEscapes
       NAMES = { escape: :escape, encode: :escape, unescape: :unescape, decode: :unescape }.freeze
@@ -71,7 +78,7 @@ module Muster
       def install
         LIBRARIES.each { |name, library| Object.autoload(name, library) unless Object.const_defined?(name) }
         # Other libraries open Net too, and net/http cannot load from inside them.
-        Object.const_set(:Net, Module.new).autoload(:HTTP, 'net/http') unless Object.const_defined?(:Net)
+        Object.const_set(:Net, Module.new).extend(NetClasses).autoload(:HTTP, 'net/http') unless Object.const_defined?(:Net)
         EXTENSIONS.each { |owner, name, library| load_on_call(owner, name, library) unless defines?(owner, name) }
         [File, Dir].each { |owner| owner.singleton_class.send(:alias_method, :exists?, :exist?) }
         CONSTANTS.each { |name, value| Object.const_set(name, value) unless Object.const_defined?(name) }

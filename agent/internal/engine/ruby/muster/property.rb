@@ -22,7 +22,8 @@ module Muster
     # A property with these rules and more. One without a name is a type, from which others are derived.
     def derive(name, more)
       kept = (more.keys & DEFAULTS).empty? ? options : options.reject { |option, _| DEFAULTS.include?(option) }
-      Property.new(name, (types unless more.key?(:kind_of) || more.key?(:is)), kept.reject { |option, _| TYPES.include?(option) }.merge(more))
+      rules = kept.reject { |option, _| TYPES.include?(option) }.merge(more)
+      Property.new(name, (types if (more.keys & TYPES).empty?), rules)
     end
 
     # Lets a type stand in a list of classes.

@@ -9,7 +9,7 @@ module Muster
 
     # A twin that load_current_value has filled in, or nil if there is no such thing on the host.
     def current_value
-      return unless respond_to?(:load_current_value!)
+      return unless self.class.method_defined?(:load_current_value!)
 
       twin = self.class.new(name, run_context)
       (self.class.properties.values - self.class.state_properties).each { |property| property.copy(self, twin) }

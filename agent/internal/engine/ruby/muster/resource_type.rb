@@ -45,6 +45,12 @@ module Muster
       ResourceType.map.set(word, self, filters, &test)
     end
 
+    # Libraries name, and subclass, the resources of other systems as they load.
+    def const_missing(name)
+      lacking = Unsupported.resource(Chef::Mixin::ConvertToClassName.convert_to_snake_case(name).to_sym)
+      lacking ? Chef::Resource.const_set(name, lacking) : super
+    end
+
     def resource_for_node(word, node)
       ResourceType.find(word.to_sym, node) ||
         raise(Chef::Exceptions::NoSuchResourceType, "#{word} is not a resource that Muster supports")

@@ -43,7 +43,10 @@ module Muster
 
     def configure
       @input['config'].each { |name, value| Chef::Config[name] = value unless value.nil? || value.empty? }
-      Chef::Config.from_file(Chef::Config[:config_file] = File.expand_path(@input['config_file'])) unless @input['config_file'].empty?
+      # OpsWorks ran chef-client in local mode, and cookbooks skip search and node.save under chef-solo.
+      Chef::Config[:solo] = !@input['config_file'].empty?
+      Chef::Config[:local_mode] = !Chef::Config[:solo]
+      Chef::Config.from_file(Chef::Config[:config_file] = File.expand_path(@input['config_file'])) if Chef::Config[:solo]
       Chef::Config[:why_run] = true if @input['why_run']
       make_cache unless Chef::Config[:why_run]
     end

@@ -32,7 +32,7 @@ module Muster
 
     def render(source, options = {})
       path = options[:local] ? source : locate_partial(options[:source] || source, options[:cookbook])
-      partial(options[:variables] || @muster_variables).render_file(path)
+      context_for_partial(options[:variables] || @muster_variables).render_file(path)
     end
 
     def inspect
@@ -45,7 +45,7 @@ module Muster
       @muster_resource.locate('templates', source, cookbook)
     end
 
-    def partial(variables)
+    def context_for_partial(variables)
       TemplateContext.new(@muster_resource, variables)
     end
   end

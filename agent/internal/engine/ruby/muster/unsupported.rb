@@ -4,14 +4,18 @@ module Muster
   # Chef's resources that Muster lacks. A recipe may declare one, since a guard often keeps it from acting here.
   # Taking any action of one fails the run.
   module Unsupported
+    WINDOWS = 'it is only for Windows'
+    MACOS = 'it is only for macOS'
+    OTHER_SYSTEM = 'it is for a system that Muster does not run on'
+
     # The reason, and then each resource with its default action.
     RESOURCES = {
-      'it is only for Windows' => {
+      WINDOWS => {
         batch: :run, cab_package: :install, chocolatey_package: :install, dsc_resource: :run, dsc_script: :run, env: :create,
         msu_package: :install, powershell_script: :run, registry_key: :create, windows_package: :install, windows_service: :nothing
       },
-      'it is only for macOS' => { homebrew_package: :install, launchd: :create, macports_package: :install, osx_profile: :install },
-      'it is for a system that Muster does not run on' =>
+      MACOS => { homebrew_package: :install, launchd: :create, macports_package: :install, osx_profile: :install },
+      OTHER_SYSTEM =>
         %w[bff freebsd ips openbsd pacman paludis portage smartos solaris zypper].map { |kind| [:"#{kind}_package", :install] }.to_h,
       'run easy_install with execute' => { easy_install_package: :install },
       'run erl_call with execute' => { erl_call: :run },
@@ -23,14 +27,14 @@ module Muster
     # Takes any property and any action, because none of them will be used.
     module Declaration
       def method_missing(word, *values)
-        return super if word.to_s.start_with?('to_') || respond_to_missing?(word, true)
+        return super if word.to_s.start_with?('to_') || enclosing_provider&.singleton_class&.method_defined?(word)
 
         @given ||= {}
         values.empty? ? @given[word] : @given[word] = values.first
       end
 
-      def respond_to_missing?(*)
-        super
+      def respond_to_missing?(word, include_private)
+        @given&.key?(word) || super
       end
 
       private
@@ -50,8 +54,12 @@ module Muster
           include Declaration
           @resource_name = word
           default_action actions[word]
-          provided_by(Class.new(Chef::Provider) { define_method(:run_action) { |*| Unsupported.refuse(word, reason) } })
+          provided_by(Unsupported.provider(word, reason))
         end
+      end
+
+      def provider(name, reason)
+        Class.new(Chef::Provider) { define_method(:run_action) { |*| Unsupported.refuse(name, reason) } }
       end
 
       # Gives a mixin methods that fail by name.

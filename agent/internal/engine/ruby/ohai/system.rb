@@ -36,7 +36,7 @@ module Ohai
       name = name.to_s.sub(/\Alinux::/, '')
       own = FACTS_OF_PLUGINS.fetch(name) { [name[%r{[^/]*}]] } & @built_in
       if own.empty? && providers_of(name).empty?
-        raise Exceptions::AttributeNotFound, "there is no fact #{name}, and no plugin in the plugin path #{Config[:plugin_path]} provides it"
+        raise Exceptions::AttributeNotFound, "there is no fact #{name}, and no plugin under #{Config[:plugin_path]} provides it"
       end
 
       own.each { |fact| self[fact] }
@@ -64,7 +64,8 @@ module Ohai
     def plugins
       @plugins ||= begin
         Plugin.all.clear
-        paths = Array(Config[:plugin_path]).uniq.flat_map { |folder| Dir.glob("#{Chef::Util::PathHelper.escape_glob(folder)}/**/*.rb").sort }
+        folders = Array(Config[:plugin_path]).uniq.map { |folder| Chef::Util::PathHelper.escape_glob(folder) }
+        paths = folders.flat_map { |folder| Dir.glob("#{folder}/**/*.rb").sort }
         paths.each { |path| surviving(File.basename(path)) { read_plugin(path) } }
         Plugin.all.values.reject { |plugin| Config[:disabled_plugins].map(&:to_sym).include?(plugin.plugin_name) }
       end

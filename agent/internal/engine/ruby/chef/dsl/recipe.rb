@@ -11,7 +11,7 @@ class Chef
       include Chef::Mixin::ShellOut
 
       # Chef 12's name for this module with include_recipe and the data queries, which it has here anyway.
-      FullDSL = self
+      FullDSL = self # rubocop:disable Naming/ConstantName
 
       def resources(*references)
         run_context.resource_collection.find(*references)
@@ -29,13 +29,14 @@ class Chef
         definition = run_context.definitions[word]
         return definition.expand(self, arguments.first, &block) if definition
         return declare_resource(word, arguments.first, &block) if Muster::ResourceType.find(word)
+        return super if Chef::Resource === self # one that holds other resources has its own words too
 
         raise Chef::Exceptions::NoSuchResourceType,
               "#{word} is not a resource that Muster supports, nor a definition, method or variable of these cookbooks"
       end
 
-      def respond_to_missing?(word, _include_private)
-        run_context.definitions.key?(word) || !Muster::ResourceType.find(word).nil?
+      def respond_to_missing?(word, include_private)
+        run_context.definitions.key?(word) || !Muster::ResourceType.find(word).nil? || super
       end
     end
   end

@@ -48,7 +48,7 @@ class Chef
       end
 
       def credentials(uri)
-        [uri.user, uri.password].map { |text| URI.unescape(text.to_s) }
+        [uri.user, uri.password].map { |text| URI::RFC2396_Parser.new.unescape(text.to_s) }
       end
     end
   end

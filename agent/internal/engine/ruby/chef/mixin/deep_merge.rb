@@ -4,7 +4,7 @@ class Chef
   module Mixin
     # Merges hashes key by key, into a new Mash. The second wins, except with nil.
     module DeepMerge
-      extend self # rubocop:disable Style/ModuleFunction
+      extend self
 
       # Two arrays become their union.
       def merge(base, over)

@@ -26,7 +26,7 @@ class Chef
           self[:template_finder].find(source, cookbook: cookbook)
         end
 
-        def partial(variables)
+        def context_for_partial(variables)
           TemplateContext.new({ template_finder: self[:template_finder] }.merge(variables))
         end
       end

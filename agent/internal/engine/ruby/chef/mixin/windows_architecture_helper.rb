@@ -6,7 +6,7 @@ class Chef
     module WindowsArchitectureHelper
       names = %i[node_windows_architecture wow64_architecture_override_required? with_os_architecture
                  node_supports_windows_architecture? disable_wow64_file_redirection restore_wow64_file_redirection]
-      Muster::Unsupported.define_methods(self, names, 'it is only for Windows')
+      Muster::Unsupported.define_methods(self, names, Muster::Unsupported::WINDOWS)
     end
   end
 end

@@ -14,6 +14,10 @@ class Chef
         choice.define_singleton_method(:init) { init }
       end
 
+      %i[Aix AixInit Arch Freebsd Gentoo Macosx Openbsd Solaris Windows].each do |name|
+        const_set(name, Muster::Unsupported.provider("#{self}::#{name}", Muster::Unsupported::OTHER_SYSTEM))
+      end
+
       # In Chef these classes inherit from Service, so recipes also write Init::Debian.
       %i[Debian Redhat Insserv Invokercd Systemd Upstart].each { |name| Init.const_set(name, const_get(name)) }
 

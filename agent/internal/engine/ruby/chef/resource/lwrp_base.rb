@@ -11,6 +11,11 @@ class Chef
         @action = Muster::Dialect[:lwrp_without_default_action] if @action == [:nothing]
       end
 
+      # Chef let any resource keep a hash of features for its provider.
+      def supports(features = nil)
+        @supports = features || @supports || {}
+      end
+
       class << self
         def build_from_file(word, path)
           type = Class.new(self)

@@ -14,7 +14,9 @@ class Chef
 
       def restore_security_context(path, recurse = false) # rubocop:disable Style/OptionalBooleanParameter
         program = which('restorecon')
-        program ? shell_out!(program, *('-R' if recurse), path) : Chef::Log.warn("#{path} keeps its SELinux label, as there is no restorecon")
+        return Chef::Log.warn("#{path} keeps its SELinux label, as there is no restorecon") unless program
+
+        shell_out!(program, *('-R' if recurse), path)
       end
     end
   end
