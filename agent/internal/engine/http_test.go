@@ -32,13 +32,15 @@ func TestRecipesReadFromServers(t *testing.T) {
 		f.JSON = fmt.Appendf(nil, `{"url": %q, "secure": %q}`, server.URL, secure.URL)
 		f.write("out/certs/a.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
 	}, map[string]string{
-		`Chef::HTTP.new("#{node['url']}/a").get('/word', 'Extra' => '!')`:                             `"word!"`,
-		`File.read(Chef::HTTP::Simple.new(node['url']).streaming_request('moved').path)`:              `"word"`,
-		`Chef::HTTP::SimpleJSON.new(node['url']).post('echo', a: 1)`:                                  `{"a":1}`,
-		`Chef::Config[:http_retry_delay] = 0; Chef::HTTP.new(node['url']).get('flaky')`:               `"3"`,
-		`Chef::HTTP.new(node['url']).get('none') rescue $!.is_a?(Net::HTTPServerException)`:           `true`,
-		`Chef::HTTP.new(node['secure']).get('moved') rescue $!.class`:                                 `"OpenSSL::SSL::SSLError"`,
-		`Chef::Config[:trusted_certs_dir] = 'OUT/certs'; Chef::HTTP.new(node['secure']).get('moved')`: `"word"`,
-		`open("#{node['url']}/a/word", 'Extra' => '?', &:read)`:                                       `"word?"`,
+		`Chef::HTTP.new("#{node['url']}/a").get('/word', 'Extra' => '!')`:                                                            `"word!"`,
+		`File.read(Chef::HTTP::Simple.new(node['url']).streaming_request('moved').path)`:                                             `"word"`,
+		`Chef::HTTP::SimpleJSON.new(node['url']).post('echo', a: 1)`:                                                                 `{"a":1}`,
+		`Chef::Config[:http_retry_delay] = 0; Chef::HTTP.new(node['url']).get('flaky')`:                                              `"3"`,
+		`Chef::HTTP.new(node['url']).get('none') rescue $!.is_a?(Net::HTTPServerException)`:                                          `true`,
+		`Chef::HTTP.new(node['secure']).get('moved') rescue $!.class`:                                                                `"OpenSSL::SSL::SSLError"`,
+		`Chef::Config[:trusted_certs_dir] = 'OUT/certs'; Chef::HTTP.new(node['secure']).get('moved')`:                                `"word"`,
+		`Chef::Config[:http_proxy] = node['url']; Chef::Config[:no_proxy] = ''; Chef::HTTP.new('http://shop.invalid').get('a/word')`: `"word"`,
+		`Chef::Config[:http_proxy] = node['secure']; Chef::Config[:no_proxy] = '127.*'; Chef::HTTP.new(node['url']).get('a/word')`:   `"word"`,
+		`open("#{node['url']}/a/word", 'Extra' => '?', &:read)`:                                                                      `"word?"`,
 	})
 }

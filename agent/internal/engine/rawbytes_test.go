@@ -44,6 +44,18 @@ func TestAttributesKeepTheirBytesBetweenRuns(t *testing.T) {
 	f.wantFile("out/a", "\xffé")
 }
 
+func TestRecipesReadBytesFromCommandsAndJSON(t *testing.T) {
+	wantValues(t, func(f *fixture) {
+		f.JSON = []byte("{\"word\": \"caf\xe9\"}")
+		f.write("bags/people/ann.json", "{\"id\": \"ann\", \"town\": \"Gen\xe8ve\"}")
+	}, map[string]string{
+		`shell_out!("printf '\xE9 12'").stdout[/\d+/]`:                                      `"12"`,
+		`node['word'].bytes.last`:                                                           `233`,
+		`search(:people, 'town:Gen*').map(&:id)`:                                            `["ann"]`,
+		`execute("\xE9".b) { command "echo \u00E9; false"; ignore_failure true }.name.size`: `1`,
+	})
+}
+
 func TestAFailureIsPlacedDespiteItsBytes(t *testing.T) {
 	for _, recipe := range []string{
 		`file "OUT/no/caf\xE9"`, `execute "printf 'caf\xE9'; false"`, `ruby_block("caf\xE9") { block { raise "é\xE9" } }`,

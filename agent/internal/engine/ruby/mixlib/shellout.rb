@@ -29,10 +29,14 @@ module Mixlib
 
     def run_command
       started = Time.now
+      @stdout = +''
+      @stderr = +''
       logger&.public_send(log_level || :debug, "#{log_tag} sh(#{shown})".lstrip)
       child = Muster::Subprocess.new(variables, Array(command).flatten.map(&:to_s), spawn_options)
       @status = child.run(input, timeout || 600, [stdout, live_stdout || live_stream], [stderr, live_stderr || live_stream])
       @execution_time = Time.now - started
+      # A pattern can be tried on bytes, but not on broken text.
+      [stdout, stderr].each { |output| output.force_encoding(Encoding::BINARY) unless output.valid_encoding? }
       raise CommandTimeout, "#{shown} was stopped after #{timeout || 600} s: raise its timeout if it needs longer" unless status
 
       self
@@ -59,7 +63,7 @@ module Mixlib
     end
 
     def format_for_exception
-      sensitive ? 'Its output is sensitive' : "Command: #{shown}\nSTDOUT: #{stdout.scrub.strip}\nSTDERR: #{stderr.scrub.strip}"
+      sensitive ? 'Its output is sensitive' : "Command: #{shown}\nSTDOUT: #{readable(stdout)}\nSTDERR: #{readable(stderr)}"
     end
 
     def inspect
@@ -69,7 +73,11 @@ module Mixlib
     private
 
     def shown
-      sensitive ? '(sensitive)' : Array(command).join(' ')
+      sensitive ? '(sensitive)' : readable(Array(command).join(' '))
+    end
+
+    def readable(text)
+      text.dup.force_encoding(Encoding::UTF_8).scrub.strip
     end
 
     def account

@@ -20,7 +20,7 @@ module Muster
 
     def to_h
       file, line = place
-      { message: message, resource: @resource&.display_name, file: file && Source.relative(file), line: line.to_i }
+      { message: message, resource: @resource && readable(@resource.display_name), file: file && Source.relative(file), line: line.to_i }
     end
 
     def to_s
@@ -40,9 +40,13 @@ module Muster
     end
 
     def text
-      text = Source.relative(@error.message.to_s.dup.force_encoding(Encoding::UTF_8).scrub).strip
+      text = Source.relative(readable(@error.message.to_s)).strip
       # Before 3.4, Ruby quotes the receiver, which may be a secret.
       @error.is_a?(NameError) ? text.sub(/ for (?!nil:).*:([A-Z]\w*)\z/m, ' for an instance of \1') : text
+    end
+
+    def readable(text)
+      text.dup.force_encoding(Encoding::UTF_8).scrub
     end
 
     def place

@@ -2,12 +2,13 @@
 
 class Chef
   class HTTP
-    # One request to one server, through the proxy and with the certificates that Chef::Config names.
+    # One request to one server, through the proxy and with the certificates that downloads use.
     class Connection
       SILENCE_SECONDS = 300
 
       def initialize(uri)
         @uri = uri
+        @settings = Muster::Web.properties({})
       end
 
       # The block, if there is one, reads the body of a successful answer.
@@ -20,31 +21,39 @@ class Chef
       private
 
       def client
-        through = proxy
-        http = Net::HTTP.new(@uri.hostname, @uri.port, through&.hostname, through&.port, *(credentials(through) if through&.user))
-        http.read_timeout = Chef::Config[:rest_timeout] || SILENCE_SECONDS
-        secure(http) if @uri.scheme == 'https'
+        http = Net::HTTP.new(@uri.hostname, @uri.port, *proxy_arguments)
+        http.read_timeout = @settings[:rest_timeout].nonzero? || SILENCE_SECONDS
+        secure(http, @settings[:trust]) if @uri.scheme == 'https'
         http
       end
 
-      def secure(http)
+      def secure(http, trust)
         http.use_ssl = true
-        http.verify_mode = Chef::Config[:ssl_verify_mode].to_sym == :verify_none ? OpenSSL::SSL::VERIFY_NONE : OpenSSL::SSL::VERIFY_PEER
-        http.cert_store = OpenSSL::X509::Store.new.tap(&:set_default_paths)
-        trusted = Dir.glob("#{Chef::Util::PathHelper.escape_glob(Chef::Config[:trusted_certs_dir])}/*.{crt,pem}")
-        [*trusted, *Chef::Config[:ssl_ca_file]].each { |path| http.cert_store.add_file(path) }
+        http.verify_mode = trust[:unverified] ? OpenSSL::SSL::VERIFY_NONE : OpenSSL::SSL::VERIFY_PEER
+        http.cert_store = authorities(trust[:authorities] + trust[:optional_authorities].select { |path| File.exist?(path) })
+        return unless trust[:client_cert]
+
+        http.cert = OpenSSL::X509::Certificate.new(File.read(trust[:client_cert]))
+        http.key = OpenSSL::PKey.read(File.read(trust[:client_key] || trust[:client_cert]))
       end
 
-      def proxy
-        address = setting("#{@uri.scheme}_proxy")
-        exempt = setting('no_proxy').scan(/[^\s,]+/).any? do |name|
-          ["*#{name}", "*#{name}:#{@uri.port}"].any? { |pattern| File.fnmatch?(pattern, "#{@uri.hostname}:#{@uri.port}") }
-        end
-        URI(address.include?('://') ? address : "http://#{address}") unless address.empty? || exempt
+      def authorities(paths)
+        files = paths.flat_map { |path| File.directory?(path) ? Dir.glob("#{Chef::Util::PathHelper.escape_glob(path)}/*.{crt,pem}") : path }
+        files.each_with_object(OpenSSL::X509::Store.new.tap(&:set_default_paths)) { |file, store| store.add_file(file) }
       end
 
-      def setting(name)
-        (Chef::Config[name] || ENV[name] || ENV.fetch(name.upcase, nil)).to_s
+      # A single nil means no proxy. Without it, Net::HTTP would read the environment by rules of its own.
+      def proxy_arguments
+        address, user, password = @settings[:"#{@uri.scheme}_proxy"].values_at(:url, :user, :password)
+        return [nil] if address.empty? || exempt?
+
+        proxy = URI(address.include?('://') ? address : "http://#{address}")
+        [proxy.hostname, proxy.port, *(proxy.user ? credentials(proxy) : ([user, password] unless user.empty?))]
+      end
+
+      def exempt?
+        patterns = @settings[:no_proxy].scan(/[^\s,]+/).flat_map { |name| ["*#{name}", "*#{name}:#{@uri.port}"] }
+        patterns.any? { |pattern| File.fnmatch?(pattern, "#{@uri.hostname}:#{@uri.port}") }
       end
 
       def credentials(uri)
