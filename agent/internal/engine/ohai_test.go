@@ -36,8 +36,8 @@ func TestOhaiReloadsOnlyTheNamedFact(t *testing.T) {
 	f := newFixture(t, `node.automatic['etc'] = node.automatic['os'] = 'stale'
 ohai('accounts') { plugin 'passwd' }
 file('OUT/seen') { content lazy { "#{node['etc']['passwd']['root']['uid']} #{node['os']}" } }
-ohai('typo') { plugin 'ect' }`)
-	f.wantFailure("ohai[typo]: there is no fact ect")
+ohai('typo') { plugin 'absent' }`)
+	f.wantFailure("ohai[typo]: there is no fact absent")
 	f.wantFile("out/seen", "0 stale")
 }
 

@@ -35,8 +35,7 @@ module Mixlib
       child = Muster::Subprocess.new(variables, Array(command).flatten.map(&:to_s), spawn_options)
       @status = child.run(input, timeout || 600, [stdout, live_stdout || live_stream], [stderr, live_stderr || live_stream])
       @execution_time = Time.now - started
-      # A pattern can be tried on bytes, but not on broken text.
-      [stdout, stderr].each { |output| output.force_encoding(Encoding::BINARY) unless output.valid_encoding? }
+      mark_binary_output
       raise CommandTimeout, "#{shown} was stopped after #{timeout || 600} s: raise its timeout if it needs longer" unless status
 
       self
@@ -71,6 +70,11 @@ module Mixlib
     end
 
     private
+
+    # A pattern can be tried on bytes, but not on broken text.
+    def mark_binary_output
+      [stdout, stderr].each { |output| output.force_encoding(Encoding::BINARY) unless output.valid_encoding? }
+    end
 
     def shown
       sensitive ? '(sensitive)' : readable(Array(command).join(' '))
