@@ -2,6 +2,7 @@ package records
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -19,8 +20,11 @@ type Release struct {
 	Retired bool `json:"retired,omitempty"`
 }
 
-// ID names the release by its version and its binaries.
-func (r Release) ID() string { return r.Version + "@" + Digest(encode(r.SHA256))[:16] }
+// ID names the release by its version and its binaries. Records and users hold IDs, so what is hashed never changes with the format.
+func (r Release) ID() string {
+	hashed, _ := json.Marshal(envelope[map[string]string]{1, r.SHA256}) // strings cannot fail
+	return r.Version + "@" + Digest(hashed)[:16]
+}
 
 // AgentKey is the key of an agent's binary.
 func AgentKey(sha string) string { return "agents/" + sha }

@@ -38,6 +38,11 @@ try_services() {
   check "the changed unit is the one that runs" eventually prints '^two$' on web1 'cat /run/said'
   check "a second run changes nothing" changes_nothing unit '{"word": "two"}'
 
+  for word in one two; do
+    check "systemd_unit installs a unit that says $word" run declared_unit "{\"word\": \"$word\"}"
+    check "that unit runs, and is enabled" eventually prints "^$word\$" on web1 'systemctl is-enabled teller; cat /run/told'
+  done
+
   check "an init script is enabled and started" run init_script '{"actions": ["enable", "start"]}'
   check "its daemon runs" on web1 '/etc/init.d/napper status'
   check "a second run changes nothing" changes_nothing init_script '{"actions": ["enable", "start"]}'

@@ -90,6 +90,7 @@ func (r *run) start(context.Context, struct{}) (any, error) {
 		"why_run":    o.WhyRun,
 		"attributes": r.input,
 		"run_list":   o.RunList,
+		"also_load":  o.AlsoLoad,
 		"facts":      r.cheapFacts(),
 		"lazy_facts": lazyFacts(),
 		"providers":  provider.Names(),
@@ -100,6 +101,7 @@ func (r *run) start(context.Context, struct{}) (any, error) {
 type settings struct {
 	WhyRun     bool   `json:"why_run"`
 	BackupPath string `json:"file_backup_path"`
+	KeepLabels bool   `json:"keep_labels"`
 }
 
 type rubyState struct {
@@ -126,13 +128,9 @@ func (r *run) converge(ctx context.Context, a action) (any, error) {
 	ctx, done := context.WithCancel(ctx)
 	defer done()
 	started, change := time.Now(), a.ChangedResource
-	plan := provider.Plan
-	if provider.HasRawBytes(a.Properties) {
-		plan = provider.PlanRawBytes
-	}
-	steps, err := plan(ctx, a.Provider, a.Properties, provider.Request{
+	steps, err := provider.Plan(ctx, a.Provider, a.Properties, provider.Request{
 		Action: a.Action, Sensitive: a.Sensitive, WhyRun: r.settings.WhyRun,
-		Parent: r.parent, BackupPath: r.settings.BackupPath, Output: r.log,
+		Parent: r.parent, BackupPath: r.settings.BackupPath, KeepLabels: r.settings.KeepLabels, Output: r.log,
 	})
 	if err != nil || len(steps) == 0 {
 		return false, err

@@ -43,6 +43,8 @@ type Options struct {
 	Fallback []byte
 	// RunList, unless nil, replaces the one in JSON. Items are "cookbook::recipe", "recipe[...]" or "role[...]".
 	RunList []string
+	// AlsoLoad names cookbooks whose libraries, attributes and definitions load as if they began the run list.
+	AlsoLoad []string
 	// SavedNode is Result.Node of the previous run, or nil.
 	SavedNode []byte
 	// SaveNode, unless nil, keeps the node each time that a recipe calls node.save. It has the form of Result.Node.

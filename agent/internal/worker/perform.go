@@ -102,7 +102,8 @@ func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine
 	if err != nil {
 		return engine.Result{}, err
 	}
-	options.CookbookPaths, options.SavedNode, options.SaveNode = []string{in.cookbooks}, node.forRun, node.save
+	options.CookbookPaths, options.AlsoLoad = []string{in.cookbooks}, builtIn
+	options.SavedNode, options.SaveNode = node.forRun, node.save
 	if options.JSON, err = json.Marshal(data.Attributes); err != nil {
 		return engine.Result{}, err
 	}

@@ -68,6 +68,9 @@ func Plan(ctx context.Context, name string, properties json.RawMessage, r Reques
 	if err := decoder.Decode(p); err != nil {
 		return nil, fmt.Errorf("reading the properties: %w", err)
 	}
+	if HasRawBytes(properties) {
+		RestoreBytes(p)
+	}
 	return p.plan(ctx, r)
 }
 

@@ -2,9 +2,6 @@ package provider
 
 import (
 	"bytes"
-	"context"
-	"encoding/json"
-	"fmt"
 	"reflect"
 	"strings"
 	"unicode/utf8"
@@ -16,21 +13,6 @@ const standInBase = 0x10FF00
 
 // HasRawBytes is false if JSON from Ruby has no stand-ins for bytes. All of them start with the same two bytes.
 func HasRawBytes(data []byte) bool { return bytes.Contains(data, []byte("\xf4\x8f")) }
-
-// PlanRawBytes is Plan for properties that hold stand-ins.
-func PlanRawBytes(ctx context.Context, name string, properties json.RawMessage, r Request) ([]Step, error) {
-	create, ok := planners[name]
-	if !ok {
-		return Plan(ctx, name, properties, r)
-	}
-	p, decoder := create(), json.NewDecoder(bytes.NewReader(properties))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(p); err != nil {
-		return nil, fmt.Errorf("reading the properties: %w", err)
-	}
-	RestoreBytes(p)
-	return p.plan(ctx, r)
-}
 
 // RestoreBytes puts the bytes back in every string that was decoded into what the pointer points at.
 func RestoreBytes(pointer any) { restoreBytes(reflect.ValueOf(pointer)) }

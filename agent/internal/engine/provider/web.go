@@ -13,6 +13,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"golang.org/x/net/publicsuffix"
 )
 
 // webPatience is how long a server may stay silent, unless rest_timeout is set. A slow download may take any time.
@@ -103,13 +105,20 @@ func (w web) redirect(next *http.Request, earlier []*http.Request) error {
 	}
 	next.URL.RawQuery = escapeLoosely(next.URL.RawQuery)
 	next.Header.Del("Referer") // it would pass on the query, which may be a signature
-	// Go drops a recipe's cookie on the way to another host. Download sites want it there, as for a licence.
+	// Go drops a recipe's cookie on the way to another host. Download sites want it on their other hosts, as for a licence.
 	for name, value := range w.Headers {
-		if strings.EqualFold(name, "Cookie") && next.Header.Get("Cookie") == "" {
+		if strings.EqualFold(name, "Cookie") && sameSite(earlier[0].URL, next.URL) && next.Header.Get("Cookie") == "" {
 			next.Header.Set("Cookie", value)
 		}
 	}
 	return nil
+}
+
+// sameSite reports whether two URLs lie under one registered domain.
+func sameSite(a, b *url.URL) bool {
+	first, err := publicsuffix.EffectiveTLDPlusOne(a.Hostname())
+	second, _ := publicsuffix.EffectiveTLDPlusOne(b.Hostname())
+	return err == nil && first == second
 }
 
 // RoundTrip makes one exchange, on a connection of its own.

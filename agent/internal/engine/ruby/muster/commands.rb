@@ -42,7 +42,10 @@ module Muster
       def share_state(env)
         state = {
           parent: { env: env, dir: folder, umask: File.umask, first_umask: @first_umask },
-          settings: { why_run: Chef::Config[:why_run] ? true : false, file_backup_path: Chef::Config[:file_backup_path] }
+          settings: {
+            why_run: Chef::Config[:why_run] ? true : false, file_backup_path: Chef::Config[:file_backup_path],
+            keep_labels: !Chef::Config[:enable_selinux_file_permission_fixup]
+          }
         }
         Host.call('state', @state = state) unless state == @state
       end

@@ -13,9 +13,10 @@ module Muster
       @recipes = {}
     end
 
-    def compile(recipes)
+    # The cookbooks in also_load are loaded first, though none of their recipes runs.
+    def compile(recipes, also_load)
       recipes.each { |recipe| locate(recipe) }
-      cookbooks = in_order(recipes)
+      cookbooks = in_order(also_load + recipes)
       list_on_node(cookbooks) if Dialect[:node_lists_cookbooks]
       %i[load_libraries load_attributes load_resources load_definitions].each do |phase|
         cookbooks.each { |cookbook| send(phase, cookbook) }

@@ -19,9 +19,5 @@ module Muster
       new_resource.updated_by_last_action(true) if part.updated_by_last_action?
       part.updated_by_last_action?
     end
-
-    def execute_part(*arguments)
-      converge_part(Chef::Resource::Execute, arguments.join(' '), :run, command: arguments)
-    end
   end
 end

@@ -70,7 +70,7 @@ module Muster
     def converge(recipes)
       context = Chef::RunContext.new(@status.node, Cookbooks.new(Chef::Config[:cookbook_path]))
       @status.run_context = Chef.run_context = context
-      context.compiler.compile(recipes)
+      context.compiler.compile(recipes, @input['also_load'] || [])
       announcing_converge(context) { Chef::Runner.new(context).converge }
       Mixlib::ShellOut.new(context.reboot_command).run_command.error! if context.reboot_command
     end
