@@ -251,5 +251,5 @@ func TestARealNameOutranksAnAlias(t *testing.T) {
 	h := newHost(t, "hosts")
 	h.Run.Peers[1] = protocol.Peer{Hostname: "DB1-ext", Status: "online", PrivateIP: "10.0.0.3"}
 	converge(t, h)
-	wantText(t, h.Root.Path("etc/hosts"), "# BEGIN muster\n10.0.0.2 db1\n10.0.0.3 DB1-ext\n# END muster\n")
+	wantText(t, h.Root.Path("etc/hosts"), "# BEGIN muster\n10.0.0.2 db1\n10.0.0.3 DB1-ext\n127.0.1.1 web1\n127.0.1.1 web1.localdomain\n# END muster\n")
 }
