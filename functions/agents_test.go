@@ -118,3 +118,17 @@ func TestTheFirstResultStandsWithoutControlCharacters(t *testing.T) {
 		t.Errorf("the reason is %q", reason)
 	}
 }
+
+func TestAnOperatorsConfigureSeesAHostWhoseWaveIsStillHeldBack(t *testing.T) {
+	w := newWorld(t)
+	hosts := []*agent{w.joined("web1").work(), w.joined("web2").work()}
+	for _, a := range hosts {
+		ask[operator.Empty](w, "AssignInstance", operator.AssignInstanceRequest{InstanceId: a.sig.InstanceID, LayerIds: []string{w.layers["web"]}})
+		a.work()
+	}
+	ask[operator.CreateDeploymentResult](w, "CreateDeployment", operator.CreateDeploymentRequest{StackId: w.stackID, Command: operator.DeploymentCommand{Name: "configure"}})
+	runs := hosts[0].work().runs
+	if last := runs[len(runs)-1]; last.DeploymentID == "" || len(last.Peers) != 2 || last.Peers[1].Status != "online" {
+		t.Errorf("the last run is %+v", last)
+	}
+}

@@ -91,11 +91,11 @@ func (v visit) download(ctx context.Context, key, sha string) (*protocol.Downloa
 	return &protocol.Download{URL: url, SHA256: sha}, err
 }
 
-// addPeers gives Configure its roster. Other recipes see newer peers, since a wave
-// may be held back for the very Setup that wants to know who is online.
+// addPeers gives a wave of Configure its roster. Other recipes, and a Configure that an operator asks for, see newer
+// peers, since a wave may be held back for the very Setup that wants to know who is online.
 func (v visit) addPeers(ctx context.Context, run *protocol.Run, c lifecycle.Command, watch lifecycle.Watch) (err error) {
 	sha := c.RosterSHA256
-	if c.Type != protocol.Configure && len(c.Recipes) > 0 {
+	if configure := c.Type == protocol.Configure; configure && c.DeploymentID != "" || !configure && len(c.Recipes) > 0 {
 		if watch.Size <= lifecycle.FreshPeersLimit {
 			rows, _, err := v.DB.Rows(ctx, run.Stack.ID, records.Page{})
 			run.Peers = lifecycle.Peers(rows)
