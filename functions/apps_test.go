@@ -81,7 +81,7 @@ func TestBadAppsAreRefusedByName(t *testing.T) {
 		"url has a login":          {AppSource: &operator.Source{Type: "git", Url: "https://token@example.com/a"}},
 		"username and password":    {AppSource: &operator.Source{Type: "git", Url: "ssh://git:b@example.com/a"}},
 		"needs a certificate":      {EnableSsl: new(true)},
-		"only RdsDbInstance":       {DataSources: []operator.DataSource{{Type: "OpsworksMysqlInstance"}}},
+		"without an ARN":           {DataSources: []operator.DataSource{{Type: "OpsworksMysqlInstance"}}},
 		"a name in apps.new.attri": {Attributes: map[string]string{"Root": "x"}},
 	} {
 		s.refused(s.call("CreateApp", operator.CreateAppRequest{StackId: s.stackID, Shortname: "new", AppSpec: spec}), want)

@@ -309,7 +309,7 @@ func TestBadDeploymentsAreRefusedByName(t *testing.T) {
 		"but no health-check":   func(r *operator.CreateDeploymentRequest) { r.Rolling.HealthTimeoutSeconds = 5 },
 		"migrate must be":       func(r *operator.CreateDeploymentRequest) { r.Command.Args = map[string][]string{"migrate": {"yes"}} },
 		"only deploy takes one": func(r *operator.CreateDeploymentRequest) { r.Command.Name = "undeploy" },
-		"restart the app's":     func(r *operator.CreateDeploymentRequest) { r.Command.Name = "restart" },
+		"restart the app's":     func(r *operator.CreateDeploymentRequest) { r.Command.Name, r.Revision = "restart", "" },
 		"not about one app":     func(r *operator.CreateDeploymentRequest) { r.Command.Name = "configure" },
 	} {
 		request := s.request("deploy", "a", operator.Rolling{})

@@ -14,11 +14,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/agent/internal/environment"
+	"muster/agent/internal/extract"
 	"muster/agent/internal/state"
 	"muster/agent/internal/worker"
 )
 
-// Commands returns register, run, ring, move, setup, the hidden worker, and the commands of opsworks-agent-cli.
+// Commands returns register, run, ring, move, setup, the hidden worker and extract, and the commands of opsworks-agent-cli.
 func Commands(version string) []*cobra.Command {
 	return append([]*cobra.Command{
 		registerCommand(version),
@@ -34,6 +35,10 @@ func Commands(version string) []*cobra.Command {
 			// The argument, the run's folder, is there for whoever looks for this process.
 			Use: worker.Subcommand + " DIR", Hidden: true, Args: cobra.ExactArgs(1),
 			RunE: func(*cobra.Command, []string) error { return worker.Main(os.Stdin, os.Stdout) },
+		},
+		{
+			Use: extract.Subcommand + " FILE", Hidden: true, Args: cobra.ExactArgs(1),
+			RunE: func(cmd *cobra.Command, args []string) error { return extract.Archive(cmd.Context(), args[0]) },
 		},
 	}, inspectionCommands(version)...)
 }
@@ -52,6 +57,7 @@ func rooted(use, short string, do func(context.Context, *cobra.Command, state.Ro
 		}
 		syscall.Umask(environment.Umask)
 		environment.CompletePath()
+		environment.ResolveRuby()
 		environment.LoadSystemNetwork(root)
 		// A host that registers anew may have left its proxy behind. A command that cannot read the agent's state says so itself.
 		if cmd.Name() != "register" {

@@ -144,9 +144,9 @@ func TestFailedReleasesAreNeitherKeptNorRolledBackTo(t *testing.T) {
 
 func TestRunAndSudoDeclareResourcesInACallback(t *testing.T) {
 	f := newFixture(t, `deploy 'OUT/app' do
-		repository 'OUT/repo'; environment 'WORD' => 'second'
+		repository 'OUT/repo'; environment 'WORD' => 'second', 'RAILS_ENV' => 'first'; role 'app'
 		before_migrate do
-			execute 'echo first >>OUT/order'
+			execute "echo #{@configuration[:environment]} >>OUT/order"
 			run 'echo $WORD $(cat version) >>OUT/order'
 			run('echo guarded >>OUT/order') { only_if { false } }
 			sudo 'echo third$WORD >>OUT/order'

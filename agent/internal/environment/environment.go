@@ -20,12 +20,38 @@ var systemPath = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/us
 func SetForRun() {
 	syscall.Umask(Umask)
 	CompletePath()
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); ofSession(name) {
+			_ = os.Unsetenv(name) // it never fails on Linux
+		}
+	}
+	set("LANG", systemLanguage())
 	passwd, _ := os.ReadFile("/etc/passwd") // an account that is not listed there keeps what it has
 	for name, value := range login(string(passwd), os.Geteuid()) {
 		set(name, value)
 	}
 	// After an upgrade of libc, needrestart would restart the agent in the middle of the run.
 	set("NEEDRESTART_SUSPEND", "1")
+}
+
+// ofSession recognises the variables of a person's shell that would change what a recipe's commands do.
+func ofSession(name string) bool {
+	prefix, _, _ := strings.Cut(name, "_")
+	return slices.Contains([]string{"LC", "SUDO", "BUNDLE"}, prefix) ||
+		slices.Contains([]string{"LANGUAGE", "RUBYOPT", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "CDPATH", "OLDPWD", "PWD"}, name)
+}
+
+// systemLanguage is the LANG that systemd gives a service.
+func systemLanguage() string {
+	for _, path := range []string{"/etc/locale.conf", "/etc/default/locale"} {
+		text, _ := os.ReadFile(path) // a system has one of them at most
+		for line := range strings.Lines(string(text)) {
+			if value, ok := strings.CutPrefix(strings.TrimSpace(line), "LANG="); ok {
+				return strings.Trim(value, `"'`)
+			}
+		}
+	}
+	return "C.UTF-8"
 }
 
 // CompletePath puts the system's folders on PATH.
@@ -57,4 +83,13 @@ func login(passwd string, uid int) map[string]string {
 		}
 	}
 	return nil
+}
+
+// ResolveRuby makes a relative MUSTER_RUBY hold in any working folder.
+func ResolveRuby() {
+	if ruby := os.Getenv("MUSTER_RUBY"); strings.Contains(ruby, "/") {
+		if whole, err := filepath.Abs(ruby); err == nil {
+			set("MUSTER_RUBY", whole)
+		}
+	}
 }

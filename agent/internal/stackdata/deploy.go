@@ -69,8 +69,15 @@ func deployFallback(run protocol.Run, app protocol.App, builtIn bool) object {
 		"restart_command": "echo 'restarting app'", "sleep_before_restart": 0, "stack": object{"needs_reload": false},
 		"symlinks": object{}, "symlink_before_migrate": object{}, "purge_before_symlink": []string{},
 	})
-	if !builtIn { // AWS's cookbook would prefer this value to opsworks.deploy_keep_releases
-		values["keep_releases"] = 5
+	switch {
+	case !builtIn:
+		values["keep_releases"] = 5 // AWS's cookbook would prefer this value to opsworks.deploy_keep_releases
+	// AWS's recipes write these files under shared/, and left it to the service to have them linked into each release.
+	case app.Type == "php":
+		values["symlink_before_migrate"] = object{"config/opsworks.php": "opsworks.php"}
+	case app.Type == "rails":
+		values["symlink_before_migrate"] = object{"config/database.yml": "config/database.yml", "config/memcached.yml": "config/memcached.yml"}
+		values["rails_env"] = "production" // the cookbook puts it in RAILS_ENV before it sets its own default
 	}
 	return values
 }
@@ -85,7 +92,7 @@ func appDatabase(run protocol.Run, app protocol.App, custom *ordered.Object) obj
 	if source.Type != protocol.RDSSource {
 		password, _ := custom.At("mysql").Get("server_root_password")
 		return merge(described, object{
-			"data_source_provider": "mysql", "type": "mysql", "adapter": "mysql",
+			"data_source_provider": "stack", "type": "mysql", "adapter": "mysql",
 			"host": orNull(mysqlHost(run, source)), "port": 3306, "username": "root", "password": password,
 		})
 	}

@@ -60,7 +60,9 @@ func TestACookbooksDefaultsAreOnlyAFallback(t *testing.T) {
 		wantAt(t, recent.Attributes, "deploy.shop."+key, "")
 		wantAt(t, recent.Fallback, "deploy.shop."+key, "")
 	}
-	wantAt(t, build(t, withApps("11.10", protocol.Configure, ""), true).Fallback, "deploy.shop.keep_releases", "")
+	builtIn := build(t, withApps("11.10", protocol.Configure, ""), true)
+	wantAt(t, builtIn.Fallback, "deploy.shop.keep_releases", "")
+	wantAt(t, builtIn.Fallback, "deploy.blog.symlink_before_migrate", `{"config/opsworks.php":"opsworks.php"}`)
 }
 
 func TestBagsKeepTheOrderOfKeysAndHaveAnAppsShortNameAsADomain(t *testing.T) {

@@ -32,13 +32,15 @@ func (o order) openNode(saved []byte, data stackdata.Data) (*ownNode, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the saved node: %w", err)
 	}
+	listed, _ := node.Get("apps")
+	wereApps, _ := listed.([]any)
 	node.At("normal", "deploy").DeleteFunc(func(name string, value any) bool {
 		_, present := data.Attributes.At("deploy").Get(name)
 		isApp := slices.ContainsFunc(o.Run.Apps, func(app protocol.App) bool { return app.Shortname == name })
 		if !present && isApp {
 			n.otherApps.Set(name, value)
 		}
-		return !present && isApp
+		return !present && (isApp || slices.Contains(wereApps, any(name))) // what was saved of a deleted app goes with it
 	})
 	n.forRun, err = json.Marshal(node)
 	return n, err
@@ -56,6 +58,13 @@ func (n *ownNode) save(text []byte) error {
 		apps.Merge(&n.otherApps)
 		apps.Merge(normal.At("deploy"))
 		normal.Set("deploy", apps)
+	}
+	if normal.At("deploy").Len() > 0 {
+		names := []string{}
+		for _, app := range n.order.Run.Apps {
+			names = append(names, app.Shortname)
+		}
+		node.Set("apps", names)
 	}
 	if n.order.byHand || normal.Len() == 0 && !n.replaces {
 		return nil

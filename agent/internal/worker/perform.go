@@ -12,9 +12,11 @@ import (
 
 	"muster/agent/internal/core"
 	"muster/agent/internal/engine"
+	"muster/agent/internal/extract"
 	"muster/agent/internal/secret"
 	"muster/agent/internal/stackdata"
 	"muster/agent/internal/state"
+	"muster/shared/ordered"
 	"muster/shared/protocol"
 )
 
@@ -98,6 +100,11 @@ func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine
 	if err != nil {
 		return engine.Result{}, err
 	}
+	if len(builtIn) > 0 {
+		if err := o.standInForAgent(data.Attributes); err != nil {
+			return engine.Result{}, err
+		}
+	}
 	node, err := o.openNode(in.node, data)
 	if err != nil {
 		return engine.Result{}, err
@@ -127,6 +134,18 @@ func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine
 		}
 	}
 	return result, err
+}
+
+// standInForAgent gives AWS's recipes the one program of OpsWorks' agent that they call, unless custom JSON says where that is.
+func (o order) standInForAgent(attributes *ordered.Object) error {
+	if _, given := attributes.At("opsworks_agent").Get("current_dir"); given {
+		return nil
+	}
+	dir, agent := o.Root.State("opsworks"), &ordered.Object{}
+	agent.Set("current_dir", dir)
+	agent.Merge(attributes.At("opsworks_agent"))
+	attributes.Set("opsworks_agent", agent)
+	return extract.Install(dir)
 }
 
 // commonCookbooks lists those of AWS's cookbooks that OpsWorks had in every layer's run list, if the stack has them.

@@ -62,6 +62,7 @@ func (r Runner) Hold(run protocol.Run) (loop.Process, error) {
 		Path:        "/proc/self/exe",
 		Args:        []string{r.Agent, Subcommand, r.runDir(run.CommandID)},
 		Env:         append(env, r.mark(run.CommandID)),
+		Dir:         "/",
 		Stdout:      log,
 		Stderr:      log,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},

@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"muster/agent/internal/engine/process"
 )
@@ -61,6 +63,13 @@ func (g *git) run(ctx context.Context, r Request, dir string, arguments ...strin
 	if err != nil {
 		return "", err
 	}
+	config, err := g.trustRootsRepository()
+	if err != nil {
+		return "", err
+	} else if config != "" {
+		defer os.Remove(config)
+		settings.Environment["GIT_CONFIG_SYSTEM"] = new(process.Bytes(config))
+	}
 	var output bytes.Buffer
 	status, err := r.Parent.Run(ctx, append([]string{"git"}, arguments...), settings, &output)
 	if err != nil || status == 0 {
@@ -71,6 +80,24 @@ func (g *git) run(ctx context.Context, r Request, dir string, arguments ...strin
 		_, _ = last.Write([]byte(hideSecrets(output.String())))
 	}
 	return "", fmt.Errorf("git %s: %w %d%s", arguments[0], ErrExitStatus, status, last.quote())
+}
+
+// trustRootsRepository lets another user clone a local repository that root owns, as git did before 2022, and as AWS's
+// recipes do with an app's archive. It returns a file to take the place of git's system configuration, if one is needed.
+// A setting on the command line would not reach the git that serves the clone.
+func (g *git) trustRootsRepository() (config string, err error) {
+	path := filepath.Clean(strings.TrimPrefix(g.Repository, "file://"))
+	var owner syscall.Stat_t
+	if uid, _ := g.User.UID(0); uid == 0 || !filepath.IsAbs(path) || syscall.Stat(path, &owner) != nil || owner.Uid != 0 {
+		return "", nil
+	}
+	file, err := os.CreateTemp("", "muster-gitconfig")
+	if err != nil {
+		return "", err
+	}
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
+	_, err = fmt.Fprintf(file, "[include]\npath = /etc/gitconfig\n[safe]\ndirectory = \"%s\"\ndirectory = \"%[1]s/.git\"\n", quote(path))
+	return file.Name(), errors.Join(err, file.Chmod(0o644), file.Close())
 }
 
 func (g *git) settings(dir string) (process.Settings, error) {

@@ -13,7 +13,7 @@ class Chef
           fields = Muster::Source.read_json(File.join(folder, entry))
           raise Chef::Exceptions::ValidationFailed, "#{entry} in the data bag #{bag} is not a JSON object" unless fields.is_a?(Hash)
 
-          [(fields['id'] || File.basename(entry, '.json')).to_s, Chef::DataBagItem.new(fields)]
+          [(fields['id'] || File.basename(entry, '.json')).to_s, Chef::DataBagItem.new(fields).tap { |item| item.data_bag(bag) }]
         end
         items.sort_by(&:first).to_h
       end

@@ -9,6 +9,10 @@ class Chef
       end
     end
 
+    def data_bag(name = nil)
+      name ? @data_bag = name.to_s : @data_bag
+    end
+
     def id
       self['id']
     end

@@ -9,7 +9,8 @@ class Chef
                          InvalidSearchQuery Link Mount Override Package ResourceNotFound RoleNotFound Script Service
                          UnresolvableGitReference UnsupportedAction UnsupportedPlatform User CannotDetermineHomebrewOwner
                          DeprecatedFeatureError DuplicateRole FileTypeMismatch InvalidPrivateKey InvalidRedirect MissingParentDirectory
-                         NoSuchAttribute AttributeTypeMismatch PrivateKeyMissing RedirectLimitExceeded Route SearchIndex Win32APIError],
+                         NoSuchAttribute AttributeTypeMismatch PrivateKeyMissing RedirectLimitExceeded Route SearchIndex Win32APIError
+                         ChecksumMismatch],
       ArgumentError => %i[GroupIDNotFound InvalidCookbookVersion InvalidDataBagItemID InvalidDataBagName InvalidRemoteFileURI
                           InvalidResourceSpecification InvalidVersionConstraint ProviderNotFound RecipeNotFound UserIDNotFound
                           ValidationFailed InvalidEventType InvalidPlatformVersion InvalidSymlink],

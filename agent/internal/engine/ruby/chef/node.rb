@@ -15,6 +15,19 @@ class Chef
       env_default: :env_default, role_default: :role_default, role_override: :role_override, env_override: :env_override
     }.freeze
 
+    # A node also answers as its attributes do, unless it has an attribute of that name.
+    FROM_ATTRIBUTES = %i[merged_attributes combined_default combined_override].freeze
+    FROM_HASH = (Enumerable.instance_methods + %i[each_key each_value each_pair values values_at value? has_value? size length empty?] -
+                 %i[include? member? to_h]).freeze
+
+    # The node of a host of this stack, as a search finds it.
+    def self.load(name)
+      return Chef.node if name.to_s == Chef.node.name
+
+      Chef::Search::Query.new.search(:node, '*:*').first.find { |node| node.name == name.to_s } ||
+        raise(Chef::Exceptions::ResourceNotFound, "no online host of this stack is named #{name}")
+    end
+
     attr_reader :name, :run_list, :run_state, :attributes
     attr_accessor :run_context
 
@@ -22,6 +35,7 @@ class Chef
       @name = name
       @run_list = run_list
       @run_state = {}
+      @chef_environment = '_default'
       @attributes = Attribute.new
     end
 
@@ -53,6 +67,8 @@ class Chef
     end
     alias has_key? key?
     alias attribute? key?
+    alias include? key?
+    alias member? key?
 
     def fetch(key, *fallback, &block)
       key?(key) ? self[key] : {}.fetch(key, *fallback, &block)
@@ -70,16 +86,26 @@ class Chef
     alias each_attribute each
 
     def to_hash
-      attributes.to_hash.merge('name' => name, 'chef_environment' => chef_environment, 'run_list' => run_list.map(&:to_s))
+      { 'recipe' => run_list.recipes, 'role' => run_list.roles }
+        .merge(attributes.to_hash)
+        .merge('name' => name, 'chef_environment' => chef_environment, 'run_list' => run_list.map(&:to_s))
+    end
+    alias to_h to_hash
+
+    def consume_attributes(values)
+      normal.update(Chef::Mixin::DeepMerge.hash_only_merge(normal, values.to_hash.reject { |key, _| key.to_s == 'run_list' }))
     end
 
     def to_json(*arguments)
       to_hash.to_json(*arguments)
     end
 
-    def chef_environment
-      '_default'
+    # OpsWorks had only _default, so some users set the name in a recipe, for cookbooks that read it.
+    def chef_environment(name = nil)
+      @chef_environment = name.to_s if name
+      @chef_environment
     end
+    alias chef_environment= chef_environment
     alias environment chef_environment
 
     # Muster has no policies.
@@ -136,8 +162,10 @@ class Chef
     end
     alias inspect to_s
 
-    def method_missing(word, *arguments)
+    def method_missing(word, *arguments, &block)
       return self[word] if arguments.empty? && key?(word)
+      return attributes.public_send(word, *arguments, &block) if FROM_ATTRIBUTES.include?(word)
+      return attributes.merged_attributes.public_send(word, *arguments, &block) if FROM_HASH.include?(word)
 
       raise NoMethodError, "the node has no attribute or method #{word}"
     end

@@ -54,6 +54,10 @@ class Chef
       loaded_recipe?("#{cookbook}::#{recipe}")
     end
 
+    def loaded_attributes
+      compiler.loaded_attributes
+    end
+
     def loaded_recipes
       compiler.loaded_recipes
     end

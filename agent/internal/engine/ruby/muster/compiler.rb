@@ -37,6 +37,10 @@ module Muster
       @recipes.keys
     end
 
+    def loaded_attributes
+      @attribute_files.keys.map { |path| path.split('/').values_at(-3, -1).join('::').chomp('.rb') }
+    end
+
     def loaded_recipe?(name)
       @recipes.key?(split(name).join('::'))
     end

@@ -35,6 +35,16 @@ module Muster
       define_method("#{kind}_filenames") { segment_filenames(segment) }
     end
 
+    # The files of each folder, as Chef's server listed them.
+    def manifest
+      COOKBOOK_SEGMENTS.each_with_object(Mash.new) do |segment, all|
+        all[segment] = segment_filenames(segment).map do |file|
+          path = @folders.map { |folder| file.sub("#{folder}/", '') }.min_by(&:size)
+          { 'name' => File.basename(path), 'path' => path }
+        end
+      end
+    end
+
     def preferred_filename_on_disk_location(node, segment, source, _current_path = nil)
       source_for(node, segment.to_s, source)
     end

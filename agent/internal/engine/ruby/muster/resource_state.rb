@@ -29,6 +29,18 @@ module Muster
           .map { |property| [property.name, property.get(self)] }.to_h.update(name: name)
     end
 
+    def state
+      self.class.state_properties.map { |property| [property.name, property.get(self)] }.to_h
+    end
+
+    # The resource as a recipe would declare it.
+    def to_text
+      return 'suppressed sensitive resource output' if sensitive
+
+      lines = to_hash.reject { |property, _| %i[name password].include?(property) }.map { |property, value| "  #{property} #{value.inspect}\n" }
+      "#{resource_name}(#{name.inspect}) do\n#{lines.join}end\n"
+    end
+
     def identity
       values = self.class.identity_properties.map { |property| [property.name, property.get(self)] }.to_h
       values.size > 1 ? values : values.values.first || name

@@ -14,9 +14,11 @@ module Muster
         raise Chef::Exceptions::ValidationFailed, "the property #{property} has a quote that is not closed"
       end
 
-      # One argument, without its quotes. Text that a shell would not take for one argument is meant as it stands.
+      # One argument, without its quotes or the spaces around it.
+      # Text that a shell would not take for one argument is meant as it stands.
       def word(text)
-        return text unless text.is_a?(String) && text.match?(/["'\\]/)
+        return text unless text.is_a?(String)
+        return text.strip unless text.match?(/["'\\]/)
 
         words = Shellwords.split(text)
         words.size == 1 ? words.first : text

@@ -9,6 +9,14 @@ class Chef
       include Muster::DeployLayout
       include Muster::DeployReleases
 
+      # Callbacks read the resource's properties from @configuration, in which environment is the name of Rails' one.
+      def initialize(new_resource, run_context)
+        super
+        @configuration = new_resource.class.properties.keys.map { |name| [name, new_resource.public_send(name)] }.to_h
+        @configuration.update(environment: (new_resource.environment || {})['RAILS_ENV'], shared_path: new_resource.shared_path,
+                              current_path: new_resource.current_path)
+      end
+
       def whyrun_supported?
         true
       end

@@ -25,6 +25,7 @@ class Chef
       property :depth, Integer, default: proc { 5 if shallow_clone }
       property :checkout_branch, String, default: 'deploy'
       foreign_properties 'Subversion', :svn_username, :svn_password, :svn_arguments, :svn_info_args, :svn_force_export
+      property :role, String, doc: 'only for callbacks to read'
       property :timeout, Numeric
       property :user, [String, Integer]
       property :group, [String, Integer]

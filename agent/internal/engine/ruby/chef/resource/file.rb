@@ -12,6 +12,7 @@ class Chef
 
       property :path, String, name_property: true
       property :content, String
+      property :checksum, String, ruby_only: true, doc: 'SHA-256, or its beginning; Chef 12 refuses other content, and 11.10 only warns'
       property :backup, [Integer, false], default: 5, doc: 'how many old versions to keep'
       property :atomic_update, BOOLEAN, default: true
       property :force_unlink, BOOLEAN, default: false
@@ -28,6 +29,7 @@ class Chef
         Chef::Log.warn("#{display_name}: content has no effect beside a source") if self.class.properties.key?(:source) && content
         values = super.update(backup: backup || 0).update(content_properties(action))
         Muster::Verification.check(verifications, action, values) unless verifications.empty?
+        check_checksum(values) if checksum && !values.key?(:checksum)
         content = values[:content]
         # Binary content may be large, and base64 is the smallest form in which it can travel.
         values[:content] = { base64: [content].pack('m0') } if content && !content.dup.force_encoding(Encoding::UTF_8).valid_encoding?
@@ -35,6 +37,15 @@ class Chef
       end
 
       private
+
+      def check_checksum(values)
+        require 'digest'
+        content = values[:copy_from] ? ::File.binread(values[:copy_from]) : values[:content]
+        return if content.nil? || Digest::SHA256.hexdigest(content).start_with?(checksum.downcase)
+
+        complaint = "#{display_name}: the content does not have the checksum #{checksum}"
+        Muster::Dialect[:file_verify] ? raise(Chef::Exceptions::ChecksumMismatch, complaint) : Chef::Log.warn(complaint)
+      end
 
       # Subclasses give the content, or the file to copy_from.
       def content_properties(_action)

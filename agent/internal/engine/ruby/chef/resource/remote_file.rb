@@ -9,7 +9,7 @@ class Chef
       provided_by :remote_file
 
       property :source, Array, default: [], coerce: proc { |urls| [urls].flatten.map(&:to_s) }, doc: 'URLs, tried in order'
-      property :checksum, String, doc: 'SHA-256, or its beginning; any other download is refused'
+      property :checksum, String, ruby_only: false, doc: 'SHA-256, or its beginning; any other download is refused'
       property :headers, Hash, default: {}
       property :use_etag, BOOLEAN, default: true
       property :use_last_modified, BOOLEAN, default: true
