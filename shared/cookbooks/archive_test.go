@@ -97,8 +97,8 @@ func TestIndexSurvivesJSON(t *testing.T) {
 
 func TestPackRefuses(t *testing.T) {
 	for want, files := range map[string]map[string]string{
-		"outside the cookbooks' folder": {"a/metadata.rb": "", "a/up": "-> ../.."},
-		"leads nowhere":                 {"a/metadata.rb": "", "a/gone": "-> nothing"},
+		"outside the cookbooks' folder": {"a/metadata.rb": "", "a/files/up": "-> ../../.."},
+		"leads nowhere":                 {"a/metadata.rb": "", "a/files/gone": "-> nothing"},
 		"a folder that holds it":        {"a/metadata.rb": "", "a/files/loop": "-> .."},
 		`both the cookbook "a"`:         {"a/metadata.rb": "", "b/metadata.rb": "name 'a'"},
 		"cannot be a cookbook's name":   {"a/metadata.rb": "name '../a'"},

@@ -15,6 +15,8 @@ type tree struct {
 	root string
 	// shown is the root in the user's words.
 	shown string
+	// local says that it is the user's own folder, and no download or archive.
+	local bool
 	// name is for a lone cookbook whose metadata gives none, if not the folder's.
 	name string
 }
@@ -59,7 +61,7 @@ func cookbooksAt(dir string, wrappers int) ([]string, error) {
 	var found, others []string
 	for _, entry := range entries {
 		switch folder := filepath.Join(dir, entry.Name()); {
-		case strings.HasPrefix(entry.Name(), ".") || isLitter(entry.Name()):
+		case strings.HasPrefix(entry.Name(), ".") || isLitter(entry.Name()) || isDataFolder(folder):
 		case isCookbook(folder):
 			found = append(found, folder)
 		case entry.IsDir():

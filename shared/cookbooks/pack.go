@@ -4,42 +4,75 @@ package cookbooks
 
 import (
 	"archive/tar"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"muster/shared/protocol"
 )
 
-// Pack archives the cookbooks of the sources, each laid over those before it, file by file.
+// Packed is an archive of cookbooks, and an account of what went into it.
+type Packed struct {
+	Archive []byte
+	// Files are the paths within the archive.
+	Files   []string
+	LeftOut []LeftOut
+}
+
+// Pack is PackWithout where no file is known to be a secret.
+func Pack(ctx context.Context, sources ...Source) (archive []byte, err error) {
+	packed, err := PackWithout(ctx, nil, sources...)
+	return packed.Archive, err
+}
+
+// PackWithout archives the cookbooks of the sources, each laid over those before it, file by file. It takes only what
+// belongs to a cookbook, and never one of the secret files, under any name.
 // The result depends only on names, contents and executable bits. Each cookbook goes under the
 // name in its metadata. A link is stored as what it points to, which must be inside its source.
-func Pack(ctx context.Context, sources ...Source) (archive []byte, err error) {
+func PackWithout(ctx context.Context, secretFiles []string, sources ...Source) (packed Packed, err error) {
+	var secrets []fs.FileInfo
+	for _, path := range secretFiles {
+		if info, err := os.Stat(path); err == nil {
+			secrets = append(secrets, info)
+		}
+	}
 	scratch, err := os.MkdirTemp("", "muster-cookbooks-")
 	if err != nil {
-		return nil, err
+		return packed, err
 	}
 	defer os.RemoveAll(scratch)
 	top := &item{children: map[string]*item{}}
 	for n, source := range sources {
 		t, err := source.open(ctx, filepath.Join(scratch, fmt.Sprint(n)))
 		if err == nil {
-			err = (&walk{tree: t}).cookbooks(top)
+			err = (&walk{tree: t, secrets: secrets, leftOut: &packed.LeftOut}).cookbooks(top)
 		}
 		if err != nil {
-			return nil, &SourceError{n, err}
+			return Packed{}, &SourceError{n, err}
 		}
 	}
-	return top.pack(protocol.MaxCookbookBytes)
+	packed.Files = top.files("")
+	packed.Archive, err = top.pack(protocol.MaxCookbookBytes)
+	return packed, err
+}
+
+func (top *item) files(prefix string) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(top.children)) {
+		if child := top.children[name]; child.children == nil {
+			names = append(names, prefix+name)
+		} else {
+			names = append(names, child.files(prefix+name+"/")...)
+		}
+	}
+	return names
 }
 
 func (top *item) pack(limit int) ([]byte, error) {
@@ -72,82 +105,6 @@ type item struct {
 	path       string
 	shown      string
 	size, mode int64
-}
-
-// walk lays one tree over the items so far.
-type walk struct {
-	*tree
-	budget budget
-	// open holds the folders being walked, so that a link back into one is noticed.
-	open []string
-}
-
-func (w *walk) cookbooks(top *item) error {
-	folders, err := w.findCookbooks()
-	if err != nil {
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(folders)) {
-		if err := w.add(top, folders[name], name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *walk) add(parent *item, path, name string) error {
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return fmt.Errorf("%s is a link that leads nowhere; mend or remove it", w.show(path))
-	}
-	if inside, err := filepath.Rel(w.root, target); err != nil || !filepath.IsLocal(inside) {
-		return fmt.Errorf("%s is a link to %s, outside the cookbooks' folder; put a copy in its place", w.show(path), target)
-	}
-	info, err := os.Stat(target)
-	if err != nil {
-		return err
-	}
-	if err := cmp.Or(checkPath(name), w.budget.spend(&tar.Header{Name: name})); err != nil {
-		return err
-	}
-	switch base := filepath.Base(name); {
-	case info.IsDir() && slices.Contains(w.open, target):
-		return fmt.Errorf("%s is a link to a folder that holds it; remove it", w.show(path))
-	case info.IsDir():
-		if below := parent.children[base]; below == nil || below.children == nil {
-			parent.children[base] = &item{children: map[string]*item{}}
-		}
-		return w.addChildren(parent.children[base], target, name)
-	case info.Mode().IsRegular():
-		file := &item{path: target, shown: w.show(path), size: info.Size(), mode: 0o644}
-		if info.Mode()&0o100 != 0 {
-			file.mode = 0o755
-		}
-		parent.children[base] = file
-		return nil
-	}
-	return fmt.Errorf("%s is not a file, folder or link; remove it", w.show(path))
-}
-
-func (w *walk) addChildren(into *item, folder, name string) error {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return err
-	}
-	w.open = append(w.open, folder)
-	defer func() { w.open = w.open[:len(w.open)-1] }()
-	top := !strings.Contains(name, "/")
-	for _, entry := range entries {
-		// Beside metadata.rb, hidden things belong to tools, and may hold their
-		// secrets. Further down they may be files that a recipe installs.
-		if isLitter(entry.Name()) || top && strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		if err := w.add(into, filepath.Join(folder, entry.Name()), name+"/"+entry.Name()); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 type packer struct {

@@ -70,7 +70,7 @@ func (s Source) open(ctx context.Context, scratch string) (*tree, error) {
 	case statErr != nil:
 		err = statErr
 	case info.IsDir():
-		t.name = ""
+		t.name, t.local = "", true
 		t.root, err = filepath.Abs(string(s))
 	default:
 		err = Unpack(string(s), s.String(), scratch)

@@ -27,7 +27,7 @@ func repository(t *testing.T) (dir string, commits []string) {
 		git -c protocol.file.allow=always submodule -q add "file://$PWD/../base" base
 		printf '[submodule "old"]\npath = old\nurl = https://example.test/old\n' >>.gitmodules; git commit -qam two; git rev-parse HEAD
 		git checkout -q --detach; git commit -q --allow-empty -m three; git update-ref refs/pull/1/head HEAD; git rev-parse HEAD
-		echo 'version https://git-lfs.github.com/spec/v1' >shop/big.jar; git add .; git commit -qm four; git update-ref refs/pull/2/head HEAD
+		mkdir shop/files; echo 'version https://git-lfs.github.com/spec/v1' >shop/files/big.jar; git add .; git commit -qm four; git update-ref refs/pull/2/head HEAD
 		git checkout -q main`)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GIT_AUTHOR_NAME=a", "GIT_AUTHOR_EMAIL=a@example.com", "GIT_COMMITTER_NAME=a", "GIT_COMMITTER_EMAIL=a@example.com")
 	out, err := cmd.CombinedOutput()

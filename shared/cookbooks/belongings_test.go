@@ -1,0 +1,62 @@
+package cookbooks
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func wantFiles(t *testing.T, packed Packed, err error, want string) {
+	t.Helper()
+	must(t, err)
+	if got := strings.Join(packed.Files, " "); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestARepositoryPublishesOnlyItsCookbook(t *testing.T) {
+	dir := folder(t, map[string]string{
+		"metadata.rb": "name 'a'\nversion File.read('VERSION')", "VERSION": "1.0.0", "README.md": "", "notes.txt": "", "terraform.tfstate": "", ".env": "",
+		"recipes/default.rb": "file '/srv/config/app.yml'\n# require_relative '../secrets/x'", "recipes/.env": "", "config/app.yml": "", "secrets/x": "",
+		"libraries/load.rb": "require_relative '../lib/own'", "lib/own.rb": "",
+		"files/default/.bashrc": "", "files/default/app.log": "", ".gitignore": "*.log",
+		"files/default/tls.key": "secret", "files/default/link": "-> ../../secrets/password", "secrets/password": "secret",
+		"files/server/muster.db": "", "files/server/secrets.key": "", "data/muster.db": "", "data/blobs/a": "", "files/blob": "-> ../data/blobs/a",
+		"node_modules/link": "-> /nowhere",
+	})
+	must(t, os.Link(filepath.Join(dir, "secrets/password"), filepath.Join(dir, "files/hard")))
+	packed, err := PackWithout(t.Context(), []string{filepath.Join(dir, "files/default/tls.key"), filepath.Join(dir, "secrets/password")}, Source(dir))
+	wantFiles(t, packed, err, "a/VERSION a/files/default/.bashrc a/files/default/app.log a/lib/own.rb a/libraries/load.rb a/metadata.rb a/recipes/default.rb")
+	if private := slices.DeleteFunc(packed.LeftOut, func(left LeftOut) bool { return !left.Private }); len(private) != 5 {
+		t.Errorf("the user is warned of %v", private)
+	}
+}
+
+func TestTheNearestChefignoreApplies(t *testing.T) {
+	dir := folder(t, map[string]string{
+		"chefignore":              "\ufeff# a comment\r\n\r\n  *.orig  \r\nfiles/old/*\r\nfiles/new\r\n*.md\r\n",
+		"cookbooks/a/metadata.rb": "long_description IO.read('README.md')", "cookbooks/a/README.md": "",
+		"cookbooks/a/files/x/y.orig": "", "cookbooks/a/files/old/deep/y": "", "cookbooks/a/files/new/y": "",
+		"cookbooks/b/chefignore": "*~", "cookbooks/b/files/y.orig": "", "cookbooks/b/files/y~": "",
+	})
+	packed, err := PackWithout(t.Context(), nil, Source(filepath.Join(dir, "cookbooks")))
+	wantFiles(t, packed, err, "a/README.md a/files/new/y a/metadata.rb b/files/y.orig")
+}
+
+// The results are those of Ruby's File.fnmatch?.
+func TestPatternsMatchAsInRuby(t *testing.T) {
+	for _, c := range []struct {
+		glob, path string
+		want       bool
+	}{
+		{"a?b", "a/b", true}, {"**/b", "b", false}, {"*.[oa]", "x/y.o", true}, {"*.[!oa]", "y.o", false}, {"*.sw[a-z]", "y.swp", true},
+		{"{a,b}", "a", false}, {`\#*`, "#a", true}, {"A", "a", false}, {"a+(b", "a+(b", true}, {"spec/", "spec/a", false},
+	} {
+		if got := regexp.MustCompile(globExpression(c.glob)).MatchString(c.path); got != c.want {
+			t.Errorf("%s against %s: %v", c.glob, c.path, got)
+		}
+	}
+}
