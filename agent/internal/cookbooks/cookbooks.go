@@ -2,27 +2,35 @@
 package cookbooks
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
-
-	"golang.org/x/sys/unix"
+	"strings"
 
 	"muster/agent/internal/state"
 	"muster/shared/protocol"
 )
 
-// Sync returns the folder under store that holds the cookbooks with this digest. If there is none, it
-// has fetch fill a file with the verified archive. The folder appears whole or not at all, and then
-// the other versions are dropped.
-func Sync(store, digest string, fetch func(*os.File) error) (string, error) {
+// Sync returns the folder under store that holds the cookbooks with this digest. If there is none, or it has
+// changed since it was unpacked, it has fetch fill a file with the verified archive. The folder appears
+// whole or not at all, and then the other versions are dropped.
+func Sync(store, digest string, log io.Writer, fetch func(*os.File) error) (string, error) {
 	if !protocol.IsSHA256(digest) {
 		return "", fmt.Errorf("the cookbooks' digest %.80q is not a SHA-256", digest)
 	}
 	final := filepath.Join(store, digest)
-	if _, err := os.Stat(final); err == nil {
-		return final, nil
+	var unpacked receipt
+	if state.Load(store+".json", &unpacked) == nil && unpacked.Archive == digest {
+		if sum, err := sumOfTree(final); err == nil && sum == unpacked.Tree {
+			return final, nil
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			fmt.Fprintf(log, "muster: %s is not as it was published, so it is fetched again; change cookbooks with `muster apply`\n", final)
+		}
 	}
 	work := filepath.Join(store, "incoming")
 	if err := os.RemoveAll(work); err != nil {
@@ -44,21 +52,58 @@ func Sync(store, digest string, fetch func(*os.File) error) (string, error) {
 	if err := unpack(archive, tree, limits{protocol.MaxCookbookUnpackedBytes, protocol.MaxCookbookFiles}); err != nil {
 		return "", fmt.Errorf("unpacking the cookbooks: %w", err)
 	}
-	// The name vouches for the content, so the content must reach the disk first.
-	if err := unix.Syncfs(int(archive.Fd())); err != nil {
-		return "", fmt.Errorf("writing the cookbooks to disk: %w", err)
+	unpacked = receipt{Archive: digest}
+	if unpacked.Tree, err = sumOfTree(tree); err != nil {
+		return "", err
+	}
+	if err := retire(store, work); err != nil {
+		return "", err
 	}
 	if err := os.Rename(tree, final); err != nil {
 		return "", err
 	}
-	return final, errors.Join(retireOthers(store, digest, work), state.SyncDir(store))
+	return final, state.Save(store+".json", unpacked)
 }
 
-// retireOthers moves old versions into trash, so that none is ever half deleted under its own name.
-func retireOthers(store, keep, trash string) error {
+// receipt says what an archive unpacked to.
+type receipt struct {
+	Archive string `json:"archive"`
+	Tree    string `json:"tree"`
+}
+
+// sumOfTree is a digest of the names, modes and contents in a folder. It reads every file, since a failing disk changes no time stamp.
+func sumOfTree(dir string) (string, error) {
+	sum, buffer := sha256.New(), make([]byte, 64<<10)
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		target, _ := os.Readlink(path) // empty for anything but a link
+		fmt.Fprintf(sum, "\n%q %v %q ", strings.TrimPrefix(path, dir), info.Mode(), target)
+		if !info.Mode().IsRegular() {
+			return nil
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		fmt.Fprintln(sum, info.Size())
+		_, err = io.CopyBuffer(sum, io.LimitReader(file, info.Size()), buffer)
+		return err
+	})
+	return hex.EncodeToString(sum.Sum(nil)), err
+}
+
+// retire moves every version into trash, so that none is ever half deleted under its own name.
+func retire(store, trash string) error {
 	entries, err := os.ReadDir(store)
 	for _, entry := range entries {
-		if name := entry.Name(); name != keep && protocol.IsSHA256(name) {
+		if name := entry.Name(); protocol.IsSHA256(name) {
 			err = errors.Join(err, os.Rename(filepath.Join(store, name), filepath.Join(trash, name)))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -62,10 +63,10 @@ func TestUnpackRefuses(t *testing.T) {
 }
 
 func TestSyncFetchesOnlyNewDigestsAndKeepsTheOldOnFailure(t *testing.T) {
-	store, fetches := t.TempDir(), 0
+	store, fetches := filepath.Join(t.TempDir(), "cookbooks"), 0
 	good := pack(t, file("shop/files/run.sh", 3), link("shop/run", "files/run.sh"))
 	sync := func(digit string, archive []byte) (string, error) {
-		return Sync(store, strings.Repeat(digit, 64), func(f *os.File) error {
+		return Sync(store, strings.Repeat(digit, 64), io.Discard, func(f *os.File) error {
 			fetches++
 			_, err := f.WriteAt(archive, 0)
 			return err
@@ -84,5 +85,34 @@ func TestSyncFetchesOnlyNewDigestsAndKeepsTheOldOnFailure(t *testing.T) {
 	second, err := sync("2", good)
 	if left, _ := filepath.Glob(store + "/*"); err != nil || len(left) != 1 || left[0] != second {
 		t.Errorf("the store holds %v, %v", left, err)
+	}
+}
+
+func TestACopyThatHasChangedIsFetchedAgain(t *testing.T) {
+	store, good := filepath.Join(t.TempDir(), "cookbooks"), pack(t, file("shop/recipes/a.rb", 3))
+	sync := func() (string, string) {
+		var log strings.Builder
+		dir, err := Sync(store, strings.Repeat("1", 64), &log, func(f *os.File) error { _, err := f.WriteAt(good, 0); return err })
+		if err != nil {
+			t.Fatal(err)
+		}
+		return dir, log.String()
+	}
+	dir, _ := sync()
+	want, _ := sumOfTree(dir)
+	recipe := filepath.Join(dir, "shop/recipes/a.rb")
+	for name, damage := range map[string]func() error{
+		"other bytes of the same length": func() error { return os.WriteFile(recipe, []byte("abc"), 0) },
+		"a missing file":                 func() error { return os.Remove(recipe) },
+		"another file":                   func() error { return os.WriteFile(recipe+"x.rb", nil, 0o644) },
+		"another mode":                   func() error { return os.Chmod(recipe, 0o600) },
+	} {
+		if err := damage(); err != nil {
+			t.Fatal(err)
+		}
+		_, log := sync()
+		if got, _ := sumOfTree(dir); got != want || !strings.Contains(log, "not as it was published") {
+			t.Errorf("after %s, the copy is mended: %v, and the log says %q", name, got == want, log)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -105,11 +106,13 @@ func serve(ctx context.Context, root state.Root, version string, log *slog.Logge
 			return link.Fetch(ctx, from, protocol.MaxAgentBytes, file, out)
 		},
 	}
+	// A run gets this, and never the key that signs.
+	nodeKey := sha256.Sum256(append([]byte("node:"), id.Key.Seed()...))
 	log.Info("started", "hostname", id.Hostname, "stack", id.StackName, "endpoint", id.Endpoint, "version", version)
 	err = loop.Run(ctx, loop.Config{
 		Server: client.New(link, id.Key, id.InstanceID, id.machineNow(root)),
 		Runner: worker.Runner{
-			Settings: worker.Settings{Root: root, Address: id.Address, Agent: agent, Version: version},
+			Settings: worker.Settings{Root: root, Address: id.Address, Agent: agent, Version: version, NodeKey: nodeKey[:]},
 			Grace:    worker.Grace, Log: out,
 		},
 		Journal: journal{root.State(journalFile), log},

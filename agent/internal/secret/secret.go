@@ -2,14 +2,13 @@
 package secret
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"muster/shared/ordered"
 )
 
 const (
@@ -19,96 +18,118 @@ const (
 	leastBytes, leastLineBytes = 4, 12
 )
 
-// Set is the forms in which some secrets may appear, longest first.
-type Set struct {
-	forms    []string
-	replacer *strings.Replacer
+// Set is the forms in which some secrets may appear. Its zero value has none.
+type Set struct{ *index }
+
+type index struct {
+	// starting has the forms that may begin with each byte.
+	starting [256][]form
+	// ascii has the spellings of each character in a plain form, and in an encoded one.
+	ascii  [2][utf8.RuneSelf][]string
+	others map[rune][]string
 }
 
-var shellSpecial = regexp.MustCompile(`[^A-Za-z0-9_\-.,:+/@\n]`)
-
-// NewSet knows each value as it is, line by line, and as JSON, Ruby, shells, URLs and base64 write it.
+// NewSet knows each value whole and line by line, however it is escaped, and in base64 and hex, however those are wrapped.
 func NewSet(values []string) Set {
-	var forms, pairs []string
+	var forms []form
 	for _, value := range values {
-		if value = strings.TrimSpace(value); len(value) < leastBytes {
-			continue
+		if value = strings.TrimSpace(value); len(value) >= leastBytes {
+			forms = append(forms, formsOf(value)...)
 		}
-		var quoted bytes.Buffer
-		encoder := json.NewEncoder(&quoted)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(value) // it is a string
-		escaped := quoted.String()[1 : quoted.Len()-2]
-		forms = append(forms, value, escaped, strings.NewReplacer("#{", `\#{`, "#$", `\#$`, "#@", `\#@`).Replace(escaped),
-			shellSpecial.ReplaceAllString(value, `\$0`), strings.ReplaceAll(value, "'", `'\''`),
-			url.QueryEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), base64.RawStdEncoding.EncodeToString([]byte(value)))
-		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= leastLineBytes && !strings.HasPrefix(line, "-----") {
-				forms = append(forms, line)
+	}
+	if len(forms) == 0 {
+		return Set{}
+	}
+	s := Set{&index{others: map[rune][]string{}}}
+	for c := range rune(utf8.RuneSelf) {
+		s.ascii[0][c] = spell(c)
+		if s.ascii[1][c] = s.ascii[0][c]; urlSafe[c] != "" {
+			s.ascii[1][c] = append(spell(c), urlSafe[c])
+		}
+	}
+	slices.SortFunc(forms, func(a, b form) int { return cmp.Compare(a.text, b.text) })
+	for _, f := range slices.Compact(forms) {
+		for _, c := range f.text {
+			if c >= utf8.RuneSelf && s.others[c] == nil {
+				s.others[c] = spell(c)
+			}
+		}
+		first, _ := utf8.DecodeRuneInString(f.text)
+		for _, spelling := range s.spellings(first, f.encoded) {
+			if list := s.starting[spelling[0]]; len(list) == 0 || list[len(list)-1] != f {
+				s.starting[spelling[0]] = append(list, f)
 			}
 		}
 	}
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	forms = slices.Compact(forms)
-	for _, form := range forms {
-		pairs = append(pairs, form, Mask)
+	return s
+}
+
+func (s Set) spellings(c rune, encoded bool) []string {
+	switch {
+	case c >= utf8.RuneSelf:
+		return s.others[c]
+	case encoded:
+		return s.ascii[1][c]
 	}
-	return Set{forms, strings.NewReplacer(pairs...)}
+	return s.ascii[0][c]
+}
+
+// find returns the first secret in a text, at its longest; from and to are equal if there is none. If more text
+// is to come, it stops where that could make a difference.
+func (s Set) find(text string, moreToCome bool) (from, to int) {
+	for at := 0; s.index != nil && at < len(text); at++ {
+		longest := 0
+		for _, f := range s.starting[text[at]] {
+			length, cutOff := s.match(f, text[at:])
+			if cutOff && moreToCome {
+				return at, at
+			}
+			longest = max(longest, length)
+		}
+		if longest > 0 {
+			return at, at + longest
+		}
+	}
+	return len(text), len(text)
+}
+
+// hide also returns the end of the text that it could not judge yet.
+func (s Set) hide(text string, moreToCome bool) (hidden, rest string) {
+	var out strings.Builder
+	for {
+		from, to := s.find(text, moreToCome)
+		out.WriteString(text[:from])
+		if text = text[to:]; from == to {
+			return out.String(), text
+		}
+		out.WriteString(Mask)
+	}
 }
 
 // Hide masks the secrets in a text.
-func (s Set) Hide(text string) string { return s.replacer.Replace(text) }
+func (s Set) Hide(text string) string {
+	hidden, _ := s.hide(text, false)
+	return hidden
+}
 
 // In reports whether a text holds a secret.
 func (s Set) In(text string) bool {
-	return slices.ContainsFunc(s.forms, func(form string) bool { return strings.Contains(text, form) })
+	from, to := s.find(text, false)
+	return from < to
 }
 
-// HideJSON masks the secrets in a document's strings. With drop, it leaves out each member that holds one.
-// A document that cannot be read is left out whole.
-func (s Set) HideJSON(document []byte, drop bool) []byte {
-	if len(s.forms) == 0 || document == nil {
+// HideJSON masks the secrets in the values of an object. One that cannot be read is left out whole.
+func (s Set) HideJSON(document []byte) []byte {
+	if s.index == nil {
 		return document
 	}
-	decoder := json.NewDecoder(bytes.NewReader(document))
-	decoder.UseNumber()
-	clean, _, err := s.copyValue(decoder, drop)
+	object, err := ordered.Parse(document)
 	if err != nil {
 		return nil
 	}
-	return clean
-}
-
-// copyValue goes token by token, as the order of keys matters to recipes.
-func (s Set) copyValue(decoder *json.Decoder, drop bool) (value []byte, held bool, err error) {
-	token, err := decoder.Token()
-	opening, nested := token.(json.Delim)
-	if text, ok := token.(string); ok {
-		token, held = s.Hide(text), s.In(text)
-	}
-	if err != nil || !nested {
-		value, _ = json.Marshal(token) // it came from JSON
-		return value, held, err
-	}
-	var members [][]byte
-	for decoder.More() {
-		var key []byte
-		keyHeld := false
-		if opening == '{' {
-			if key, keyHeld, err = s.copyValue(decoder, drop); err != nil {
-				return nil, false, err
-			}
-			key = append(key, ':')
-		}
-		value, valueHeld, err := s.copyValue(decoder, drop)
-		if err != nil {
-			return nil, false, err
-		}
-		if !drop || !keyHeld && !valueHeld {
-			members = append(members, append(key, value...))
-		}
-	}
-	closing, err := decoder.Token()
-	end, _ := closing.(json.Delim)
-	return slices.Concat([]byte{byte(opening)}, bytes.Join(members, []byte{','}), []byte{byte(end)}), false, err
+	hidden, _ := json.Marshal(ordered.Map(object, func(value any) (any, bool) { // it came from JSON
+		text, isText := value.(string)
+		return s.Hide(text), isText
+	}))
+	return hidden
 }

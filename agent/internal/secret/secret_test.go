@@ -1,9 +1,18 @@
 package secret
 
 import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"html"
 	"math/rand/v2"
+	"net/url"
+	"regexp"
 	"strings"
 	"testing"
+
+	"muster/shared/ordered"
 )
 
 var set = NewSet([]string{`hunter "2" <&>`, "abab", "babc", "on", "-----BEGIN KEY-----\nAAAAAAAAAAAAAAAA\nBBBBBBBBBBBBBBBB\n-----END KEY-----\n"})
@@ -20,7 +29,7 @@ func TestEveryFormIsHidden(t *testing.T) {
 }
 
 func TestAStreamIsMaskedAlikeHoweverItIsSplit(t *testing.T) {
-	random, pieces := rand.New(rand.NewPCG(1, 2)), []string{"a", "b", "c", "ab", "\n", "hunter ", `"2" <&>`}
+	random, pieces := rand.New(rand.NewPCG(1, 2)), []string{"a", "b", "c", "ab", "\n", "hunter ", `"2" <&>`, "YW", "JhYg", " ", `\`, "6162"}
 	for range 2000 {
 		var text, got strings.Builder
 		w := set.Writer(&got)
@@ -35,12 +44,52 @@ func TestAStreamIsMaskedAlikeHoweverItIsSplit(t *testing.T) {
 	}
 }
 
-func TestANodeLosesOnlyWhatHoldsASecret(t *testing.T) {
-	node := []byte(`{"z":{"url":"x://abab@h","port":12345678901234567890},"abab":1,"a":["babc",null,"b"]}`)
-	if got, want := string(set.HideJSON(node, true)), `{"z":{"port":12345678901234567890},"a":[null,"b"]}`; got != want {
+func TestEscapedAndEncodedSecretsAreHidden(t *testing.T) {
+	const short, long = "Zq9^x&'T é/😀", "sk_live_0123456789abcdefghijklmnopqrstuvwxyz?>~ABCDEFGHIJKLMN"
+	set := NewSet([]string{short, long})
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	wrapped := func(between string) string { return encode(long)[:60] + between + encode(long)[60:] }
+	for _, text := range []string{
+		"Zq9%5Ex&'T%20%C3%A9/%F0%9F%98%80", url.QueryEscape(short), url.PathEscape(short), url.QueryEscape(url.PathEscape(short)),
+		`Zq9^x\u0026'T \u00e9\/\ud83d\ude00`, `Zq9^x&'T \xC3\xA9/\u{1F600}`, html.EscapeString(short), "Zq9^x&amp;&apos;T &#233;/&#x1F600;",
+		`Zq9^x&'\''T é/😀`, "Zq9^x&''T\n    é/😀", regexp.QuoteMeta(short),
+		hex.EncodeToString([]byte(short)), fmt.Sprintf("% X", short),
+		wrapped("\n"), wrapped("\r\n"), wrapped(`\n`), wrapped("\n      +"), wrapped(" "), encode(long)[:60],
+		base64.URLEncoding.EncodeToString([]byte(long)), url.QueryEscape(encode(long)),
+		encode("a" + short + "\n"), encode("a:" + short + "z"), encode("me:" + short),
+	} {
+		// The characters at the ends of base64 are shared with the text around the secret.
+		if got := set.Hide(text); len(strings.NewReplacer(Mask, "", "=", "", "%3D", "").Replace(got)) > 6 || !set.In(text) {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+	if got, want := string(set.HideJSON([]byte(`{"z":["x://`+long+`@h"],"a":1}`))), `{"z":["x://`+Mask+`@h"],"a":1}`; got != want {
 		t.Errorf("got %s", got)
 	}
-	if got, want := string(set.HideJSON([]byte(`["x://abab@h"]`), false)), `["x://`+Mask+`@h"]`; got != want {
-		t.Errorf("got %s", got)
+}
+
+func TestAHostKeepsItsNodeWholeWithoutWritingASecret(t *testing.T) {
+	const whole = `{"normal":{"z":{"url":"x://abab@h","port":12345678901234567890},"abab":{"x":1},"list":["babc","b"],"pin":4711}}`
+	encoded := func(node *ordered.Object) string { text, _ := json.Marshal(node); return string(text) }
+	parsed := func(text string) *ordered.Object { node, _ := ordered.Parse([]byte(text)); return node }
+	key := []byte("the host's key")
+
+	node := parsed(whole)
+	withheld := (&Keeper{Secrets: NewSet([]string{"abab", "babc", "4711"}), HostKey: key}).Seal(node)
+	saved := encoded(node)
+	if got := encoded(node.At("normal")); got != `{"z":{"port":12345678901234567890}}` || fmt.Sprint(withheld) != "[z.url abab list pin]" {
+		t.Errorf("peers see %s, without %v", got, withheld)
+	}
+
+	// By the next run, the stack has other secrets.
+	next := &Keeper{HostKey: key}
+	if err := next.Open(node); err != nil || encoded(node) != whole {
+		t.Errorf("the host gets %s, %v", encoded(node), err)
+	}
+	if next.Seal(node); encoded(node) != saved {
+		t.Errorf("it is saved again as %s, and was %s", encoded(node), saved)
+	}
+	if err := (&Keeper{HostKey: []byte("another")}).Open(parsed(saved)); err == nil {
+		t.Error("another key opens it")
 	}
 }

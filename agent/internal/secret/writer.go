@@ -2,7 +2,6 @@ package secret
 
 import (
 	"io"
-	"strings"
 	"sync"
 )
 
@@ -22,10 +21,9 @@ func (s Set) Writer(to io.Writer) *Writer { return &Writer{set: s, to: to} }
 func (w *Writer) Write(data []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	text := w.held + string(data)
-	cut := w.set.settled(text)
-	w.held = text[cut:]
-	_, err := io.WriteString(w.to, w.set.Hide(text[:cut]))
+	var hidden string
+	hidden, w.held = w.set.hide(w.held+string(data), true)
+	_, err := io.WriteString(w.to, hidden)
 	return len(data), err
 }
 
@@ -36,27 +34,4 @@ func (w *Writer) Close() error {
 	_, err := io.WriteString(w.to, w.set.Hide(w.held))
 	w.held = ""
 	return err
-}
-
-// settled is how much of a text masks alike whatever follows.
-func (s Set) settled(text string) int {
-	cut := len(text)
-	for _, form := range s.forms {
-		for at := max(0, len(text)-len(form)+1); at < cut; at++ {
-			if strings.HasPrefix(form, text[at:]) {
-				cut = at
-			}
-		}
-	}
-	// The cut must not fall inside a whole secret either.
-	for moved := true; moved; {
-		moved = false
-		for _, form := range s.forms {
-			from := max(0, cut-len(form)+1)
-			if at := strings.Index(text[from:min(len(text), cut+len(form)-1)], form); at >= 0 && from+at < cut {
-				cut, moved = from+at, true
-			}
-		}
-	}
-	return cut
 }

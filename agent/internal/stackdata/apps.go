@@ -3,6 +3,7 @@ package stackdata
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"muster/shared/ordered"
 	"muster/shared/protocol"
@@ -26,7 +27,7 @@ func appItems(run protocol.Run) object {
 			},
 			"app_source": object{
 				"type": source.Type, "url": orNull(source.URL), "revision": orNull(source.Revision),
-				"user": orNull(source.User), "password": orNull(source.Password), "ssh_key": orNull(source.SSHKey),
+				"user": orNull(source.User), "password": orNull(source.Password), "ssh_key": sshKey(source),
 			},
 			"enable_ssl":        app.SSL,
 			"ssl_configuration": object{"certificate": orNull(app.Certificate), "private_key": orNull(app.PrivateKey), "chain": orNull(app.Chain)},
@@ -54,6 +55,14 @@ func environment(app protocol.App) *ordered.Object {
 		}
 	}
 	return values
+}
+
+// sshKey mends what ssh refuses a key for: CRLF, or a last line whose break a shell has dropped.
+func sshKey(source protocol.AppSource) any {
+	if key := strings.TrimSpace(source.SSHKey); strings.Contains(key, "\n") {
+		return strings.ReplaceAll(key, "\r\n", "\n") + "\n"
+	}
+	return orNull(source.SSHKey)
 }
 
 // domains are the app's own, and then its short name.

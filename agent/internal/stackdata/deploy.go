@@ -33,7 +33,7 @@ func deployGiven(run protocol.Run, app protocol.App, custom *ordered.Object) obj
 		"domains": domains(app), "environment_variables": environment(app), "database": appDatabase(run, app, custom),
 		"scm": object{
 			"scm_type": source.Type, "repository": orNull(source.URL), "revision": orNull(source.Revision),
-			"user": orNull(source.User), "password": orNull(source.Password), "ssh_key": orNull(source.SSHKey),
+			"user": orNull(source.User), "password": orNull(source.Password), "ssh_key": sshKey(source),
 		},
 		"ssl_support": app.SSL, "ssl_certificate": orNull(app.Certificate),
 		"ssl_certificate_key": orNull(app.PrivateKey), "ssl_certificate_ca": orNull(app.Chain),

@@ -104,3 +104,9 @@ func TestTheBuiltInLayersGetWhatOpsWorksComputed(t *testing.T) {
 	wantAt(t, build(t, shop(`{"opsworks": {"ruby_version": "2.6"}}`), true).Attributes, "opsworks.ruby_stack", `"ruby"`)
 	wantAt(t, build(t, shop(""), true).Attributes, "haproxy", "")
 }
+
+func TestADeployKeyArrivesAsSSHNeedsIt(t *testing.T) {
+	run := withApps("12", protocol.Configure, "")
+	run.Apps[0].Source.SSHKey = "-----BEGIN-----\r\nAAAA\r\n-----END-----"
+	wantAt(t, build(t, run, false).Attributes, "deploy.shop.scm.ssh_key", `"-----BEGIN-----\nAAAA\n-----END-----\n"`)
+}

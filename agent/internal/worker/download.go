@@ -54,6 +54,9 @@ func (o order) download(ctx context.Context, log io.Writer) (inputs, error) {
 		return in, nil
 	}
 	if o.Run.Node != nil {
+		in.node = o.nodeCopy()
+	}
+	if o.Run.Node != nil && in.node == nil {
 		if in.node, err = read(*o.Run.Node, protocol.MaxNodeBytes); err != nil {
 			return in, fmt.Errorf("fetching the saved node: %w", err)
 		}
@@ -63,7 +66,7 @@ func (o order) download(ctx context.Context, log io.Writer) (inputs, error) {
 			return in, fmt.Errorf("fetching the peers' saved nodes: %w", err)
 		}
 	}
-	in.cookbooks, err = cookbooks.Sync(o.Root.State("cookbooks"), o.Run.Cookbooks.SHA256, func(file *os.File) error {
+	in.cookbooks, err = cookbooks.Sync(o.Root.State("cookbooks"), o.Run.Cookbooks.SHA256, log, func(file *os.File) error {
 		return link.Fetch(ctx, *o.Run.Cookbooks, protocol.MaxCookbookBytes, file, log)
 	})
 	return in, err

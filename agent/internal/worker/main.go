@@ -54,7 +54,7 @@ func Main(input io.Reader, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := o.keep(protocol.UploadReport, secrets.HideJSON(blob, false), protocol.MaxReportBytes); err != nil {
+	if err := o.keep(protocol.UploadReport, secrets.HideJSON(blob), protocol.MaxReportBytes); err != nil {
 		fmt.Fprintf(log, "muster: this run has no report, so read this log for its changes: %v\n", err)
 	}
 	return state.Save(filepath.Join(o.runDir(o.Run.CommandID), file), result)

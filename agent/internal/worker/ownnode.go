@@ -1,19 +1,26 @@
 package worker
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
+	"os"
 	"slices"
+	"strings"
 
 	"muster/agent/internal/secret"
 	"muster/agent/internal/stackdata"
+	"muster/agent/internal/state"
 	"muster/shared/ordered"
 	"muster/shared/protocol"
 )
 
 // ownNode is the host's saved node, on its way into a run and out of it.
 type ownNode struct {
-	order order
+	order  order
+	keeper secret.Keeper
+	log    io.Writer
 	// forRun is what the engine starts from, or nil.
 	forRun []byte
 	// otherApps has what recipes saved under node[:deploy] for the apps that this run is not about. It is
@@ -23,8 +30,8 @@ type ownNode struct {
 	replaces bool
 }
 
-func (o order) openNode(saved []byte, data stackdata.Data) (*ownNode, error) {
-	n := &ownNode{order: o, replaces: saved != nil}
+func (o order) openNode(saved []byte, data stackdata.Data, secrets secret.Set, log io.Writer) (*ownNode, error) {
+	n := &ownNode{order: o, keeper: secret.Keeper{Secrets: secrets, HostKey: o.NodeKey}, log: log, replaces: saved != nil}
 	if saved == nil {
 		return n, nil
 	}
@@ -34,6 +41,9 @@ func (o order) openNode(saved []byte, data stackdata.Data) (*ownNode, error) {
 	}
 	listed, _ := node.Get("apps")
 	wereApps, _ := listed.([]any)
+	if err := n.keeper.Open(node); err != nil {
+		return nil, fmt.Errorf("the saved attributes that hold secrets cannot be opened, as %w; deregister this host and register it again", err)
+	}
 	node.At("normal", "deploy").DeleteFunc(func(name string, value any) bool {
 		_, present := data.Attributes.At("deploy").Get(name)
 		isApp := slices.ContainsFunc(o.Run.Apps, func(app protocol.App) bool { return app.Shortname == name })
@@ -70,11 +80,39 @@ func (n *ownNode) save(text []byte) error {
 		return nil
 	}
 	n.replaces = true
+	if withheld := n.keeper.Seal(node); len(withheld) > 0 {
+		fmt.Fprintf(n.log, "muster: this host keeps these saved attributes, but peers do not see them, as they hold a secret: %.1000s\n", strings.Join(withheld, ", "))
+	}
 	if text, err = json.Marshal(node); err != nil {
 		return err
 	}
-	if err := n.order.keep(protocol.UploadNode, secret.NewSet(n.order.Run.Secrets).HideJSON(text, true), protocol.MaxNodeBytes); err != nil {
+	if err := n.order.keep(protocol.UploadNode, text, protocol.MaxNodeBytes); err != nil {
 		return fmt.Errorf("the node cannot be saved: %w; keep bulky data in files or `default` attributes, not in `normal` ones", err)
 	}
-	return nil
+	return n.order.keepNodeCopy(text)
+}
+
+// nodesDir has the host's own copies of its saved node, by digest: the one that the server names, and those saved since.
+// So a run downloads none, and if the server's copy is damaged, the next save mends it.
+const nodesDir = "nodes"
+
+func (o order) keepNodeCopy(node []byte) error {
+	if err := os.MkdirAll(o.Root.State(nodesDir), 0o700); err != nil {
+		return err
+	}
+	return state.Write(o.Root.State(nodesDir, fmt.Sprintf("%x", sha256.Sum256(node))), node)
+}
+
+// nodeCopy returns the copy of the run's node, or nil if there is no good one. It drops the others.
+func (o order) nodeCopy() (node []byte) {
+	copies, _ := os.ReadDir(o.Root.State(nodesDir)) // without any, the node is downloaded
+	for _, entry := range copies {
+		path := o.Root.State(nodesDir, entry.Name())
+		if data, _ := os.ReadFile(path); fmt.Sprintf("%x", sha256.Sum256(data)) == o.Run.Node.SHA256 {
+			node = data
+		} else {
+			_ = os.Remove(path) // the next run tries again
+		}
+	}
+	return node
 }

@@ -105,7 +105,8 @@ func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine
 			return engine.Result{}, err
 		}
 	}
-	node, err := o.openNode(in.node, data)
+	secrets := secret.NewSet(o.Run.Secrets)
+	node, err := o.openNode(in.node, data, secrets, log)
 	if err != nil {
 		return engine.Result{}, err
 	}
@@ -123,7 +124,6 @@ func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine
 		return engine.Result{}, err
 	}
 	options.PeerNodes = func() (map[string]json.RawMessage, error) { return peerNodes(in.nodes, o.Run.Peers, log) }
-	secrets := secret.NewSet(o.Run.Secrets)
 	options.HoldsSecret = secretDiffs(secrets, o.Root.State("secret-files"))
 	engine.TakeTurns()
 	result, err := engine.Run(ctx, options)

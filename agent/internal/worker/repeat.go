@@ -56,8 +56,8 @@ func (s Settings) Repeat(ctx context.Context, log io.Writer, choose func([]Store
 	var in inputs
 	for _, later := range slices.Backward(history) {
 		if run.Cookbooks = later.Run.Cookbooks; run.Cookbooks != nil {
-			if in.cookbooks, err = cookbooks.Sync(s.Root.State("cookbooks"), run.Cookbooks.SHA256, func(*os.File) error {
-				return errors.New("they are no longer on this host; run `muster setup`")
+			if in.cookbooks, err = cookbooks.Sync(s.Root.State("cookbooks"), run.Cookbooks.SHA256, log, func(*os.File) error {
+				return errors.New("this host no longer has a good copy; run `muster setup`")
 			}); err != nil {
 				return err
 			}

@@ -46,6 +46,8 @@ type Settings struct {
 	// Agent is the path of the agent's binary, for the service.
 	Agent   string
 	Version string
+	// NodeKey seals the secrets in the host's saved node.
+	NodeKey []byte
 	// byHand marks a run that run_command started.
 	byHand bool
 }
@@ -154,5 +156,5 @@ func (r Runner) Undo() error {
 // Forget removes the cookbooks and run data of the stack that the host was in.
 func Forget(root state.Root) error {
 	return errors.Join(os.RemoveAll(root.State("runs")), os.RemoveAll(root.State("cookbooks")), os.RemoveAll(root.State(lastRunFile)),
-		os.RemoveAll(root.State(historyDir)), os.RemoveAll(root.State(byHandDir)))
+		os.RemoveAll(root.State(historyDir)), os.RemoveAll(root.State(byHandDir)), os.RemoveAll(root.State(nodesDir)))
 }
