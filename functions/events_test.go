@@ -51,9 +51,9 @@ func TestEventsAreOnlyHints(t *testing.T) {
 						deployed++
 					}
 				}
-				peers, err := w.db.Roster(t.Context(), w.stackID, a.last().Roster.SHA256)
-				if setups != 2 || deployed != 1 || err != nil || len(peers) != 3 || peers[2].Status != "online" {
-					t.Errorf("%s ran %d Setups and %d of the deployment, and last saw %v (%v)", a.name, setups, deployed, peers, err)
+				peers := a.last().Peers
+				if setups != 2 || deployed != 1 || len(peers) != 3 || peers[2].Status != "online" {
+					t.Errorf("%s ran %d Setups and %d of the deployment, and last saw %v", a.name, setups, deployed, peers)
 				}
 			}
 		})

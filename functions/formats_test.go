@@ -42,7 +42,7 @@ func TestBlobsAndSecretsOfANewerFormatAreRefusedByName(t *testing.T) {
 	w.must(w.db.Blobs.Put(t.Context(), records.RosterKey("s", sha), zipped.Bytes()))
 	w.must(w.db.Blobs.Put(t.Context(), records.NodesKey("s", sha), zipped.Bytes()))
 	_, rosterErr := w.db.Roster(t.Context(), "s", sha)
-	if _, nodesErr := w.db.ShareNodes(t.Context(), "s", sha, map[string]string{"i": sha}); !errors.Is(rosterErr, ports.ErrNewerFormat) || !errors.Is(nodesErr, ports.ErrNewerFormat) {
+	if _, _, nodesErr := w.db.ShareNodes(t.Context(), "s", sha, map[string]string{"i": sha}); !errors.Is(rosterErr, ports.ErrNewerFormat) || !errors.Is(nodesErr, ports.ErrNewerFormat) {
 		t.Errorf("a roster gave %v, and shared nodes %v", rosterErr, nodesErr)
 	}
 }

@@ -55,7 +55,7 @@ func functions() []function {
 		},
 		{
 			name: "sweep", trigger: fromSchedule, timeout: 50 * time.Second, memoryMB: 512, carriesAgents: true,
-			needs: []need{useTable, scanTable, useBlobs("s3:PutObject", "s3:DeleteObject"), sendTo(ports.LifecycleQueue), sendTo(ports.ComputeQueue)},
+			needs: []need{useTable, scanTable, useBlobs("s3:PutObject", "s3:DeleteObject"), readAgents, sendTo(ports.LifecycleQueue), sendTo(ports.ComputeQueue)},
 		},
 	}
 }

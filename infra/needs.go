@@ -37,6 +37,11 @@ func useBlobs(actions ...string) need {
 	}
 }
 
+// readAgents is for checking that the stored agents are intact.
+func readAgents(i *Installation) (variables, []permission) {
+	return nil, []permission{allow("s3:GetObject").onAny("Agents are named by their content.", i.Bucket.ArnForObjects(jsii.String("agents/*")))}
+}
+
 func useKey(i *Installation) (variables, []permission) {
 	return variables{installation.EnvKey: i.Key.KeyArn()}, []permission{allow("kms:GenerateDataKey", "kms:Decrypt").on(i.Key.KeyArn())}
 }

@@ -119,6 +119,9 @@ func fault(err error) string {
 	if ports.IsFull(err) {
 		return ports.FullMessage
 	}
+	if errors.Is(err, ports.ErrDamaged) {
+		return "Something that Muster stored is damaged; `muster doctor` says what, and how to mend it"
+	}
 	return faultMessage
 }
 

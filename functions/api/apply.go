@@ -14,9 +14,10 @@ import (
 
 func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (result operator.ApplyStackResult, err error) {
 	var before draft
+	var mends []operator.Change
 	switch s, err := c.DB.StackNamed(ctx, r.Name); {
 	case err == nil:
-		if before, err = c.loadDraft(ctx, s); err != nil {
+		if before, mends, err = c.salvageDraft(ctx, s, r.CookbooksSha256); err != nil {
 			return result, err
 		}
 	case !errors.Is(err, ports.ErrNotFound):
@@ -52,7 +53,8 @@ func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (res
 	if err != nil {
 		return result, err
 	}
-	own := append(changes(before, after), ofApps...)
+	own := append(append(changes(before, after), mends...), ofApps...)
+	result.Runs, result.Warnings = plannedRuns(before.Stack, after, r, rows, roll), losses(before.Stack, after.Stack, rows)
 	result.Changes, result.UnderWay, result.Unread = append(own, roll.changes...), roll.underWay, roll.unread
 	if c.LocalMachines {
 		result.LocalMachines = roll.starts
@@ -143,7 +145,7 @@ func (c call) rehearse(ctx context.Context, before, after draft) error {
 		}
 	}
 	if after.CookbooksSHA256 != "" {
-		if _, err := c.DB.CookbooksIndex(ctx, after.CookbooksSHA256); errors.Is(err, ports.ErrNotFound) {
+		if _, err := c.DB.CookbooksIndex(ctx, after.CookbooksSHA256); ports.IsLost(err) {
 			return nil
 		}
 	}

@@ -9,6 +9,8 @@ import (
 
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
+	"muster/shared/ordered"
+	"muster/shared/ports"
 	"muster/shared/records"
 )
 
@@ -26,14 +28,21 @@ func (c call) declareApps(ctx context.Context, before lifecycle.Stack, after *li
 		old, change := c.newApp(after.ID, declared.Shortname), operator.Change{Action: "create", Kind: "app", Name: declared.Shortname}
 		after.Apps[n].ID = old.AppId
 		at := slices.IndexFunc(before.Apps, func(a lifecycle.App) bool { return a.Shortname == declared.Shortname })
+		lost := false
 		if at >= 0 {
 			after.Apps[n], change.Action = before.Apps[at], "update"
-			if old, err = c.openApp(ctx, before.Apps[at].SHA256); err != nil {
+			old.AppId = before.Apps[at].ID
+			stored, err := c.openApp(ctx, before.Apps[at].SHA256)
+			if lost = ports.IsLost(err); err == nil {
+				old = stored
+			} else if !lost {
 				return nil, err
 			}
 		}
 		app := p.overlayApp(blankApp(old), old, declared.AppSpec)
-		if change.Fields = appDifferences(old, app, at < 0); at >= 0 && len(change.Fields) == 0 {
+		if change.Fields = appDifferences(old, app, at < 0); lost {
+			change.Fields = []operator.FieldChange{mended}
+		} else if at >= 0 && len(change.Fields) == 0 {
 			continue
 		}
 		if list = append(list, change); !r.DryRun && len(p) == 0 {
@@ -76,7 +85,16 @@ func appDifferences(before, after operator.App, isNew bool) []operator.FieldChan
 			}
 		}
 	}
+	noteOrder(from, to, "environment", environmentOrder(before), environmentOrder(after))
 	return differences(from, to, isNew)
+}
+
+func environmentOrder(app operator.App) *ordered.Object {
+	names := &ordered.Object{}
+	for _, v := range app.Environment {
+		names.Set(v.Key, nil)
+	}
+	return names
 }
 
 // appFields leaves out the secrets.

@@ -61,7 +61,7 @@ func noteOrder(from, to fields, path string, before, after *ordered.Object) {
 func (d draft) stackFields() fields {
 	f, settings := d.jsonFields(d.ID), d.Settings.Filled()
 	f["stack"], f["chef"], f["settings.configure-by"] = d.Name, d.Chef, settings.ConfigureBy
-	f["agent"] = d.Agent.Version
+	f["agent"], f["CustomCookbooksSource"] = d.Agent.Version, d.CookbooksSource.URL
 	for name, value := range times(settings) {
 		f[name] = fmt.Sprintf("%ds", value)
 	}

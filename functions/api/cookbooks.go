@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 
 	"muster/shared/cookbooks"
@@ -41,7 +40,7 @@ func (c call) createCookbooksUpload(ctx context.Context, r operator.CreateCookbo
 // index returns the index of an uploaded archive. The first time, it checks the
 // archive and its dependencies, so that no host meets a problem that was there at publishing.
 func (c call) index(ctx context.Context, sha string) (*cookbooks.Index, error) {
-	if index, err := c.DB.CookbooksIndex(ctx, sha); !errors.Is(err, ports.ErrNotFound) {
+	if index, err := c.DB.CookbooksIndex(ctx, sha); !ports.IsLost(err) {
 		return index, err
 	}
 	archive, err := c.DB.Blobs.Open(ctx, records.CookbooksKey(sha))
@@ -63,7 +62,7 @@ func (c call) index(ctx context.Context, sha string) (*cookbooks.Index, error) {
 		return nil, err
 	}
 	if hex.EncodeToString(hash.Sum(nil)) != sha {
-		return nil, fmt.Errorf("the cookbook archive %s does not match its SHA-256", sha)
+		return nil, invalid("the stored cookbook archive %s is damaged; `muster apply` or update_custom_cookbooks stores it again", sha)
 	}
 	return index, c.DB.PutCookbooksIndex(ctx, sha, index)
 }

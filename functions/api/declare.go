@@ -25,7 +25,10 @@ type rollout struct {
 	moves   []move
 	// starts are the instances that start, or that a schedule or load may start from now on.
 	starts, underWay, unread []string
-	problems                 problems
+	// leaving are the instances that will run Shutdown, and arriving has the layers of each that will run Setup.
+	leaving  []lifecycle.Instance
+	arriving [][]string
+	problems problems
 }
 
 // declaration is one instance of the request.
@@ -177,7 +180,9 @@ func (r *rollout) add(change operator.Change, i lifecycle.Instance, accept rule)
 }
 
 func (r *rollout) create(d declaration) {
-	r.starts = append(r.starts, d.hostname)
+	if r.starts = append(r.starts, d.hostname); d.scaling == "" {
+		r.arriving = append(r.arriving, d.layerIDs)
+	}
 	change := operator.Change{Action: operator.Create, Kind: "instance", Name: d.hostname, Fields: differences(fields{}, d.fields(r.stack), true)}
 	change.Fields = append(change.Fields, differences(scheduleFields(lifecycle.Schedule{}), scheduleFields(d.schedule), true)...)
 	r.add(change, lifecycle.Instance{}, func(_ lifecycle.Instance, s lifecycle.Stack) ([]lifecycle.Step, error) {
@@ -233,6 +238,13 @@ func (r *rollout) update(i lifecycle.Instance, want wish, seen *sight) {
 	if lost || want.scaling != "" && l.Scaling == "" {
 		r.starts = append(r.starts, i.Hostname)
 	}
+	disrupted := change.Disrupts() && !stray && i.Status != lifecycle.Stopped
+	if disrupted {
+		r.leaving = append(r.leaving, i)
+	}
+	if lost || l.Want != lifecycle.WantStopped && (disrupted || i.Status == lifecycle.StartFailed) {
+		r.arriving = append(r.arriving, want.layerIDs)
+	}
 	r.add(change, i, func(i lifecycle.Instance, s lifecycle.Stack) ([]lifecycle.Step, error) {
 		step, err := lifecycle.Update(i, s, want.spec, want.layerIDs, want.scaling, applyCause, r.by, r.Now())
 		if err == nil && stray && step.Instance.Status == lifecycle.Stopped {
@@ -252,6 +264,7 @@ func (r *rollout) retire(i lifecycle.Instance, seen *sight) {
 	if i.Launched.Want == lifecycle.WantDeleted && r.proceeds(i) {
 		return
 	}
+	r.leaving = append(r.leaving, i)
 	r.problems.checkTermination("delete", i, i.Launched.Spec, seen)
 	r.add(operator.Change{Action: operator.Delete, Kind: "instance", Name: i.Hostname}, i, func(i lifecycle.Instance, _ lifecycle.Stack) ([]lifecycle.Step, error) {
 		return one(lifecycle.Retire(i, "it is no longer in the stack file", r.by, r.Now()))

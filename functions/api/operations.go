@@ -109,6 +109,7 @@ var operations = map[string]operation{
 	"ImportRecords": restoreStep(call.importRecords),
 	"FinishRestore": restoreStep(call.finishRestore),
 
+	"DescribeDamage":       op(call.describeDamage),
 	"DescribeInstallation": op(call.describeInstallation),
 	"DescribeDeadLetters":  deadLetters(ports.Keep),
 	"RedriveDeadLetters":   deadLetters(ports.Resend),

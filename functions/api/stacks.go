@@ -123,11 +123,15 @@ func (c call) describeStack(ctx context.Context, id string) (operator.Stack, err
 	if err != nil {
 		return operator.Stack{}, err
 	}
-	texts, err := c.DB.CustomJSON(ctx, s.JSONSHA256)
+	watch, err := c.DB.Watch(ctx, id)
 	if err != nil {
 		return operator.Stack{}, err
 	}
-	watch, err := c.DB.Watch(ctx, id)
+	// A stack whose custom JSON is lost must still be found, or nothing could mend it.
+	texts, err := c.DB.CustomJSON(ctx, s.JSONSHA256)
+	if ports.IsLost(err) {
+		watch.Alarm, err = "The server's copy of the custom JSON is missing or damaged; `muster apply` stores it again", nil
+	}
 	settings := s.Settings.Filled()
 	return operator.Stack{
 		StackId: s.ID, Name: s.Name, Arn: c.stackARN(s), Region: s.Region, CustomJson: texts[s.ID],

@@ -40,26 +40,35 @@ func (h Handler) lookAtStack(ctx context.Context, id string, prompt rules.Prompt
 	if view.Rows, _, err = h.DB.Rows(ctx, id, records.Page{}); err != nil {
 		return err
 	}
-	if rules.Membership(view.Rows) != watch.Membership {
-		if view.Previous, err = h.DB.Roster(ctx, id, watch.RosterSHA256); err != nil {
+	same := rules.Membership(view.Rows) == watch.Membership
+	if !same {
+		// Without the last roster, the next one's cause names every online instance as new.
+		if view.Previous, err = h.DB.Roster(ctx, id, watch.RosterSHA256); err != nil && !ports.IsLost(err) {
 			return err
 		}
 	}
+	var lost map[string]bool
 	if prompt.Sweep {
+		if lost, err = h.lostShares(ctx, id, watch); err != nil {
+			return err
+		}
 		if view.Seen, view.Usage, err = h.DB.Seen(ctx, id); err != nil {
 			return err
 		}
 	}
 	snapshot := records.EncodeRoster(rules.Peers(view.Rows))
 	view.SnapshotSHA256 = records.Digest(snapshot)
+	if same && lost[watch.RosterSHA256] {
+		view.Watch.RosterSHA256 = view.SnapshotSHA256
+	}
 
 	outcome := rules.LookAt(view, h.Now())
-	if outcome.Watch.Names(view.SnapshotSHA256) && !watch.Names(view.SnapshotSHA256) {
+	if outcome.Watch.Names(view.SnapshotSHA256) && (!watch.Names(view.SnapshotSHA256) || lost[view.SnapshotSHA256]) {
 		if err := h.DB.PutBlob(ctx, records.RosterKey(id, view.SnapshotSHA256), snapshot); err != nil {
 			return err
 		}
 	}
-	if err := h.shareNodes(ctx, id, &outcome.Watch, view.Rows); err != nil {
+	if err := h.shareNodes(ctx, id, &outcome.Watch, view.Rows, lost[watch.NodesSHA256]); err != nil {
 		return err
 	}
 	if err := h.commitLook(ctx, id, outcome); err != nil || !prompt.Sweep {

@@ -23,6 +23,7 @@ import (
 type Agents struct {
 	release records.Release
 	paths   map[string]string // by digest
+	checked map[string]bool   // the digests whose blobs this process has found intact
 }
 
 // AgentsIn reads the binaries of a folder, which has an installation.AgentFile for at least one architecture.
@@ -42,7 +43,7 @@ func AgentsIn(folder string) (Agents, error) {
 
 // ReadAgents reads the binaries of one release. Each says which version and architecture it is.
 func ReadAgents(paths ...string) (Agents, error) {
-	a := Agents{release: records.Release{SHA256: map[string]string{}}, paths: map[string]string{}}
+	a := Agents{release: records.Release{SHA256: map[string]string{}}, paths: map[string]string{}, checked: map[string]bool{}}
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -84,20 +85,23 @@ func identify(binary []byte) (version, architecture string, err error) {
 	return cmp.Or(strings.Trim(info.Main.Version, "()"), "devel"), architecture, nil
 }
 
-// Publish makes these binaries the release that new hosts get. If they are already, it costs one read.
+// Publish makes these binaries the release that new hosts get. The first call also stores those that the
+// blobs lack or hold damaged. After that, it costs two reads of a record.
 func (a Agents) Publish(ctx context.Context, db records.DB, now time.Time) error {
 	err := records.Retry(ctx, func() error {
-		current, err := db.CurrentReleaseID(ctx)
-		if err != nil || current == a.release.ID() {
-			return err
-		}
 		var tx records.Tx
-		if _, err = db.Release(ctx, a.release.ID()); errors.Is(err, ports.ErrNotFound) {
+		_, err := db.Release(ctx, a.release.ID())
+		isNew := errors.Is(err, ports.ErrNotFound)
+		if isNew {
 			a.release.PublishedAt = now
 			tx.AddRelease(a.release)
-			err = a.upload(ctx, db)
+		} else if err != nil {
+			return err
 		}
-		if err != nil {
+		if err := a.upload(ctx, db, isNew); err != nil {
+			return err
+		}
+		if current, err := db.CurrentReleaseID(ctx); err != nil || current == a.release.ID() && !isNew {
 			return err
 		}
 		tx.MakeCurrent(a.release)
@@ -109,8 +113,19 @@ func (a Agents) Publish(ctx context.Context, db records.DB, now time.Time) error
 	return nil
 }
 
-func (a Agents) upload(ctx context.Context, db records.DB) error {
+// upload with always set stores even a binary that is intact, which keeps retention from it until a release names it.
+func (a Agents) upload(ctx context.Context, db records.DB, always bool) error {
 	for digest, path := range a.paths {
+		if !always && !a.checked[digest] {
+			intact, err := db.Intact(ctx, records.AgentKey(digest))
+			if err != nil {
+				return err
+			}
+			a.checked[digest] = intact
+		}
+		if !always && a.checked[digest] {
+			continue
+		}
 		data, err := os.ReadFile(path)
 		if err != nil {
 			return err

@@ -61,5 +61,5 @@ func (i Instance) runs(c Command) bool {
 	case i.Status == ShuttingDown:
 		return c.Type == protocol.Shutdown || c.Started()
 	}
-	return c.Type != protocol.Shutdown && i.Status.hasAgent()
+	return c.Type != protocol.Shutdown && i.Status.HasAgent()
 }

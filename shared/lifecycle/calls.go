@@ -196,7 +196,7 @@ func (s *Step) forgetMachine() {
 func Interrupt(i Instance, warnedAt, now time.Time) Step {
 	s := begin(i, now)
 	l := s.Instance.Launched
-	if !i.Status.hasAgent() || l.Hurried || warnedAt.Before(l.StartedAt.Truncate(time.Second)) {
+	if !i.Status.HasAgent() || l.Hurried || warnedAt.Before(l.StartedAt.Truncate(time.Second)) {
 		return *s
 	}
 	s.progress()

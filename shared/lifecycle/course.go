@@ -148,7 +148,7 @@ func (s *steering) wentDown(what string) bool {
 		s.fail("the machine did not start: " + what)
 	case status == ShuttingDown, status == StopFailed:
 		s.halt(machineDown, StatusChange{Reason: what})
-	case status.hasAgent():
+	case status.HasAgent():
 		s.unasked(what)
 		s.halt(machineDown, StatusChange{Reason: what + ", which Muster had not asked for"})
 	default:

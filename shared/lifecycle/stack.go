@@ -147,6 +147,11 @@ func (s Stack) layersOf(i Instance) []Layer {
 	return layers
 }
 
+// RunList is the recipes of an event for an instance in these layers.
+func (s Stack) RunList(layerIDs []string, event protocol.CommandType) []string {
+	return s.runList(Instance{LayerIDs: layerIDs}, Order{Type: event})
+}
+
 // runList is the recipes that an order runs on an instance, each once. In each event, the built-in ones come first.
 func (s Stack) runList(i Instance, o Order) []string {
 	var list []string

@@ -149,7 +149,8 @@ func (s Status) transitional() bool {
 	return slices.Contains([]Status{Requested, Starting, Booting, Rebooting, ShuttingDown, Stopping, Terminating, Terminated}, s)
 }
 
-func (s Status) hasAgent() bool { return slices.Contains(withAgent, s) }
+// HasAgent reports whether an instance in this status has an agent that can run commands.
+func (s Status) HasAgent() bool { return slices.Contains(withAgent, s) }
 
 func (s Status) failed() bool { return s == StartFailed || s == StopFailed || s == SetupFailed }
 

@@ -48,3 +48,18 @@ type DeadLettersResult struct {
 	DeadLetters []DeadLetter
 	More        bool `json:",omitempty"`
 }
+
+// DescribeDamageRequest (Muster's own) has the control plane read back what a stack's runs need.
+type DescribeDamageRequest struct {
+	StackId string
+	Page
+}
+
+// DescribeDamageResult lists what is missing or damaged. A page may be empty, and still have a NextToken.
+type DescribeDamageResult struct {
+	Damage    []Damage
+	NextToken string `json:",omitempty"`
+}
+
+// Damage is one such thing, and how to mend it.
+type Damage struct{ What, Fix string }

@@ -20,7 +20,7 @@ type Stack struct {
 	CookbooksSha256 string `json:",omitempty"`
 	// Settings has every value filled in, defaults included.
 	Settings Settings
-	// Alarm is set while most of the stack is silent.
+	// Alarm is set while most of the stack is silent, or its custom JSON cannot be read.
 	Alarm string `json:",omitempty"`
 	// LocalMachines says that starting a machine needs AllowLocalMachines.
 	LocalMachines bool `json:",omitempty"`
@@ -117,6 +117,8 @@ type ApplyStackRequest struct {
 	// DryRun only lists the changes. It needs no upload, and checks recipes only
 	// against cookbooks that were published before.
 	DryRun bool `json:",omitempty"`
+	// MissingBuiltIn lists the layer types' recipes that the archive lacks, so that a dry run's Runs are right before the upload.
+	MissingBuiltIn []string `json:",omitempty"`
 	// IfVersion, from a dry run's result, refuses the request if the stack has changed since.
 	IfVersion *int64 `json:",omitempty"`
 	// MayDisrupt, if given, refuses the request if it would stop, replace or delete an
@@ -131,6 +133,10 @@ type ApplyStackResult struct {
 	// Version is the stack's before the request; 0 if there was none.
 	Version int64
 	Changes []Change
+	// Runs are the recipes that the request runs. Other changes wait for each host's next command.
+	Runs []PlannedRun `json:",omitempty"`
+	// Warnings say what the request loses or sets off, beyond what Changes show.
+	Warnings []string `json:",omitempty"`
 	// UnderWay names the instances whose machines have yet to follow an earlier request.
 	UnderWay []string `json:",omitempty"`
 	// LocalMachines names the instances for which the request needs AllowLocalMachines.
@@ -141,6 +147,16 @@ type ApplyStackResult struct {
 	LayersLeft []string `json:",omitempty"`
 	// Remaining counts the changes for which there was no time. Send the request again, without IfVersion.
 	Remaining int `json:",omitempty"`
+}
+
+// PlannedRun is one list of recipes that ApplyStack has some hosts run.
+type PlannedRun struct {
+	// Event is undeploy, shutdown, setup or configure. A host may run Configure several times.
+	Event string
+	// App is the short name of the app that is undeployed.
+	App     string `json:",omitempty"`
+	Recipes []string
+	Hosts   int
 }
 
 // Change is one thing that ApplyStack creates, updates or deletes.

@@ -16,6 +16,12 @@ import (
 // ErrNotFound means that there is no such record or blob.
 var ErrNotFound = errors.New("not found")
 
+// ErrDamaged means that a blob or a sealed secret is there, but is not what was stored.
+var ErrDamaged = errors.New("is damaged")
+
+// IsLost reports whether something that a record names is missing or damaged, so that asking again will not help.
+func IsLost(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrDamaged) }
+
 // UnlessMissing returns err, or nil if it is ErrNotFound.
 func UnlessMissing(err error) error {
 	if errors.Is(err, ErrNotFound) {

@@ -46,9 +46,21 @@ func (db DB) readBlob(ctx context.Context, key string) ([]byte, error) {
 func (db DB) readChecked(ctx context.Context, key, sha string) ([]byte, error) {
 	data, err := db.readBlob(ctx, key)
 	if err == nil && Digest(data) != sha {
-		return nil, fmt.Errorf("the blob %s is damaged: it does not match its SHA-256", key)
+		return nil, fmt.Errorf("the blob %s %w: it does not match its SHA-256", key, ports.ErrDamaged)
 	}
 	return data, err
+}
+
+// Intact reads a blob through, and reports whether it is there and matches the digest in its key.
+func (db DB) Intact(ctx context.Context, key string) (bool, error) {
+	r, err := db.Blobs.Open(ctx, key)
+	if err != nil {
+		return false, ports.UnlessMissing(err)
+	}
+	defer r.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, r)
+	return hex.EncodeToString(sum.Sum(nil)) == anyDigest.FindString(key), err
 }
 
 // HasBlob reports whether a blob is stored.

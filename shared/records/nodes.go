@@ -1,18 +1,18 @@
 package records
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"muster/shared/ordered"
+	"muster/shared/pattern"
 	"muster/shared/ports"
 	"muster/shared/protocol"
 )
@@ -21,15 +21,16 @@ import (
 func NodesKey(stackID, sha string) string { return "peers/" + stackID + "/" + sha + ".json.gz" }
 
 // ShareNodes stores what peers may see of the saved nodes with these digests, by instance ID, and returns
-// its digest. It reads only the nodes that differ from those in the previous one.
-func (db DB) ShareNodes(ctx context.Context, stackID, previousSHA string, digests map[string]string) (string, error) {
+// its digest. It reads only the nodes that differ from those in the previous one. It is not whole if a node could not be read.
+func (db DB) ShareNodes(ctx context.Context, stackID, previousSHA string, digests map[string]string) (sha string, whole bool, err error) {
 	if len(digests) == 0 {
-		return "", nil
+		return "", true, nil
 	}
 	previous, err := db.nodes(ctx, stackID, previousSHA)
-	if err != nil {
-		return "", err
+	if err != nil && !ports.IsLost(err) {
+		return "", false, err
 	}
+	whole = true
 	next := protocol.Nodes{Format: protocol.Format, Nodes: map[string]protocol.SharedNode{}}
 	share := min(protocol.MaxSharedNodeBytes, protocol.MaxSharedNodesBytes/len(digests))
 	var group errgroup.Group
@@ -39,7 +40,7 @@ func (db DB) ShareNodes(ctx context.Context, stackID, previousSHA string, digest
 		sha := digests[id]
 		group.Go(func() (err error) {
 			node := previous.Nodes[id]
-			if node.SHA256 != sha {
+			if node.SHA256 != sha || node.Withheld == unreadable {
 				node, err = db.sharedNode(ctx, id, sha)
 			}
 			if len(node.Normal) > share {
@@ -47,15 +48,15 @@ func (db DB) ShareNodes(ctx context.Context, stackID, previousSHA string, digest
 			}
 			adding.Lock()
 			defer adding.Unlock()
-			next.Nodes[id] = node
+			next.Nodes[id], whole = node, whole && node.Withheld != unreadable
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return "", err
+		return "", false, err
 	}
 	blob := gzipJSON(next)
-	return Digest(blob), db.PutBlob(ctx, NodesKey(stackID, Digest(blob)), blob)
+	return Digest(blob), whole, db.PutBlob(ctx, NodesKey(stackID, Digest(blob)), blob)
 }
 
 func (db DB) nodes(ctx context.Context, stackID, sha string) (nodes protocol.Nodes, err error) {
@@ -73,41 +74,32 @@ func (db DB) sharedNode(ctx context.Context, instanceID, sha string) (protocol.S
 	if err != nil && !errors.Is(err, ports.ErrNotFound) {
 		return node, err
 	}
-	var saved struct{ Normal map[string]any }
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	switch {
-	case Digest(data) != sha || decoder.Decode(&saved) != nil:
-		node.Withheld = "they cannot be read"
-	case !dropSecrets(saved.Normal, maxNodeDepth):
+	saved, err := ordered.Parse(data)
+	switch normal := saved.At("normal"); {
+	case Digest(data) != sha || err != nil:
+		node.Withheld = unreadable
+	case ordered.Depth(normal) > maxNodeDepth:
 		node.Withheld = fmt.Sprintf("they are nested over %d deep", maxNodeDepth)
 	default:
-		node.Normal, _ = json.Marshal(saved.Normal) // it came from JSON
+		node.Normal, _ = json.Marshal(ordered.Map(normal, dropSecrets)) // it came from JSON
 	}
 	return node, nil
 }
 
+const unreadable = "they cannot be read"
+
+// SharingRules changes with what ShareNodes lets peers see, so that what was shared before is made anew.
+const SharingRules = "2:"
+
 const maxNodeDepth = 32
 
 // secretName matches the keys under which cookbooks keep the secrets that they make up themselves.
-var secretName = regexp.MustCompile(`(?i)passw|passphrase|secret|token|credential|(private|ssh|ssl|api|access|license|certificate)_?key|(^|_)(pass|pw|key)$`)
+var secretName = pattern.New(`(?i)passw|pass.?phrase|secret|token|credential|(private|ssh|ssl|api|access|license|certificate).?key|(key|pass|pwd?)\PL*$`)
 
-// dropSecrets reports whether the value is within the depth.
-func dropSecrets(value any, depth int) bool {
-	within := depth > 0
-	switch value := value.(type) {
-	case map[string]any:
-		for key, item := range value {
-			if secretName.MatchString(key) {
-				delete(value, key)
-			} else {
-				within = within && dropSecrets(item, depth-1)
-			}
-		}
-	case []any:
-		for _, item := range value {
-			within = within && dropSecrets(item, depth-1)
-		}
+// dropSecrets is a step of ordered.Map.
+func dropSecrets(value any) (any, bool) {
+	if object, ok := value.(*ordered.Object); ok {
+		object.DeleteFunc(func(key string, _ any) bool { return secretName.MatchString(key) })
 	}
-	return within
+	return nil, false
 }

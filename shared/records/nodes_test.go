@@ -16,7 +16,7 @@ func TestPeersSeeNoSecretAndNoHostStopsTheRest(t *testing.T) {
 	}
 	db, digests := DB{Store: memory.NewStore(nil), Blobs: blobs}, map[string]string{"missing": Digest(nil)}
 	for id, node := range map[string]string{
-		"good":    `{"normal":{"db":[{"port":12345678901234567890,"Root_Password":"a","ssl_key":"b","keyboard":"us"}]}}`,
+		"good":    `{"normal":{"db":[{"port":12345678901234567890,"Root_Password":"a","ssl_key":"b","api-key":1,"encryptionkey":1,"rootpw":1,"masterPass":1,"key2":1,"db pwd":1,"keyboard":"us"}]}}`,
 		"garbage": `[`,
 		"big":     `{"normal":{"a":"` + strings.Repeat("a", 600<<10) + `"}}`,
 		"deep":    `{"normal":{"a":` + strings.Repeat("[", 40) + strings.Repeat("]", 40) + `}}`,
@@ -26,13 +26,13 @@ func TestPeersSeeNoSecretAndNoHostStopsTheRest(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	sha, err := db.ShareNodes(t.Context(), "s", "", digests)
-	if again, againErr := db.ShareNodes(t.Context(), "s", sha, digests); err != nil || againErr != nil || again != sha {
+	sha, whole, err := db.ShareNodes(t.Context(), "s", "", digests)
+	if again, _, againErr := db.ShareNodes(t.Context(), "s", sha, digests); err != nil || againErr != nil || again != sha || whole {
 		t.Fatalf("shared as %s (%v), then as %s (%v)", sha, err, again, againErr)
 	}
 	shared, _ := db.nodes(t.Context(), "s", sha)
 	for id, want := range map[string]string{
-		"good": `{"db":[{"keyboard":"us","port":12345678901234567890}]}`, "garbage": "they cannot be read", "missing": "they cannot be read",
+		"good": `{"db":[{"port":12345678901234567890,"keyboard":"us"}]}`, "garbage": "they cannot be read", "missing": "they cannot be read",
 		"big": "they are over the limit of 512 KiB", "deep": "they are nested over 32 deep",
 	} {
 		if got := string(shared.Nodes[id].Normal) + shared.Nodes[id].Withheld; got != want {

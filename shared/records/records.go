@@ -44,7 +44,7 @@ func decode[T any](name string, data []byte) (T, error) {
 	case e.Format > format:
 		return e.Record, ports.NewerFormat(name, e.Format, format)
 	case err != nil:
-		return e.Record, fmt.Errorf("%s is damaged: %w", name, err)
+		return e.Record, fmt.Errorf("%s %w: %w", name, ports.ErrDamaged, err)
 	}
 	return e.Record, migrate(&e.Record, e.Format)
 }

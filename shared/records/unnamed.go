@@ -117,7 +117,7 @@ func (db DB) Uploaded(ctx context.Context, key string) (bool, error) {
 	return db.HasBlob(ctx, key)
 }
 
-// KeepCookbooks reports whether an archive is there. If it has passed its checks, it will then stay for a day.
+// KeepCookbooks reports whether an archive is there, and intact. If it has passed its checks, it will then stay for a day.
 func (db DB) KeepCookbooks(ctx context.Context, sha string) (bool, error) {
 	index, err := db.readBlob(ctx, indexKey(sha))
 	if err == nil {
@@ -126,7 +126,10 @@ func (db DB) KeepCookbooks(ctx context.Context, sha string) (bool, error) {
 	if ports.UnlessMissing(err) != nil {
 		return false, err
 	}
-	return db.Uploaded(ctx, CookbooksKey(sha))
+	if _, err := db.noticed(ctx, CookbooksKey(sha)); err != nil {
+		return false, err
+	}
+	return db.Intact(ctx, CookbooksKey(sha))
 }
 
 // tidyBlobs deletes what nothing needs of one page. It returns the cursor of the next, and whether this run may go on to that.

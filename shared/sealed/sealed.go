@@ -5,7 +5,6 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"muster/shared/ports"
@@ -40,7 +39,7 @@ func Seal(key, wrapped []byte, owner string, plain []byte) ([]byte, error) {
 func Open(data []byte, owner string, unwrap func(wrapped []byte) (key []byte, err error)) ([]byte, error) {
 	var b box
 	if err := json.Unmarshal(data, &b); err != nil {
-		return nil, errors.New("a stored secret is damaged")
+		return nil, fmt.Errorf("a stored secret %w", ports.ErrDamaged)
 	}
 	if b.Format > format {
 		return nil, ports.NewerFormat("a stored secret", b.Format, format)
@@ -55,7 +54,7 @@ func Open(data []byte, owner string, unwrap func(wrapped []byte) (key []byte, er
 	}
 	plain, err := aead.Open(nil, nil, b.Data, []byte(owner))
 	if err != nil {
-		return nil, errors.New("a stored secret does not open: it is damaged, or was sealed with another key")
+		return nil, fmt.Errorf("a stored secret does not open: it %w, or was sealed with another key", ports.ErrDamaged)
 	}
 	return plain, nil
 }

@@ -1,0 +1,132 @@
+package api
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/ports"
+	"muster/shared/records"
+)
+
+// nodesPerCheck keeps a page of the largest saved nodes well within the gateway's time.
+const nodesPerCheck = 100
+
+// probe reads one thing that a stack needs.
+type probe struct {
+	damage operator.Damage
+	read   func(context.Context) error
+}
+
+func (c call) blobProbe(what, fix, key string) probe {
+	return probe{operator.Damage{What: what, Fix: fix}, func(ctx context.Context) error {
+		if intact, err := c.DB.Intact(ctx, key); intact || err != nil {
+			return err
+		}
+		return ports.ErrDamaged
+	}}
+}
+
+func (c call) describeDamage(ctx context.Context, r operator.DescribeDamageRequest) (result operator.DescribeDamageResult, err error) {
+	page, err := pageOf(r.Page, nodesPerCheck)
+	if err != nil {
+		return result, err
+	}
+	s, err := c.stack(ctx, r.StackId)
+	if err != nil {
+		return result, err
+	}
+	var probes []probe
+	if r.NextToken == "" {
+		if probes, err = c.stackProbes(ctx, s); err != nil {
+			return result, err
+		}
+	}
+	rows, next, err := c.DB.Rows(ctx, s.ID, page)
+	if err != nil {
+		return result, err
+	}
+	for _, row := range rows {
+		if row.NodeSHA256 != "" {
+			probes = append(probes, c.blobProbe("the saved node of "+row.Peer.Hostname,
+				"run `muster configure "+row.Peer.Hostname+"` or any recipe there, and the host sends its own copy", records.NodeKey(row.Peer.ID, row.NodeSHA256)))
+		}
+	}
+	found, err := each(probes, func(p probe) ([]operator.Damage, error) {
+		if err := p.read(ctx); !ports.IsLost(err) {
+			return nil, err
+		}
+		return []operator.Damage{p.damage}, nil
+	})
+	return operator.DescribeDamageResult{Damage: append([]operator.Damage{}, slices.Concat(found...)...), NextToken: next}, err
+}
+
+func (c call) stackProbes(ctx context.Context, s lifecycle.Stack) (probes []probe, err error) {
+	const apply, sweep = "run `muster apply`, which stores it again", "the next sweep makes it anew; if this lasts, check the sweep"
+	watch, err := c.DB.Watch(ctx, s.ID)
+	if err != nil {
+		return nil, err
+	}
+	release, err := c.DB.ReleaseOf(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	blob := func(what, fix, sha, key string) {
+		if sha != "" {
+			probes = append(probes, c.blobProbe(what, fix, key))
+		}
+	}
+	blob("the cookbook archive", apply+", or else update_custom_cookbooks", s.CookbooksSHA256, records.CookbooksKey(s.CookbooksSHA256))
+	blob("the roster", sweep, watch.RosterSHA256, records.RosterKey(s.ID, watch.RosterSHA256))
+	blob("the peers' copy of the saved nodes", sweep, watch.NodesSHA256, records.NodesKey(s.ID, watch.NodesSHA256))
+	for _, architecture := range slices.Sorted(maps.Keys(release.SHA256)) {
+		sha := release.SHA256[architecture]
+		blob("the agent "+release.Version+" for "+architecture, "restart the control plane if that is its own agent, or else pin another", sha, records.AgentKey(sha))
+	}
+	read := func(what string, read func(context.Context) error) {
+		probes = append(probes, probe{operator.Damage{What: what, Fix: apply}, read})
+	}
+	read("the custom JSON", func(ctx context.Context) error { _, err := c.DB.CustomJSON(ctx, s.JSONSHA256); return err })
+	for _, app := range s.Apps {
+		read("the app "+app.Shortname, func(ctx context.Context) error { _, err := c.openApp(ctx, app.SHA256); return err })
+	}
+	for _, l := range s.Layers {
+		read("a password of the layer "+l.Shortname, func(ctx context.Context) error { _, err := c.openAttributes(ctx, s.ID, l); return err })
+	}
+	return probes, nil
+}
+
+// mended is the line of a plan for something that the server has lost, and that applying stores again.
+var mended = operator.FieldChange{Field: "the server's copy", From: "missing or damaged", To: "stored again"}
+
+// salvageDraft is loadDraft for ApplyStack, which brings all the content itself, and so can do without what is lost. It lists that.
+func (c call) salvageDraft(ctx context.Context, s lifecycle.Stack, cookbooksSHA256 string) (d draft, mends []operator.Change, err error) {
+	d = draft{s, nil, map[string]attributes{}}
+	mend := func(kind, name string) {
+		mends = append(mends, operator.Change{Action: operator.Update, Kind: kind, Name: name, Fields: []operator.FieldChange{mended}})
+	}
+	if d.json, err = c.DB.CustomJSON(ctx, s.JSONSHA256); ports.IsLost(err) {
+		d.json = records.CustomJSON{}
+		mend("stack", s.Name)
+	} else if err != nil {
+		return d, nil, err
+	}
+	for _, l := range s.Layers {
+		if d.attributes[l.ID], err = c.openAttributes(ctx, s.ID, l); ports.IsLost(err) {
+			d.attributes[l.ID] = l.Attributes // a placeholder that the file does not replace is refused
+			mend("layer", l.Shortname)
+		} else if err != nil {
+			return d, nil, err
+		}
+	}
+	if s.CookbooksSHA256 == "" || s.CookbooksSHA256 != cookbooksSHA256 {
+		return d, mends, nil
+	}
+	intact, err := c.DB.Intact(ctx, records.CookbooksKey(s.CookbooksSHA256))
+	if !intact {
+		mend("cookbooks", s.Name)
+	}
+	return d, mends, err
+}
