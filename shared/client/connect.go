@@ -22,6 +22,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
 	"muster/shared/protocol"
+	"muster/shared/textfile"
 )
 
 // localRegion is the region for which requests to `muster serve` are signed.
@@ -60,7 +61,7 @@ func New(ctx context.Context, cfg Config) (*Client, error) {
 	caFile := os.Getenv("MUSTER_CA_FILE")
 	if cfg.Data != "" {
 		c.region = localRegion
-		c.credentials, err = dataCredentials(ctx, cfg.Data)
+		c.credentials, err = dataCredentials(cfg.Data)
 		if own := filepath.Join(cfg.Data, "ca.pem"); exists(own) {
 			caFile = own
 		}
@@ -82,14 +83,14 @@ func (c *Client) Endpoint() (*url.URL, error) {
 	if c.config.Endpoint != "" {
 		return protocol.ParseEndpoint(strings.TrimSpace(c.config.Endpoint))
 	}
-	line, err := os.ReadFile(filepath.Join(c.config.Data, "endpoint"))
+	line, err := textfile.Read(filepath.Join(c.config.Data, "endpoint"), maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("no server has run in %[1]s; start one with `muster serve --data %[1]s`", c.config.Data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("finding the server: %w", err)
 	}
-	return protocol.ParseEndpoint(strings.TrimSpace(string(line)))
+	return protocol.ParseEndpoint(strings.TrimSpace(line))
 }
 
 func exists(path string) bool {
@@ -97,19 +98,27 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-func dataCredentials(ctx context.Context, data string) (aws.CredentialsProvider, error) {
+// maxFileBytes bounds the files that say how to connect. A bundle of certificates is the largest.
+const maxFileBytes = 4 << 20
+
+var (
+	defaultProfile = regexp.MustCompile(`(?m)^\s*\[default\][^\[]*`)
+	keyID          = regexp.MustCompile(`(?m)^\s*aws_access_key_id\s*=\s*(\S+)`)
+	secretKey      = regexp.MustCompile(`(?m)^\s*aws_secret_access_key\s*=\s*(\S+)`)
+)
+
+func dataCredentials(data string) (aws.CredentialsProvider, error) {
 	path := filepath.Join(data, "credentials")
-	// The SDK takes a file that it may not read for an empty one.
-	if _, err := os.ReadFile(path); err != nil {
+	text, err := textfile.Read(path, maxFileBytes)
+	if err != nil {
 		return nil, fmt.Errorf("reading the server's access key: %w", err)
 	}
-	profile, err := config.LoadSharedConfigProfile(ctx, "default", func(o *config.LoadSharedConfigOptions) {
-		o.CredentialsFiles, o.ConfigFiles = []string{path}, []string{}
-	})
-	if err != nil || !profile.Credentials.HasKeys() {
+	profile := defaultProfile.FindString(text)
+	id, secret := keyID.FindStringSubmatch(profile), secretKey.FindStringSubmatch(profile)
+	if id == nil || secret == nil {
 		return nil, fmt.Errorf("%s has no access key under [default]; it is the file that `muster serve` writes", path)
 	}
-	return credentials.StaticCredentialsProvider{Value: profile.Credentials}, nil
+	return credentials.NewStaticCredentialsProvider(id[1], secret[1], ""), nil
 }
 
 var gatewayHost = regexp.MustCompile(`\.execute-api\.([a-z0-9-]+)\.amazonaws\.com(\.cn)?$`)
@@ -134,7 +143,7 @@ func newHTTPClient(caFile string) (*http.Client, error) {
 	// Go would unzip a blob that is served as gzip, and its digest would then be wrong.
 	transport.DisableCompression = true
 	if caFile != "" {
-		pem, err := os.ReadFile(caFile)
+		pem, err := textfile.Read(caFile, maxFileBytes)
 		if err != nil {
 			return nil, fmt.Errorf("reading the server's CA certificate: %w", err)
 		}
@@ -143,7 +152,7 @@ func newHTTPClient(caFile string) (*http.Client, error) {
 		if err != nil {
 			roots = x509.NewCertPool()
 		}
-		if !roots.AppendCertsFromPEM(pem) {
+		if !roots.AppendCertsFromPEM([]byte(pem)) {
 			return nil, fmt.Errorf("%s holds no PEM certificate", caFile)
 		}
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots}

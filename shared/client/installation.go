@@ -12,6 +12,14 @@ func (c *Client) DescribeInstallation(ctx context.Context) (operator.DescribeIns
 	return call[operator.DescribeInstallationResult](ctx, c, reads, "DescribeInstallation", operator.Empty{})
 }
 
+// DescribeDamage lists what the server has lost of a stack, from all pages.
+func (c *Client) DescribeDamage(ctx context.Context, req operator.DescribeDamageRequest) ([]operator.Damage, error) {
+	return collect(&req.Page, func() ([]operator.Damage, string, error) {
+		page, err := call[operator.DescribeDamageResult](ctx, c, reads, "DescribeDamage", req)
+		return page.Damage, page.NextToken, err
+	})
+}
+
 // DescribeDeadLetters lists dead letters.
 func (c *Client) DescribeDeadLetters(ctx context.Context, req operator.DeadLettersRequest) (operator.DeadLettersResult, error) {
 	return call[operator.DeadLettersResult](ctx, c, reads, "DescribeDeadLetters", req)

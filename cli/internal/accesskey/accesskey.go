@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"muster/shared/operator"
+	"muster/shared/textfile"
 )
 
 // Key is a server's one access key.
@@ -38,18 +38,18 @@ var (
 
 // Load reads the credentials file, or writes one with a new key.
 func Load(path string) (Key, error) {
-	text, err := os.ReadFile(path)
+	text, err := textfile.Read(path, 64<<10)
 	if errors.Is(err, fs.ErrNotExist) {
 		key := Key{ID: "MUST" + rand.Text()[:16], secret: (rand.Text() + rand.Text())[:40]}
 		return key, renameio.WriteFile(path, fmt.Appendf(nil, credentialsFile, key.ID, key.secret), 0o600)
 	} else if err != nil {
 		return Key{}, err
 	}
-	id, secret := keyIDLine.FindSubmatch(text), secretLine.FindSubmatch(text)
+	id, secret := keyIDLine.FindStringSubmatch(text), secretLine.FindStringSubmatch(text)
 	if id == nil || secret == nil {
 		return Key{}, fmt.Errorf("%s holds no access key; delete it, and the next start will write a new one", path)
 	}
-	return Key{string(id[1]), string(secret[1])}, nil
+	return Key{id[1], secret[1]}, nil
 }
 
 // Derive makes a key for another purpose, so that replacing the access key replaces that one too.

@@ -151,7 +151,7 @@ func fetch(ctx context.Context, api *client.Client, blobs []operator.BackupBlob,
 			case err != nil:
 				return fmt.Errorf("fetching the blob %s: %w", blob.Key, err)
 			case blob.Sha256 != "" && digests[n] != blob.Sha256:
-				return fmt.Errorf("the server's blob %s does not match its SHA-256; replace it with a good copy, or remove it", blob.Key)
+				return fmt.Errorf("the server's blob %s does not match its SHA-256; `muster doctor` says how to mend one that a stack needs, and any other can be removed", blob.Key)
 			}
 			return nil
 		})

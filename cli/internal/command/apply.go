@@ -14,6 +14,7 @@ import (
 	"muster/cli/internal/phrase"
 	"muster/cli/internal/stackfile"
 	"muster/cli/internal/terminal"
+	"muster/shared/cookbooks"
 	"muster/shared/operator"
 )
 
@@ -24,7 +25,12 @@ type outcome struct {
 	CookbooksSha256 string `json:",omitempty"`
 	Applied         bool
 	Changes         []operator.Change
-	UnderWay        []string `json:",omitempty"`
+	Runs            []operator.PlannedRun `json:",omitempty"`
+	Warnings        []string              `json:",omitempty"`
+	UnderWay        []string              `json:",omitempty"`
+	// Files and LeftOut are for plan --files.
+	Files   []string            `json:",omitempty"`
+	LeftOut []cookbooks.LeftOut `json:",omitempty"`
 }
 
 func fileFlag(cmd *cobra.Command) *string {
@@ -39,12 +45,22 @@ func plan() *cobra.Command {
 	path := fileFlag(cmd)
 	// A script may pass the same flags to plan and apply.
 	cmd.Flags().BoolP("yes", "y", false, "has no effect, since plan asks nothing")
+	files := cmd.Flags().Bool("files", false, "also list the cookbooks' files that hosts will get, and what is left out")
 	return s.offline(cmd, func(ctx context.Context, _ []string) error {
 		stack, planned, err := s.plan(ctx, *path)
 		if err != nil {
 			return err
 		}
-		return s.showOutcome(stack, planned, false)
+		if !*files {
+			return s.showOutcome(stack, planned, false, cookbooks.Packed{})
+		}
+		for _, name := range stack.Cookbooks.Files {
+			s.say.Line("send %s", name)
+		}
+		for _, left := range stack.Cookbooks.LeftOut {
+			s.say.Line("omit %s: %s", left.Path, left.Why)
+		}
+		return s.showOutcome(stack, planned, false, stack.Cookbooks)
 	})
 }
 
@@ -53,7 +69,7 @@ func apply() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "apply", Short: "Make a stack, its layers, cookbooks and machines match a stack file", Args: takesNothing,
 		Long: "Make a stack, its layers and its cookbooks match a stack file, all at once or not at all.\n" +
-			"Each host gets those changes with its next command. Then the file's instances are\n" +
+			"Each host gets those changes with its next command, but a deleted app is undeployed at once. Then the file's instances are\n" +
 			"launched, changed or deleted; the server carries on with that after this command ends.",
 	}
 	path := fileFlag(cmd)
@@ -78,8 +94,12 @@ func apply() *cobra.Command {
 			return err
 		}
 		if changing {
+			planned := result
 			if result, err = s.publish(ctx, stack); err != nil {
 				return err
+			}
+			if len(result.Changes) == 0 { // the upload itself has mended the cookbooks
+				result.Changes = planned.Changes
 			}
 		}
 		if s.wait {
@@ -98,13 +118,13 @@ func apply() *cobra.Command {
 			}
 			result.UnderWay = nil
 		}
-		return s.showOutcome(stack, result, changing)
+		return s.showOutcome(stack, result, changing, cookbooks.Packed{})
 	})
 }
 
 func (s *session) publish(ctx context.Context, stack *stackfile.Stack) (operator.ApplyStackResult, error) {
-	if stack.Archive != nil {
-		if err := s.api.UploadCookbooks(ctx, stack.Archive); err != nil {
+	if stack.Cookbooks.Archive != nil {
+		if err := s.api.UploadCookbooks(ctx, stack.Cookbooks.Archive); err != nil {
 			return operator.ApplyStackResult{}, fmt.Errorf("publishing the cookbooks: %w", err)
 		}
 	}
@@ -133,6 +153,12 @@ func (s *session) plan(ctx context.Context, path string) (stack *stackfile.Stack
 	for _, name := range planned.LayersLeft {
 		s.say.Line("%s layer %s, by `muster apply --wait` or by an apply after its instances have left it", terminal.Styled{Colour: terminal.Red, Text: "- delete"}, name)
 	}
+	for _, run := range planned.Runs {
+		s.say.Line("%s %s on %s: %s", terminal.Styled{Colour: terminal.Yellow, Text: "! run"}, runTitle(run), phrase.Count(run.Hosts, "host"), strings.Join(run.Recipes, ", "))
+	}
+	for _, warning := range planned.Warnings {
+		s.errs.Line("%s %s", terminal.Styled{Colour: terminal.Yellow, Text: "warning:"}, warning)
+	}
 	for _, note := range stack.Notes {
 		s.say.Line("%s", note)
 	}
@@ -140,6 +166,14 @@ func (s *session) plan(ctx context.Context, path string) (stack *stackfile.Stack
 		s.errs.Line("warning: EC2 did not show the machines of %s in time, so they were compared with Muster's records, which show no drift", someOf(planned.Unread))
 	}
 	return stack, planned, nil
+}
+
+func runTitle(run operator.PlannedRun) string {
+	title := strings.ToUpper(run.Event[:1]) + run.Event[1:]
+	if run.App != "" {
+		title += " of " + run.App
+	}
+	return title
 }
 
 func (s *session) showChange(change operator.Change) {
@@ -167,12 +201,15 @@ func (s *session) showChange(change operator.Change) {
 	}
 }
 
-func (s *session) showOutcome(stack *stackfile.Stack, result operator.ApplyStackResult, applied bool) error {
+func (s *session) showOutcome(stack *stackfile.Stack, result operator.ApplyStackResult, applied bool, listed cookbooks.Packed) error {
 	name, changes := stack.Request.Name, phrase.Count(len(result.Changes), "change")
 	machines := slices.ContainsFunc(result.Changes, func(c operator.Change) bool { return c.Kind == "instance" })
 	switch {
 	case s.json:
-		return s.out.JSON(outcome{name, result.StackId, stack.Request.CookbooksSha256, applied, append([]operator.Change{}, result.Changes...), result.UnderWay})
+		return s.out.JSON(outcome{
+			name, result.StackId, stack.Request.CookbooksSha256, applied, append([]operator.Change{}, result.Changes...),
+			result.Runs, result.Warnings, result.UnderWay, listed.Files, listed.LeftOut,
+		})
 	case len(result.Changes) == 0 && len(result.UnderWay) > 0:
 		s.out.Line("No new changes to the stack %s, but earlier ones are still under way on %s; `muster apply --wait` follows them.", name, someOf(result.UnderWay))
 	case len(result.Changes) == 0:
@@ -185,6 +222,8 @@ func (s *session) showOutcome(stack *stackfile.Stack, result operator.ApplyStack
 		s.out.Line("Applied %s to the stack %s.", changes, name)
 	case machines:
 		s.out.Line("Applied %s to the stack %s. The machines follow; `muster apply --wait` shows their progress.", changes, name)
+	case len(result.Runs) > 0:
+		s.out.Line("Applied %s to the stack %s. Undeploy has been sent; `muster deployments` shows how it goes. Hosts get the rest with their next command.", changes, name)
 	case result.Version == 0:
 		s.out.Line("Applied %s to the stack %s. Hosts join it with a token from `muster token create`.", changes, name)
 	default:

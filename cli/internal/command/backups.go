@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -14,44 +13,73 @@ import (
 	"muster/cli/internal/backup"
 	"muster/cli/internal/phrase"
 	"muster/shared/operator"
+	"muster/shared/textfile"
 )
 
 const passphraseVariable = "MUSTER_PASSPHRASE"
 
 // takesBackup makes cmd a command about one backup, and returns the way to its passphrase.
-func takesBackup(cmd *cobra.Command) func() (string, error) {
+func takesBackup(cmd *cobra.Command) *passphraseSource {
 	cmd.Args = takes("file", 1, 1)
 	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
-	path := cmd.Flags().String("passphrase-file", "", "the `file` whose first line is the backup's passphrase (or "+passphraseVariable+")")
-	return func() (string, error) {
-		passphrase := os.Getenv(passphraseVariable)
-		if *path != "" {
-			file, err := os.Open(*path)
-			if err != nil {
-				return "", fmt.Errorf("reading the passphrase: %w", err)
-			}
-			defer file.Close()
-			text, err := io.ReadAll(io.LimitReader(file, 64<<10))
-			if err != nil {
-				return "", fmt.Errorf("reading the passphrase: %w", err)
-			}
-			line, _, _ := strings.Cut(string(text), "\n")
-			passphrase = strings.TrimSuffix(line, "\r")
+	source := &passphraseSource{cmd: cmd}
+	cmd.Flags().StringVar(&source.path, "passphrase-file", "", "the `file` whose first line is the backup's passphrase (or "+passphraseVariable+")")
+	return source
+}
+
+type passphraseSource struct {
+	cmd  *cobra.Command
+	path string
+	// undecoded is the bytes of the file's first line, once it has been read. The first release took those for the passphrase.
+	undecoded string
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return strings.TrimSuffix(line, "\r")
+}
+
+func (p *passphraseSource) read() (string, error) {
+	passphrase := os.Getenv(passphraseVariable)
+	if p.cmd.Flags().Changed("passphrase-file") {
+		content, err := textfile.Bytes(p.path, maxSmallFileBytes)
+		if p.undecoded = firstLine(string(content)); err == nil {
+			passphrase, err = textfile.Decode(p.path, content)
 		}
-		if passphrase == "" {
-			return "", misuse(cmd, "a backup holds secrets, and so has a passphrase; give one in --passphrase-file or %s", passphraseVariable)
+		if err != nil {
+			return "", fmt.Errorf("reading the passphrase: %w", err)
 		}
-		return passphrase, nil
+		if passphrase = firstLine(passphrase); passphrase == "" {
+			return "", fmt.Errorf("the first line of %s is empty; put the passphrase there", p.path)
+		}
 	}
+	if passphrase == "" {
+		return "", misuse(p.cmd, "a backup holds secrets, and so has a passphrase; give one in --passphrase-file or %s", passphraseVariable)
+	}
+	return passphrase, nil
+}
+
+// open checks a backup, with the passphrase as this release reads it or else as the first one did.
+func (p *passphraseSource) open(ctx context.Context, path string) (file *backup.File, err error) {
+	passphrase, err := p.read()
+	if err == nil {
+		file, err = backup.Open(ctx, path, passphrase)
+	}
+	if err != nil && p.undecoded != "" && p.undecoded != passphrase {
+		if file, oldErr := backup.Open(ctx, path, p.undecoded); oldErr == nil {
+			return file, nil
+		}
+	}
+	return file, err
 }
 
 func backupCommand() *cobra.Command {
 	s := &session{timeout: 600}
 	cmd := &cobra.Command{Use: "backup FILE", Short: "Write the whole installation to one encrypted file, while it runs"}
-	findPassphrase := takesBackup(cmd)
+	source := takesBackup(cmd)
 	cmd.Flags().Var(&s.timeout, "timeout", "how long to keep trying while the installation is changing")
 	return s.online(cmd, func(ctx context.Context, args []string) error {
-		passphrase, err := findPassphrase()
+		passphrase, err := source.read()
 		if err != nil {
 			return err
 		}
@@ -87,18 +115,16 @@ func (s *session) sumUp(m backup.Manifest, done string) error {
 func restoreCommand() *cobra.Command {
 	s := &session{}
 	cmd := &cobra.Command{Use: "restore FILE", Short: "Fill an empty installation, local or on AWS, from a backup"}
-	findPassphrase := takesBackup(cmd)
+	source := takesBackup(cmd)
 	check := cmd.Flags().Bool("check", false, "only read the file through, which needs no server")
 	leave := cmd.Flags().Bool("leave-machines", false, "restore launched instances as stopped, where their machines are out of reach")
 	return s.offline(cmd, func(ctx context.Context, args []string) error {
-		passphrase, err := findPassphrase()
-		if err == nil && !*check {
-			err = s.connect(ctx)
+		if !*check {
+			if err := s.connect(ctx); err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			return err
-		}
-		file, err := backup.Open(ctx, args[0], passphrase)
+		file, err := source.open(ctx, args[0])
 		if err != nil {
 			return err
 		}

@@ -58,13 +58,13 @@ func cookbooksCheck() *cobra.Command {
 // cookbooksOfStack also returns the stack file's own faults, such as a layer's recipe that is missing.
 func cookbooksOfStack(ctx context.Context, path string) (archive []byte, chef string, findings []check.Finding, err error) {
 	stack, err := stackfile.Load(ctx, path)
-	if stack == nil || stack.Archive == nil {
+	if stack == nil || stack.Cookbooks.Archive == nil {
 		return nil, "", nil, errors.Join(err, fmt.Errorf("%s gave no cookbooks to check", path))
 	}
 	for _, fault := range stack.Faults {
 		findings = append(findings, check.Finding{File: path, Line: fault.Line, Message: fault.Text})
 	}
-	return stack.Archive, stack.Request.ConfigurationManager.Version, findings, nil
+	return stack.Cookbooks.Archive, stack.Request.ConfigurationManager.Version, findings, nil
 }
 
 func (s *session) showFindings(findings []check.Finding) error {

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +14,7 @@ import (
 	"muster/cli/internal/progress"
 	"muster/shared/operator"
 	"muster/shared/protocol"
+	"muster/shared/textfile"
 )
 
 // order is a deployment as the command line gives it.
@@ -103,16 +104,21 @@ func (s *session) deploymentRequest(ctx context.Context, o *order) (request oper
 	}, errors.Join(jsonErr, hostsErr, layersErr)
 }
 
+// maxSmallFileBytes bounds a file of JSON, keys or a passphrase. The server's own limits are lower, and it names them.
+const maxSmallFileBytes = 1 << 20
+
 func customJSON(text string) (string, error) {
 	if text == "" {
 		return "", nil
 	}
 	if path, isFile := strings.CutPrefix(text, "@"); isFile {
-		content, err := os.ReadFile(path)
-		if err != nil {
+		var err error
+		if text, err = textfile.Read(path, maxSmallFileBytes); err != nil {
 			return "", fmt.Errorf("reading --custom-json: %w", err)
 		}
-		text = strings.TrimPrefix(string(content), "\ufeff")
+	}
+	if !utf8.ValidString(text) {
+		return "", errors.New("--custom-json is not UTF-8 text")
 	}
 	var object map[string]json.RawMessage
 	err := json.Unmarshal([]byte(text), &object)

@@ -11,7 +11,11 @@ import (
 
 	"muster/cli/internal/importer"
 	"muster/cli/internal/phrase"
+	"muster/shared/textfile"
 )
+
+// maxSavedBytes is many times what describe-instances prints for the largest stack.
+const maxSavedBytes = 64 << 20
 
 func importCommand() *cobra.Command {
 	s, options := &session{}, importer.Options{}
@@ -27,9 +31,9 @@ func importCommand() *cobra.Command {
 	return s.offline(cmd, func(_ context.Context, paths []string) error {
 		var saved importer.Saved
 		for _, path := range paths {
-			content, err := os.ReadFile(path)
+			content, err := textfile.Read(path, maxSavedBytes)
 			if err == nil {
-				err = saved.Add(path, content)
+				err = saved.Add(path, []byte(content))
 			}
 			if err != nil {
 				return err

@@ -11,7 +11,7 @@ import (
 	"muster/shared/operator"
 )
 
-// agree warns of what a plan does to machines, asks unless yes, and puts what was agreed to in the request.
+// agree warns of what a plan does to machines and apps, asks unless yes, and puts what was agreed to in the request.
 func (s *session) agree(ctx context.Context, request *operator.ApplyStackRequest, planned operator.ApplyStackResult, yes bool) error {
 	disrupted, byAction := map[string]string{}, map[string][]string{}
 	for _, change := range planned.Changes {
@@ -26,6 +26,11 @@ func (s *session) agree(ctx context.Context, request *operator.ApplyStackRequest
 	} {
 		if names := byAction[harm.action]; len(names) > 0 {
 			s.errs.Line("%s "+harm.text, terminal.Styled{Colour: terminal.Yellow, Text: "warning:"}, someOf(names))
+		}
+	}
+	for _, run := range planned.Runs {
+		if run.App != "" {
+			s.errs.Line("%s this runs %s at once on %s, which may remove its data", terminal.Styled{Colour: terminal.Yellow, Text: "warning:"}, runTitle(run), phrase.Count(run.Hosts, "host"))
 		}
 	}
 	if request.AllowLocalMachines = len(planned.LocalMachines) > 0; request.AllowLocalMachines {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"muster/shared/operator"
 	"muster/shared/protocol"
 	"muster/shared/spelling"
+	"muster/shared/textfile"
 )
 
 func users() *cobra.Command {
@@ -66,9 +66,18 @@ func usersList() *cobra.Command {
 			}
 		}
 		return list(s, rows, "There are no users; add one with `muster users add`.", []string{"USER", "UID", "ACCESS", "KEYS", "ARN"}, func(r row) []any {
-			return []any{r.SshUsername, r.UnixUserId, access(r.AllowSsh, r.AllowSudo), len(slices.Collect(strings.Lines(r.SshPublicKey))), r.IamUserArn}
+			return []any{r.SshUsername, r.UnixUserId, access(r.AllowSsh, r.AllowSudo), countKeys(r.SshPublicKey), r.IamUserArn}
 		})
 	})
+}
+
+func countKeys(text string) (count int) {
+	for line := range strings.Lines(text) {
+		if strings.TrimSpace(line) != "" {
+			count++
+		}
+	}
+	return count
 }
 
 func access(ssh, sudo bool) string {
@@ -94,15 +103,20 @@ func usersAdd() *cobra.Command {
 		if err := protocol.CheckUserName(name); err != nil {
 			return misuse(cmd, "%v", err)
 		}
-		keys, err := os.ReadFile(*keyFile)
-		if err != nil {
+		keys, err := textfile.Read(*keyFile, maxSmallFileBytes)
+		switch {
+		case err != nil:
 			return fmt.Errorf("reading the public key: %w", err)
+		case strings.TrimSpace(keys) == "":
+			return fmt.Errorf("%s is empty; name a file with a public key, or take the user's access away with `muster users revoke`", *keyFile)
+		case strings.Contains(keys, "PRIVATE KEY") || strings.HasPrefix(keys, "PuTTY-User-Key-File"):
+			return fmt.Errorf("%s holds a private key, which was not sent; name the public one, whose file usually ends in .pub", *keyFile)
 		}
 		all, err := s.api.DescribeUserProfiles(ctx, operator.DescribeUserProfilesRequest{})
 		if err != nil {
 			return err
 		}
-		request := operator.UserProfileRequest{IamUserArn: cmp.Or(*arn, "arn:aws:iam::000000000000:user/muster/"+name), SshUsername: name, SshPublicKey: new(string(keys))}
+		request := operator.UserProfileRequest{IamUserArn: cmp.Or(*arn, "arn:aws:iam::000000000000:user/muster/"+name), SshUsername: name, SshPublicKey: &keys}
 		save, did := s.api.CreateUserProfile, "Added %s. `muster users allow` gives access to a stack."
 		if n := slices.IndexFunc(all, func(p operator.UserProfile) bool { return p.IamUserArn == *arn || *arn == "" && p.SshUsername == name }); n >= 0 {
 			request.IamUserArn, save, did = all[n].IamUserArn, s.api.UpdateUserProfile, "Updated %s."

@@ -39,7 +39,7 @@ const longBacklog = 5000
 
 const seeLogs = "read the control plane's log (on AWS, the function's log group), and deploy again if a resource or a permission is missing"
 
-// Examine checks the endpoint, the caller's permissions, the control plane and the doorbells of the named stack, or else of all.
+// Examine checks the endpoint, the caller's permissions, the control plane and the stored data and doorbells of the named stack, or else of all.
 // It reports whether the API answers at all.
 func (d Doctor) Examine(ctx context.Context, stackName string) (reached bool) {
 	request := operator.DescribeStacksRequest{}
@@ -61,9 +61,23 @@ func (d Doctor) Examine(ctx context.Context, stackName string) (reached bool) {
 		if s.Alarm != "" {
 			d.Report(Finding{Check: "stack " + s.Name, Verdict: Problem, Detail: s.Alarm})
 		}
+		d.storedData(ctx, s)
 		d.doorbells(ctx, s)
 	}
 	return true
+}
+
+func (d Doctor) storedData(ctx context.Context, s operator.Stack) {
+	check := "data of " + s.Name
+	found, err := d.API.DescribeDamage(ctx, operator.DescribeDamageRequest{StackId: s.StackId})
+	for _, damage := range found {
+		d.Report(Finding{check, Problem, damage.What + " is missing or damaged", damage.Fix})
+	}
+	if err != nil {
+		d.Report(Finding{check, Problem, err.Error(), seeLogs})
+	} else if len(found) == 0 {
+		d.Report(Finding{Check: check, Verdict: OK})
+	}
 }
 
 func (d Doctor) permissions(ctx context.Context) Finding {

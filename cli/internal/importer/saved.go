@@ -9,9 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Saved gathers the output of OpsWorks' describe commands.
@@ -20,13 +17,9 @@ type Saved struct{ lists map[string][]item }
 // kinds are the keys of that output, each with the field that identifies its entries.
 var kinds = map[string]string{"Stacks": "StackId", "Layers": "LayerId", "Apps": "AppId", "Instances": "InstanceId"}
 
-// Add reads one file, which may hold the output of several commands, in UTF-8 or, as PowerShell saves it, UTF-16.
+// Add reads one file, which may hold the output of several commands.
 // An entry that is there twice counts once.
-func (s *Saved) Add(name string, content []byte) error {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
+func (s *Saved) Add(name string, text []byte) error {
 	if s.lists == nil {
 		s.lists = map[string][]item{}
 	}

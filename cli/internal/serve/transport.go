@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"muster/shared/protocol"
+	"muster/shared/textfile"
 )
 
 // transport is how clients reach the server.
@@ -54,7 +55,7 @@ func chooseTransport(o options, addr *net.TCPAddr) (t transport, err error) {
 		if !secure {
 			return t, nil
 		}
-		certificate, err = tls.LoadX509KeyPair(o.certFile, o.keyFile)
+		certificate, err = loadKeyPair(o.certFile, o.keyFile)
 	}
 	if err != nil {
 		return t, fmt.Errorf("preparing the TLS certificate: %w", err)
@@ -84,4 +85,14 @@ func ownNames() []string {
 func firstLabel(name string) string {
 	label, _, _ := strings.Cut(name, ".")
 	return label
+}
+
+func loadKeyPair(certFile, keyFile string) (tls.Certificate, error) {
+	const most = 1 << 20
+	chain, chainErr := textfile.Read(certFile, most)
+	key, keyErr := textfile.Read(keyFile, most)
+	if err := errors.Join(chainErr, keyErr); err != nil {
+		return tls.Certificate{}, fmt.Errorf("%w; the certificate and its key must be PEM files", err)
+	}
+	return tls.X509KeyPair([]byte(chain), []byte(key))
 }

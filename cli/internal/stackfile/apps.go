@@ -1,8 +1,6 @@
 package stackfile
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 
 	"muster/shared/operator"
@@ -23,7 +21,7 @@ func (d *decoder) app(e entry) operator.DeclaredApp {
 	environment := func(secure bool) func(entry) {
 		return func(e entry) {
 			for _, v := range d.entries(e) {
-				app.Environment = append(app.Environment, operator.EnvironmentVariable{Key: v.key, Value: d.outsideValue(v), Secure: secure})
+				app.Environment = append(app.Environment, operator.EnvironmentVariable{Key: v.key, Value: d.outsideValue(v, secure), Secure: secure})
 			}
 		}
 	}
@@ -54,9 +52,9 @@ func (d *decoder) appSource(e entry) *operator.Source {
 		{"type", func(e entry) { s.Type = d.text(e) }},
 		{"url", func(e entry) { s.Url = d.text(e) }},
 		{"revision", func(e entry) { s.Revision = d.text(e) }},
-		{"username", func(e entry) { s.Username = d.outsideValue(e) }},
-		{"password", func(e entry) { s.Password = d.outsideValue(e) }},
-		{"ssh-key", func(e entry) { s.SshKey = d.outsideValue(e) }},
+		{"username", func(e entry) { s.Username = d.outsideValue(e, public) }},
+		{"password", func(e entry) { s.Password = d.outsideValue(e, secret) }},
+		{"ssh-key", func(e entry) { s.SshKey = d.outsideValue(e, secret) }},
 	})
 	return s
 }
@@ -65,9 +63,9 @@ func (d *decoder) ssl(e entry) (enabled *bool, ssl *operator.SslConfiguration) {
 	enabled, ssl = new(true), &operator.SslConfiguration{}
 	d.fields(e, []field{
 		{"enabled", func(e entry) { *enabled = d.flag(e) }},
-		{"certificate", func(e entry) { ssl.Certificate = d.outsideValue(e) }},
-		{"private-key", func(e entry) { ssl.PrivateKey = d.outsideValue(e) }},
-		{"chain", func(e entry) { ssl.Chain = d.outsideValue(e) }},
+		{"certificate", func(e entry) { ssl.Certificate = d.outsideValue(e, public) }},
+		{"private-key", func(e entry) { ssl.PrivateKey = d.outsideValue(e, secret) }},
+		{"chain", func(e entry) { ssl.Chain = d.outsideValue(e, public) }},
 	})
 	return enabled, ssl
 }
@@ -122,38 +120,4 @@ func (d *decoder) rolling(e entry) *operator.Rolling {
 		{"health-timeout", d.seconds(&r.HealthTimeoutSeconds)},
 	})
 	return r
-}
-
-// outsideValue reads text that need not stand in the file: {env: NAME} or {file: PATH}. No fault shows the value.
-func (d *decoder) outsideValue(e entry) (value string) {
-	if e.value.kind == list || e.value.kind == mapping && len(e.value.entries) != 1 {
-		d.add(e.line, "%s must be text, {env: NAME} or {file: PATH}", e.key)
-	}
-	if e.value.kind != mapping {
-		return e.value.text
-	}
-	d.fields(e, []field{
-		{"env", func(from entry) {
-			name := d.text(from)
-			if value = os.Getenv(name); value == "" && name != "" {
-				d.add(from.line, "%s comes from the environment variable %.80s, which is not set or is empty; export it", e.key, name)
-			}
-		}},
-		{"file", func(from entry) {
-			path := d.text(from)
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(filepath.Dir(d.file), path)
-			}
-			content, err := os.ReadFile(path)
-			if err != nil {
-				d.add(from.line, "%s comes from a file that cannot be read: %v", e.key, err)
-			}
-			// A password's file ends in a line break that is no part of it. A key's needs its own.
-			value = string(content)
-			if line := strings.TrimRight(value, "\r\n"); !strings.Contains(line, "\n") {
-				value = line
-			}
-		}},
-	})
-	return value
 }

@@ -33,10 +33,10 @@ func (d *decoder) loadCookbooks(ctx context.Context, stack *Stack) error {
 		}
 		sources[n] = cookbooks.Source(text).From(filepath.Dir(d.file))
 	}
-	archive, err := cookbooks.Pack(ctx, sources...)
+	packed, err := cookbooks.PackWithout(ctx, append(d.secretFiles, d.file), sources...)
 	var index *cookbooks.Index
 	if err == nil {
-		index, err = cookbooks.Read(bytes.NewReader(archive))
+		index, err = cookbooks.Read(bytes.NewReader(packed.Archive))
 	}
 	if fault, ok := errors.AsType[*cookbooks.SourceError](err); ok {
 		d.add(given[fault.Index].line, "%v", err)
@@ -45,7 +45,12 @@ func (d *decoder) loadCookbooks(ctx context.Context, stack *Stack) error {
 		d.add(d.cookbooks.line, "%v", err)
 		return nil
 	}
-	stack.Archive, stack.index, stack.Request.CookbooksSha256 = archive, index, client.Digest(archive)
+	stack.Cookbooks, stack.index, stack.Request.CookbooksSha256 = packed, index, client.Digest(packed.Archive)
+	for _, left := range packed.LeftOut {
+		if left.Private {
+			stack.Warnings = append(stack.Warnings, left.Path+" is not published, as "+left.Why)
+		}
+	}
 	for _, recipe := range d.recipes {
 		if err := index.CheckRecipe(recipe.text); err != nil {
 			d.add(recipe.line, "%v", err)

@@ -15,6 +15,8 @@ type decoder struct {
 	cookbooks *entry
 	recipes   []*node
 	declared  []declared
+	// secretFiles are those that secrets were read from.
+	secretFiles []string
 	// defaults are the layers' ec2 blocks by short name, and the stack's under "".
 	defaults map[string]block
 	// mistyped are values of ec2 blocks that could not be read, of which one fault is enough.

@@ -8,12 +8,13 @@ import (
 	"testing"
 
 	"muster/shared/operator"
+	"muster/shared/textfile"
 )
 
 // read stops short of the cookbooks, which a made-up file could have fetched from anywhere.
 func read(text string) (operator.ApplyStackRequest, []Fault) {
 	d := &decoder{problems: &problems{file: "muster.yaml"}}
-	if root := parse([]byte(text), d.problems); root != nil {
+	if root := parse(text, d.problems); root != nil {
 		d.decode(root)
 	} else if len(d.list) == 0 {
 		panic("a file was given up without a fault")
@@ -35,11 +36,15 @@ func FuzzStackFile(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		text, err := textfile.Decode("muster.yaml", []byte(text))
+		if err != nil {
+			return
+		}
 		request, faults := read(text)
-		lines := 1 + strings.Count(plainText([]byte(text)), "\n")
+		lines := 1 + strings.Count(text, "\n")
 		for _, fault := range faults {
 			// The parser also counts YAML 1.1's line breaks, which editors do not show.
-			if fault.Line < 1 || fault.Line > lines+1 && !strings.ContainsAny(plainText([]byte(text)), "\u0085\u2028\u2029") || fault.Text == "" {
+			if fault.Line < 1 || fault.Line > lines+1 && !strings.ContainsAny(text, "\u0085\u2028\u2029") || fault.Text == "" {
 				t.Errorf("in %d lines: %+v", lines, fault)
 			}
 		}
@@ -56,8 +61,9 @@ func FuzzStackFile(f *testing.F) {
 				t.Errorf("the custom JSON %s comes back as %s, %v", request.CustomJson, again.CustomJson, faults)
 			}
 		}
-		if text == plainText([]byte(text)) && !strings.HasPrefix(text, "\ufeff") {
-			if windows, faults := read("\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")); len(faults) > 0 || !reflect.DeepEqual(windows, request) {
+		if !strings.HasPrefix(text, "\ufeff") {
+			saved, err := textfile.Decode("muster.yaml", []byte("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")))
+			if windows, faults := read(saved); err != nil || len(faults) > 0 || !reflect.DeepEqual(windows, request) {
 				t.Errorf("as Windows saves it: %+v, %v", windows, faults)
 			}
 		}

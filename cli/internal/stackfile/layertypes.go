@@ -33,7 +33,7 @@ func (d *decoder) layerAttributes(e entry, typeName string) map[string]string {
 			if a.Kind == layertype.Flag {
 				text = strconv.FormatBool(d.flag(e))
 			} else {
-				text = d.outsideValue(e)
+				text = d.outsideValue(e, a.Kind == layertype.Secret)
 			}
 			if _, err := a.Value(text); err != nil {
 				d.add(e.line, "%s %v", e.key, err)
@@ -49,7 +49,12 @@ func (d *decoder) layerAttributes(e entry, typeName string) map[string]string {
 func (d *decoder) describeTypes(index *cookbooks.Index) (notes []string) {
 	for _, l := range d.request.Layers {
 		t, known := layertype.Of(l.Type, l.TypeAttributes)
-		recipes, whyNot := t.Recipes(d.request.ConfigurationManager.Version, index.Has)
+		recipes, whyNot := t.Recipes(d.request.ConfigurationManager.Version, func(recipe string) bool {
+			if !index.Has(recipe) {
+				d.request.MissingBuiltIn = append(d.request.MissingBuiltIn, recipe)
+			}
+			return index.Has(recipe)
+		})
 		switch about := fmt.Sprintf("The layer %s has the type %s", l.Shortname, t.Name); {
 		case !known || t.Name == layertype.Custom:
 		case whyNot != "":

@@ -6,12 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 
 	"muster/shared/cookbooks"
 	"muster/shared/operator"
+	"muster/shared/textfile"
 )
 
 const maxFileBytes = 1 << 20
@@ -19,9 +18,9 @@ const maxFileBytes = 1 << 20
 // Stack is a valid stack file, ready to send.
 type Stack struct {
 	Request operator.ApplyStackRequest
-	// Archive holds the cookbooks, if the file names any.
-	Archive []byte
-	index   *cookbooks.Index
+	// Cookbooks has no Archive if the file names none.
+	Cookbooks cookbooks.Packed
+	index     *cookbooks.Index
 	// Warnings name what could not be checked.
 	Warnings []string
 	// Notes say what the file does not: which built-in recipes its layers run.
@@ -47,21 +46,17 @@ func Load(ctx context.Context, path string) (*Stack, error) {
 	dependencies := d.loadCookbooks(ctx, stack)
 	err = errors.Join(d.err(), dependencies)
 	stack.Faults, stack.Notes = d.list, d.describeTypes(stack.index)
+	stack.Request.MissingBuiltIn = d.request.MissingBuiltIn
 	return stack, err
 }
 
-func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no stack file %s; name one with -f", path)
+func readFile(path string) (string, error) {
+	text, err := textfile.Read(path, maxFileBytes)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = fmt.Errorf("there is no stack file %s; name one with -f", path)
+	case errors.Is(err, textfile.ErrTooBig):
+		err = fmt.Errorf("%w for a stack file; move bulky data into a cookbook", err)
 	}
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(content) > maxFileBytes {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB for a stack file; move bulky data into a cookbook", path, maxFileBytes>>20)
-	}
-	return content, err
+	return text, err
 }

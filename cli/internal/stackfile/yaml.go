@@ -1,16 +1,12 @@
 package stackfile
 
 import (
-	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -25,14 +21,7 @@ func (p *problems) tooDeep(line int) {
 }
 
 // parse returns nil when the file is too broken to look at further.
-func parse(content []byte, p *problems) *node {
-	text := plainText(content)
-	for i, line := range strings.Split(text, "\n") {
-		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
-			p.add(i+1, "this line is not UTF-8 text; save the file as UTF-8")
-			return nil
-		}
-	}
+func parse(text string, p *problems) *node {
 	if json.Valid([]byte(text)) {
 		return parseJSON(text, p)
 	}
@@ -55,20 +44,6 @@ func parse(content []byte, p *problems) *node {
 		}
 	}
 	return nil
-}
-
-// plainText undoes what Windows' editors and shells do to a file.
-func plainText(content []byte) string {
-	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
-		if bytes.HasPrefix(content, []byte(mark)) {
-			units := make([]uint16, len(content)/2)
-			for i := range units {
-				units[i] = order.Uint16(content[2*i:])
-			}
-			content = []byte(string(utf16.Decode(units)))
-		}
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(content), "\ufeff"))
 }
 
 var (
