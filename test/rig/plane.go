@@ -34,6 +34,8 @@ type Plane struct {
 	Moto     *moto.Server
 	Assembly Assembly
 	Chaos    Chaos
+	// Tap, unless nil, is shown the body of every call to AWS. It is called concurrently.
+	Tap func(body []byte)
 
 	// Start sets these, before anything runs that reads them.
 	work, endpoint string

@@ -45,6 +45,9 @@ func (p *Plane) serveAWS(w http.ResponseWriter, r *http.Request) {
 		return // the caller has gone
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
+	if p.Tap != nil {
+		p.Tap(body)
+	}
 	caller, err := p.keys.Verify(r, body)
 	if err != nil {
 		p.deny(w, fmt.Errorf("a call to AWS, %s %s %s: %w", r.Method, r.URL.Path, r.Header.Get("X-Amz-Target"), err))
