@@ -48,8 +48,8 @@ func (c call) createApp(ctx context.Context, r operator.CreateAppRequest) (resul
 	return operator.CreateAppResult{AppId: app.AppId}, c.putApp(ctx, s, app, r.AppSpec)
 }
 
-func (c call) updateApp(ctx context.Context, r operator.UpdateAppRequest) (none operator.Empty, err error) {
-	found, err := c.app(ctx, r.AppId)
+func (c call) updateApp(ctx context.Context, u update[operator.UpdateAppRequest]) (none operator.Empty, err error) {
+	found, err := c.app(ctx, u.request.AppId)
 	if err != nil {
 		return none, err
 	}
@@ -58,7 +58,11 @@ func (c call) updateApp(ctx context.Context, r operator.UpdateAppRequest) (none 
 		return none, err
 	}
 	c.did(found.stack.ID, "updated the app %s", found.Shortname)
-	return none, c.putApp(ctx, found.stack, app, r.AppSpec)
+	spec := u.request.AppSpec
+	spec.AppSource = new(patchSource(app.AppSource, u.sent.at("AppSource")))
+	spec.SslConfiguration = new(patchSSL(app.SslConfiguration, u.sent.at("SslConfiguration")))
+	spec.Rolling = new(patched(app.Rolling, u.sent.at("Rolling")))
+	return none, c.putApp(ctx, found.stack, app, spec)
 }
 
 func (c call) putApp(ctx context.Context, s lifecycle.Stack, app operator.App, spec operator.AppSpec) error {
@@ -136,6 +140,7 @@ func (c call) describeApp(ctx context.Context, entry lifecycle.App) (operator.Ap
 	if err != nil {
 		return operator.App{}, err
 	}
+	stored.Shown.SslConfiguration = describeSSL(stored.Shown.SslConfiguration)
 	ledger, err := c.DB.Ledger(ctx, entry.ID)
 	pinned, _ := ledger.Pinned()
 	stored.Shown.PinnedRevision = pinned.Name()

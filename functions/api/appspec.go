@@ -109,29 +109,23 @@ func given[T any](value *T, otherwise T) T {
 	return *value
 }
 
-// overlayApp lays a spec over an app and checks the result. A secret that reads Filtered is taken from stored.
+// overlayApp lays a spec over an app and checks the result. A structure that is given replaces the app's whole.
+// A secret that reads Filtered is taken from stored.
 func (p *problems) overlayApp(app, stored operator.App, spec operator.AppSpec) operator.App {
 	app.Name, app.Type = cmp.Or(spec.Name, app.Name), cmp.Or(spec.Type, app.Type)
 	app.Description, app.EnableSsl = given(spec.Description, app.Description), given(spec.EnableSsl, app.EnableSsl)
 	app.SslConfiguration, app.Rolling = given(spec.SslConfiguration, app.SslConfiguration), given(spec.Rolling, app.Rolling)
-	if source := spec.AppSource; source != nil {
-		app.AppSource = overlaySource(app.AppSource, *source)
-	}
-	if spec.DataSources != nil {
-		app.DataSources = slices.DeleteFunc(slices.Clone(spec.DataSources), func(s operator.DataSource) bool {
-			return s == operator.DataSource{} || s.Type == "None"
-		})
-	}
-	if spec.Domains != nil {
-		app.Domains = spec.Domains
-	}
-	app.Attributes = maps.Clone(app.Attributes)
-	maps.Copy(app.Attributes, spec.Attributes)
-	maps.DeleteFunc(app.Attributes, func(_, value string) bool { return value == "" })
-	if spec.Environment != nil {
-		app.Environment = spec.Environment
-	}
-	app.Environment = slices.Clone(app.Environment)
+	app.AppSource = given(spec.AppSource, app.AppSource)
+	app.AppSource.Type = cmp.Or(app.AppSource.Type, "other")
+	p.checkCredentials("apps."+app.Shortname+".source", stored.AppSource, app.AppSource)
+	// Terraform sends one empty data source in place of none.
+	app.DataSources = slices.DeleteFunc(slices.Clone(overlayList(app.DataSources, spec.DataSources)), func(s operator.DataSource) bool {
+		return s == operator.DataSource{}
+	})
+	app.Domains = overlayList(app.Domains, spec.Domains)
+	// Empty Attributes clear nothing here. Terraform cannot read an app's attributes back, and so sends them empty.
+	app.Attributes = overlayTexts(app.Attributes, spec.Attributes)
+	app.Environment = slices.Clone(overlayList(app.Environment, spec.Environment))
 	old, places := appSecrets(&stored), appSecrets(&app)
 	for _, place := range slices.Sorted(maps.Keys(places)) {
 		if *places[place] == operator.Filtered {
@@ -144,16 +138,23 @@ func (p *problems) overlayApp(app, stored operator.App, spec operator.AppSpec) o
 	return app
 }
 
-// overlaySource replaces a source, unless the new one has no type and no URL, as in --app-source Revision=v2.
-func overlaySource(old, source operator.Source) operator.Source {
-	if source.Type == "" && source.Url == "" {
-		return operator.Source{
-			Type: old.Type, Url: old.Url, Revision: cmp.Or(source.Revision, old.Revision), Username: cmp.Or(source.Username, old.Username),
-			Password: cmp.Or(source.Password, old.Password), SshKey: cmp.Or(source.SshKey, old.SshKey),
-		}
+// describeSSL trims the certificates, as OpsWorks did and Terraform expects. Recipes get them
+// as they were sent, since one that joins them into a file needs the final line breaks.
+func describeSSL(ssl operator.SslConfiguration) operator.SslConfiguration {
+	ssl.Certificate, ssl.Chain = strings.TrimSpace(ssl.Certificate), strings.TrimSpace(ssl.Chain)
+	return ssl
+}
+
+// patchSSL changes the fields that were sent. A certificate that comes back as a reply showed it has not changed.
+func patchSSL(stored operator.SslConfiguration, sent object) operator.SslConfiguration {
+	ssl, shown := patched(stored, sent), describeSSL(stored)
+	if ssl.Certificate == shown.Certificate {
+		ssl.Certificate = stored.Certificate
 	}
-	source.Type = cmp.Or(source.Type, old.Type)
-	return source
+	if ssl.Chain == shown.Chain {
+		ssl.Chain = stored.Chain
+	}
+	return ssl
 }
 
 func (p *problems) checkApp(app operator.App) {
@@ -175,7 +176,7 @@ func (p *problems) checkApp(app operator.App) {
 	if ssl := app.SslConfiguration; app.EnableSsl && (ssl.Certificate == "" || ssl.PrivateKey == "") {
 		p.add("%s.ssl is enabled, so it needs a certificate and a private key", at)
 	}
-	for _, source := range app.DataSources {
+	for _, source := range databasesOf(app) {
 		p.checkChoice("a type in "+at+".data-sources", source.Type, dataSourceTypes)
 		if source.Type != protocol.AnyMysqlSource && source.Arn == "" {
 			p.add("%s.data-sources has one of the type %.40q without an ARN; give the database's", at, source.Type)
@@ -189,6 +190,11 @@ func (p *problems) checkApp(app operator.App) {
 	if data, _ := json.Marshal(app); len(data) > maxAppBytes {
 		p.add("%s comes to %d KiB; the limit is %d KiB, so move bulky values into custom JSON", at, kib(len(data)), maxAppBytes>>10)
 	}
+}
+
+// databasesOf leaves out a data source of the type None, which is stored only so that it reads back.
+func databasesOf(app operator.App) []operator.DataSource {
+	return slices.DeleteFunc(slices.Clone(app.DataSources), func(s operator.DataSource) bool { return s.Type == "None" })
 }
 
 func (p *problems) checkChoice(what, value string, choices []string) {

@@ -10,7 +10,8 @@ import (
 	"muster/shared/records"
 )
 
-func (c call) cloneStack(ctx context.Context, r operator.CloneStackRequest) (result operator.CreateStackResult, err error) {
+func (c call) cloneStack(ctx context.Context, u update[operator.CloneStackRequest]) (result operator.CreateStackResult, err error) {
+	r := u.request
 	s, err := c.stack(ctx, r.SourceStackId)
 	if err != nil {
 		return result, err
@@ -20,7 +21,7 @@ func (c call) cloneStack(ctx context.Context, r operator.CloneStackRequest) (res
 		return result, err
 	}
 	d := c.newStack(cmp.Or(r.Name, s.Name+" copy"), cmp.Or(r.Region, s.Region))
-	d.Chef, d.Settings, d.Kept, d.json[d.ID] = s.Chef, s.Settings, keep(s.Kept, r.KeptStackFields), source.json[s.ID]
+	d.Chef, d.Settings, d.Kept, d.json[d.ID] = s.Chef, s.Settings, keepStackFields(s.Kept, r.KeptStackFields), source.json[s.ID]
 	for _, l := range s.Layers {
 		fresh := c.newLayer()
 		d.json[fresh.ID], d.attributes[fresh.ID] = source.json[l.ID], source.attributes[l.ID]
@@ -29,9 +30,9 @@ func (c call) cloneStack(ctx context.Context, r operator.CloneStackRequest) (res
 		d.Layers = append(d.Layers, l)
 	}
 	err = cmp.Or(
-		d.set(r.CustomJson, r.ConfigurationManager, r.Settings),
+		d.set(r.CustomJson, r.ConfigurationManager, d.patchSettings(u.sent)),
 		c.pinAgent(ctx, &d, s.Agent, cmp.Or(r.AgentVersion, s.Agent.Version)),
-		c.cloneCookbooks(ctx, &d, s, r.CookbooksFields),
+		c.cloneCookbooks(ctx, &d, s, r.CookbooksFields, u.sent),
 		c.cloneApps(ctx, &d, s, r.CloneAppIds))
 	if err == nil {
 		c.did(d.ID, "cloned the stack %s as %s", s.Name, d.Name)
@@ -44,7 +45,7 @@ func (c call) cloneStack(ctx context.Context, r operator.CloneStackRequest) (res
 }
 
 // cloneCookbooks keeps the source's pin, unless the request names a source of its own.
-func (c call) cloneCookbooks(ctx context.Context, d *draft, s lifecycle.Stack, given operator.CookbooksFields) error {
+func (c call) cloneCookbooks(ctx context.Context, d *draft, s lifecycle.Stack, given operator.CookbooksFields, request object) error {
 	if d.CookbooksSource = s.CookbooksSource; given.CustomCookbooksSource == nil {
 		d.CookbooksSHA256 = s.CookbooksSHA256
 	}
@@ -60,7 +61,7 @@ func (c call) cloneCookbooks(ctx context.Context, d *draft, s lifecycle.Stack, g
 			return fmt.Errorf("copying the credentials of the cookbooks' source: %w", err)
 		}
 	}
-	return c.setCookbooksSource(ctx, d, given)
+	return c.setCookbooksSource(ctx, d, given.UseCustomCookbooks, request)
 }
 
 func (c call) cloneApps(ctx context.Context, d *draft, s lifecycle.Stack, ids []string) (err error) {

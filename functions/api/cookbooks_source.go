@@ -19,13 +19,12 @@ const (
 )
 
 // setCookbooksSource fetches only for a stack that has no cookbooks yet. Those that it has stay pinned.
-func (c call) setCookbooksSource(ctx context.Context, d *draft, r operator.CookbooksFields) (err error) {
+func (c call) setCookbooksSource(ctx context.Context, d *draft, use *bool, request object) (err error) {
 	source := &d.CookbooksSource
-	if given := r.CustomCookbooksSource; given != nil {
-		if given.Type+given.Url == "" && *given != (operator.CookbooksSource{}) {
-			given = new(operator.CookbooksSource(overlaySource(operator.Source(describeCookbooksSource(*source)), operator.Source(*given))))
-		}
-		if err := checkCookbooksSource(*given); err != nil {
+	if sent := request.at("CustomCookbooksSource"); len(sent) > 0 {
+		before := operator.Source(describeCookbooksSource(*source))
+		given := patchSource(before, sent)
+		if err := checkCookbooksSource(before, given); err != nil {
 			return err
 		}
 		seal := func(stored *[]byte, text string) {
@@ -40,7 +39,7 @@ func (c call) setCookbooksSource(ctx context.Context, d *draft, r operator.Cookb
 		seal(&source.SealedPassword, given.Password)
 		seal(&source.SealedSSHKey, given.SshKey)
 	}
-	if use := r.UseCustomCookbooks; use != nil {
+	if use != nil {
 		if source.Use && !*use {
 			d.CookbooksSHA256 = ""
 		}
@@ -52,8 +51,9 @@ func (c call) setCookbooksSource(ctx context.Context, d *draft, r operator.Cookb
 	return c.fetchCookbooks(ctx, d)
 }
 
-func checkCookbooksSource(s operator.CookbooksSource) error {
+func checkCookbooksSource(before, s operator.Source) error {
 	var p problems
+	p.checkCredentials("CustomCookbooksSource", before, s)
 	if s.Url != "" && !slices.Contains([]string{"git", "archive", "s3"}, s.Type) {
 		p.add("CustomCookbooksSource.Type is %.20q; Muster supports git, archive and s3", s.Type)
 	}

@@ -45,7 +45,7 @@ func (c call) registerRdsDbInstance(ctx context.Context, r operator.RegisterRdsD
 	c.did(s.ID, "registered the database %s", d.Identifier)
 	var tx records.Tx
 	tx.RequireStack(s)
-	return none, c.saveDatabase(ctx, &tx, d, r.UpdateRdsDbInstanceRequest)
+	return none, c.saveDatabase(ctx, &tx, d, r.UpdateRdsDbInstanceRequest, r.Address == "")
 }
 
 func (c call) updateRdsDbInstance(ctx context.Context, r operator.UpdateRdsDbInstanceRequest) (none operator.Empty, err error) {
@@ -54,14 +54,16 @@ func (c call) updateRdsDbInstance(ctx context.Context, r operator.UpdateRdsDbIns
 		return none, missing(err, "RDS DB instance", r.RdsDbInstanceArn)
 	}
 	c.did(d.StackID, "updated the database %s", d.Identifier)
-	return none, c.saveDatabase(ctx, &records.Tx{}, d, r)
+	// The stored address may have been given by hand, such as a proxy's, so a change of another field leaves it alone.
+	namesNothing := r == operator.UpdateRdsDbInstanceRequest{RdsDbInstanceArn: r.RdsDbInstanceArn}
+	return none, c.saveDatabase(ctx, &records.Tx{}, d, r, namesNothing || r.Address+d.Address == "")
 }
 
-func (c call) saveDatabase(ctx context.Context, tx *records.Tx, d records.Database, r operator.UpdateRdsDbInstanceRequest) (err error) {
+func (c call) saveDatabase(ctx context.Context, tx *records.Tx, d records.Database, r operator.UpdateRdsDbInstanceRequest, lookUp bool) (err error) {
 	if len(r.DbUser)+len(r.DbPassword)+len(r.Engine) > 4096 || !databaseAddress.MatchString(r.Address) || r.Port < 0 || r.Port > 65535 {
 		return invalid("give a host's name or address as Address, a Port up to 65535, and at most 4 KiB in the other fields")
 	}
-	if r.Address == "" && c.Databases != nil {
+	if lookUp && c.Databases != nil {
 		d.Engine, d.Address, d.Port, err = c.Databases.Locate(ctx, d.Region, d.ARN)
 		if errors.Is(err, ports.ErrNotFound) || ports.IsRefusal(err) {
 			return invalid("RDS does not show the database %s (%v); check its ARN, or give Address, Port and Engine", d.Identifier, err)

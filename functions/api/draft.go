@@ -40,7 +40,7 @@ func (c call) loadDraft(ctx context.Context, s lifecycle.Stack) (draft, error) {
 	return d, err
 }
 
-// set changes those of the stack's own fields that are given.
+// set changes those of the stack's own fields that are given. The settings are replaced whole.
 func (d *draft) set(customJSON *string, manager *operator.ConfigurationManager, settings *operator.Settings) error {
 	if customJSON != nil {
 		d.json[d.ID] = *customJSON
@@ -59,6 +59,23 @@ func (d *draft) set(customJSON *string, manager *operator.ConfigurationManager, 
 		}
 	}
 	return nil
+}
+
+func describeSettings(s lifecycle.Settings) operator.Settings {
+	return operator.Settings{
+		HeartbeatSeconds: s.Heartbeat, SilenceTimeoutSeconds: s.SilenceTimeout,
+		AnswerTimeoutSeconds: s.AnswerTimeout, RunTimeoutSeconds: s.RunTimeout, BootTimeoutSeconds: s.BootTimeout,
+		ConfigureWaitSeconds: s.ConfigureWait, ConfigureBy: s.ConfigureBy, Core: s.Core, RetentionSeconds: s.Retention,
+	}
+}
+
+// patchSettings returns the stack's settings, with those that a request names changed.
+func (d *draft) patchSettings(request object) *operator.Settings {
+	stored, sent := describeSettings(d.Settings), request.at("Settings")
+	if sent.names("Core") && len(sent.at("Core")) == 0 {
+		stored.Core = nil
+	}
+	return new(patched(stored, sent))
 }
 
 func (c call) newLayer() lifecycle.Layer {
@@ -86,20 +103,18 @@ func (d *draft) putLayer(l lifecycle.Layer, spec operator.LayerSpec, stored attr
 	if spec.CustomJson != nil {
 		d.json[l.ID] = *spec.CustomJson
 	}
-	if spec.CustomRecipes != nil {
-		l.Recipes = lifecycle.Recipes(*spec.CustomRecipes)
+	if r, old := spec.CustomRecipes, l.Recipes; r != nil {
+		l.Recipes = lifecycle.Recipes{
+			Setup: overlayList(old.Setup, r.Setup), Configure: overlayList(old.Configure, r.Configure), Deploy: overlayList(old.Deploy, r.Deploy),
+			Undeploy: overlayList(old.Undeploy, r.Undeploy), Shutdown: overlayList(old.Shutdown, r.Shutdown),
+		}
 	}
-	if spec.Packages != nil {
-		l.Packages = spec.Packages
-	}
+	l.Packages, l.TargetGroups = overlayList(l.Packages, spec.Packages), overlayList(l.TargetGroups, spec.TargetGroupArns)
 	if spec.EnableAutoHealing != nil {
 		l.Heal = *spec.EnableAutoHealing
 	}
 	if spec.LoadScaling != nil {
 		l.LoadScaling = overlayLoadScaling(l, *spec.LoadScaling)
-	}
-	if spec.TargetGroupArns != nil {
-		l.TargetGroups = spec.TargetGroupArns
 	}
 	if spec.LifecycleEventConfiguration != nil {
 		shutdown := spec.LifecycleEventConfiguration.Shutdown

@@ -14,7 +14,7 @@ import (
 // maxKeptBytes limits the kept fields of one stack, layer or instance.
 const maxKeptBytes = 16 << 10
 
-// keep lays the fields that are given over those that are stored.
+// keep lays the fields that are given over those that are stored. Each replaces the stored one whole.
 func keep(stored lifecycle.Kept, given any) lifecycle.Kept {
 	var fields lifecycle.Kept
 	recode(given, &fields)
@@ -27,13 +27,38 @@ func keep(stored lifecycle.Kept, given any) lifecycle.Kept {
 	return all
 }
 
+// keepStackFields is keep for a stack's fields, whose structures change only in the parts that are given.
+func keepStackFields(stored lifecycle.Kept, given operator.KeptStackFields) lifecycle.Kept {
+	old := kept[operator.KeptStackFields](stored)
+	if len(given.Attributes) > 0 {
+		given.Attributes = overlayTexts(old.Attributes, given.Attributes)
+	}
+	if now, was := given.ChefConfiguration, old.ChefConfiguration; now != nil && was != nil {
+		given.ChefConfiguration = &operator.ChefConfiguration{
+			ManageBerkshelf: cmp.Or(now.ManageBerkshelf, was.ManageBerkshelf), BerkshelfVersion: cmp.Or(now.BerkshelfVersion, was.BerkshelfVersion),
+		}
+	}
+	return keep(stored, given)
+}
+
+// keepLayerFields does the same for a layer's.
+func keepLayerFields(stored lifecycle.Kept, given operator.KeptLayerFields) lifecycle.Kept {
+	old := kept[operator.KeptLayerFields](stored)
+	if now, was := given.CloudWatchLogsConfiguration, old.CloudWatchLogsConfiguration; now != nil && was != nil {
+		given.CloudWatchLogsConfiguration = &operator.CloudWatchLogsConfiguration{
+			Enabled: cmp.Or(now.Enabled, was.Enabled), LogStreams: overlayList(was.LogStreams, now.LogStreams),
+		}
+	}
+	return keep(stored, given)
+}
+
 // kept reads back what keep stored.
 func kept[Fields any](stored lifecycle.Kept) (fields Fields) {
 	recode(stored, &fields)
 	return fields
 }
 
-// recode cannot fail, as it only goes between the types of operator's kept fields and their own JSON.
+// recode cannot fail, as it only goes between operator's types and JSON that is known to fit them.
 func recode(from, to any) {
 	data, _ := json.Marshal(from)
 	_ = json.Unmarshal(data, to)

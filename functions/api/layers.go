@@ -22,7 +22,8 @@ func (h Handler) layer(ctx context.Context, id string) (lifecycle.Stack, lifecyc
 	return s, layer, missing(err, "layer", id)
 }
 
-func (c call) createLayer(ctx context.Context, r operator.CreateLayerRequest) (result operator.CreateLayerResult, err error) {
+func (c call) createLayer(ctx context.Context, u update[operator.CreateLayerRequest]) (result operator.CreateLayerResult, err error) {
+	r := u.request
 	if r.LayerSpec.Type = cmp.Or(r.Type, r.LayerSpec.Type); r.LayerSpec.Type == "" {
 		return result, invalid("give the layer's Type: one of %s", strings.Join(layertype.Names(), ", "))
 	}
@@ -34,8 +35,16 @@ func (c call) createLayer(ctx context.Context, r operator.CreateLayerRequest) (r
 		r.Shortname = cmp.Or(r.Shortname, r.LayerSpec.Type)
 	}
 	layer := c.newLayer()
+	if events := r.LifecycleEventConfiguration; events != nil {
+		// Terraform leaves a timeout of 0 out of this request, so the default must not show in its place.
+		layer.ShutdownAsGiven = events.Shutdown.DelayUntilElbConnectionsDrained != nil || namesShutdownTimeout(u.sent)
+	}
 	c.did(s.ID, "created the layer %s", r.Shortname)
 	return operator.CreateLayerResult{LayerId: layer.ID}, c.editLayer(ctx, s, layer, r.LayerSpec, r.KeptLayerFields)
+}
+
+func namesShutdownTimeout(request object) bool {
+	return request.at("LifecycleEventConfiguration").at("Shutdown").names("ExecutionTimeout")
 }
 
 func (c call) editLayer(ctx context.Context, s lifecycle.Stack, l lifecycle.Layer, spec operator.LayerSpec, more operator.KeptLayerFields) error {
@@ -45,17 +54,21 @@ func (c call) editLayer(ctx context.Context, s lifecycle.Stack, l lifecycle.Laye
 		}
 		spec.TypeAttributes, more.Attributes = more.Attributes, nil
 	}
-	l.Kept = keep(l.Kept, more)
+	l.Kept = keepLayerFields(l.Kept, more)
 	return c.edit(ctx, s, func(d *draft) error {
 		d.putLayer(l, spec, d.attributes[l.ID])
 		return nil
 	})
 }
 
-func (c call) updateLayer(ctx context.Context, r operator.UpdateLayerRequest) (operator.Empty, error) {
+func (c call) updateLayer(ctx context.Context, u update[operator.UpdateLayerRequest]) (operator.Empty, error) {
+	r := u.request
 	s, layer, err := c.layer(ctx, r.LayerId)
 	if err != nil {
 		return operator.Empty{}, err
+	}
+	if namesShutdownTimeout(u.sent) {
+		layer.ShutdownSeconds, layer.ShutdownAsGiven = 0, true
 	}
 	c.did(s.ID, "updated the layer %s", layer.Shortname)
 	return operator.Empty{}, c.editLayer(ctx, s, layer, r.LayerSpec, r.KeptLayerFields)
@@ -74,7 +87,22 @@ func (c call) deleteLayer(ctx context.Context, r operator.DeleteLayerRequest) (o
 	})
 }
 
-func (c call) describeLayers(ctx context.Context, r operator.DescribeLayersRequest) (result operator.DescribeLayersResult, err error) {
+// describedLayer is an operator.Layer whose JSON has ExecutionTimeout even when that is 0.
+// The operator's type leaves a 0 out, so that a Go caller's zero value changes nothing.
+type describedLayer struct {
+	operator.Layer
+	LifecycleEventConfiguration struct{ Shutdown describedShutdown }
+}
+
+type describedShutdown struct {
+	ExecutionTimeout int
+	keptDraining
+}
+
+// describedLayers has the shape of operator.DescribeLayersResult.
+type describedLayers struct{ Layers []describedLayer }
+
+func (c call) describeLayers(ctx context.Context, r operator.DescribeLayersRequest) (result describedLayers, err error) {
 	if err := oneOf("StackId and LayerIds", r.StackId != "", len(r.LayerIds) > 0); err != nil {
 		return result, err
 	}
@@ -89,22 +117,22 @@ func (c call) describeLayers(ctx context.Context, r operator.DescribeLayersReque
 	if len(r.LayerIds) > stacksPerPage {
 		return result, invalid("LayerIds has %d entries; ask for at most %d at a time, or by StackId", len(r.LayerIds), stacksPerPage)
 	}
-	found, err := each(r.LayerIds, func(id string) ([]operator.Layer, error) {
+	found, err := each(r.LayerIds, func(id string) ([]describedLayer, error) {
 		s, layer, err := c.layer(ctx, id)
 		if err != nil {
 			return nil, err
 		}
 		return c.describeSome(ctx, s, layer)
 	})
-	return operator.DescribeLayersResult{Layers: slices.Concat(found...)}, err
+	return describedLayers{Layers: slices.Concat(found...)}, err
 }
 
 // describeSome describes layers of one stack.
-func (c call) describeSome(ctx context.Context, s lifecycle.Stack, layers ...lifecycle.Layer) ([]operator.Layer, error) {
+func (c call) describeSome(ctx context.Context, s lifecycle.Stack, layers ...lifecycle.Layer) ([]describedLayer, error) {
 	texts, err := c.DB.CustomJSON(ctx, s.JSONSHA256)
-	described := make([]operator.Layer, len(layers))
+	described := make([]describedLayer, len(layers))
 	for n, l := range layers {
-		described[n] = operator.Layer{
+		described[n].Layer = operator.Layer{
 			LayerId: l.ID, StackId: s.ID, Arn: c.arn(s.Region, "layer", l.ID), Type: typeOf(l).Name,
 			Name: l.Name, Shortname: l.Shortname, CustomJson: texts[l.ID], Packages: orEmpty(l.Packages),
 			CreatedAt: operator.Time{Time: l.CreatedAt}, EnableAutoHealing: l.Heal, TargetGroupArns: l.TargetGroups,
@@ -112,9 +140,11 @@ func (c call) describeSome(ctx context.Context, s lifecycle.Stack, layers ...lif
 			CustomRecipes:   describeRecipes(l.Recipes), DefaultRecipes: describeRecipes(l.BuiltIn),
 		}
 		described[n].Attributes, _ = attributes(l.Attributes).split()
-		described[n].LifecycleEventConfiguration.Shutdown = operator.ShutdownEventConfiguration{
-			ExecutionTimeout: l.ShutdownTimeout(), DelayUntilElbConnectionsDrained: kept[keptDraining](l.Kept).DelayUntilElbConnectionsDrained,
+		shutdown := describedShutdown{l.ShutdownTimeout(), kept[keptDraining](l.Kept)}
+		if l.ShutdownAsGiven {
+			shutdown.ExecutionTimeout = l.ShutdownSeconds
 		}
+		described[n].LifecycleEventConfiguration.Shutdown = shutdown
 	}
 	return described, err
 }

@@ -23,6 +23,7 @@ func overlayLoadScaling(l lifecycle.Layer, given operator.LoadScaling) lifecycle
 	overlay := func(t lifecycle.Thresholds, given operator.AutoScalingThresholds) lifecycle.Thresholds {
 		return lifecycle.Thresholds{
 			CPU: *cmp.Or(given.CpuThreshold, &t.CPU), Memory: *cmp.Or(given.MemoryThreshold, &t.Memory), Load: *cmp.Or(given.LoadThreshold, &t.Load),
+			MemoryGiven: t.MemoryGiven || given.MemoryThreshold != nil, LoadGiven: t.LoadGiven || given.LoadThreshold != nil,
 			Count:       *cmp.Or(given.InstanceCount, &t.Count),
 			WaitMinutes: *cmp.Or(given.ThresholdsWaitTime, &t.WaitMinutes), IgnoreMinutes: *cmp.Or(given.IgnoreMetricsTime, &t.IgnoreMinutes),
 		}
@@ -68,17 +69,24 @@ func (f fields) addLoadScaling(s lifecycle.LoadScaling) {
 }
 
 func (c call) setLoadBasedAutoScaling(ctx context.Context, r operator.LoadBasedAutoScalingConfiguration) (operator.Empty, error) {
-	return c.updateLayer(ctx, operator.UpdateLayerRequest{LayerId: r.LayerId, LayerSpec: operator.LayerSpec{LoadScaling: &r.LoadScaling}})
+	request := operator.UpdateLayerRequest{LayerId: r.LayerId, LayerSpec: operator.LayerSpec{LoadScaling: &r.LoadScaling}}
+	return c.updateLayer(ctx, update[operator.UpdateLayerRequest]{request: request})
 }
 
 func (c call) describeLoadBasedAutoScaling(ctx context.Context, r operator.DescribeLoadBasedAutoScalingRequest) (result operator.DescribeLoadBasedAutoScalingResult, err error) {
 	if err := fewIDs("LayerIds", r.LayerIds); err != nil {
 		return result, err
 	}
+	ifSet := func(threshold float64, given bool) *float64 {
+		if threshold < 0 && !given {
+			return nil
+		}
+		return &threshold
+	}
 	describe := func(t lifecycle.Thresholds) operator.AutoScalingThresholds {
 		return operator.AutoScalingThresholds{
 			InstanceCount: &t.Count, ThresholdsWaitTime: &t.WaitMinutes, IgnoreMetricsTime: &t.IgnoreMinutes,
-			CpuThreshold: &t.CPU, MemoryThreshold: &t.Memory, LoadThreshold: &t.Load,
+			CpuThreshold: &t.CPU, MemoryThreshold: ifSet(t.Memory, t.MemoryGiven), LoadThreshold: ifSet(t.Load, t.LoadGiven),
 		}
 	}
 	result.LoadBasedAutoScalingConfigurations, err = each(r.LayerIds, func(id string) (operator.LoadBasedAutoScalingConfiguration, error) {

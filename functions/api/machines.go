@@ -103,7 +103,8 @@ func (c call) freeHostname(ctx context.Context, s lifecycle.Stack, i lifecycle.I
 	}
 }
 
-func (c call) updateInstance(ctx context.Context, r operator.UpdateInstanceRequest) (operator.Accepted, error) {
+func (c call) updateInstance(ctx context.Context, u update[operator.UpdateInstanceRequest]) (operator.Accepted, error) {
+	r := u.request
 	return c.transition(ctx, r.InstanceId, false, func(i lifecycle.Instance, tx *records.Tx) (step lifecycle.Step, err error) {
 		s, err := c.stack(ctx, i.StackID)
 		if err != nil {
@@ -113,11 +114,8 @@ func (c call) updateInstance(ctx context.Context, r operator.UpdateInstanceReque
 			return lifecycle.Update(i, s, machine.Spec{}, nil, "", "", c.by, c.Now()) // for its refusal
 		}
 		var p problems
-		want := wish{spec: p.specOf(i.Launched.Spec, r.Ec2, r.MachineFields), layerIDs: wantedLayers(i), scaling: i.Launched.Scaling}
+		want := wish{spec: p.patchSpec(i.Launched.Spec, u), layerIDs: overlayList(wantedLayers(i), r.LayerIds), scaling: i.Launched.Scaling}
 		p.keepInstanceFields(&i, r.KeptInstanceFields, r.AgentVersion)
-		if r.LayerIds != nil {
-			want.layerIDs = r.LayerIds
-		}
 		if r.AutoScalingType != nil {
 			want.scaling = *r.AutoScalingType
 		}

@@ -70,6 +70,25 @@ func (p *problems) specOf(present machine.Spec, whole *machine.Spec, f operator.
 	return spec
 }
 
+// patchSpec is specOf for an update.
+func (p *problems) patchSpec(present machine.Spec, u update[operator.UpdateInstanceRequest]) machine.Spec {
+	r := u.request
+	// An input that the request names starts out empty, so that an empty text clears it.
+	for name, input := range map[string]*string{
+		"SshKeyName": &present.KeyName, "AvailabilityZone": &present.AvailabilityZone, "SubnetId": &present.SubnetID, "Tenancy": &present.Tenancy,
+	} {
+		if u.sent.names(name) {
+			*input = ""
+		}
+	}
+	spec := p.specOf(present, r.Ec2, r.MachineFields)
+	// Replies hide the user data, so a client that sends Ec2 back cannot repeat it.
+	if ec2 := u.sent.at("Ec2"); !ec2.names("user-data") && !ec2.names("user-data-base64") {
+		spec.UserData, spec.UserDataBase64 = present.UserData, present.UserDataBase64
+	}
+	return spec
+}
+
 // describeMachine adds what only a launched instance has.
 func describeMachine(d *operator.Instance, i lifecycle.Instance) {
 	l := i.Launched

@@ -166,7 +166,7 @@ func (v visit) addUsers(ctx context.Context, run *protocol.Run, s lifecycle.Stac
 	profiles, _, err := v.DB.Profiles(ctx, records.Page{})
 	for _, p := range profiles {
 		if grant, _ := s.Access.Grant(p.ARN); grant.SSH {
-			run.Users = append(run.Users, protocol.User{ARN: p.ARN, Name: p.SSHName, UID: p.UID, PublicKey: p.PublicKey, Sudo: grant.Sudo})
+			run.Users = append(run.Users, protocol.User{ARN: p.ARN, Name: p.SSHName, UID: p.UID, PublicKey: keysForHosts(p), Sudo: grant.Sudo})
 		}
 	}
 	return err

@@ -103,7 +103,7 @@ func appForRecipes(app operator.App) protocol.App {
 		},
 		SSL: app.EnableSsl, Certificate: ssl.Certificate, PrivateKey: ssl.PrivateKey, Chain: ssl.Chain, Environment: map[string]string{},
 	}
-	for _, s := range app.DataSources {
+	for _, s := range databasesOf(app) {
 		told.DataSources = append(told.DataSources, protocol.DataSource{Type: s.Type, ARN: s.Arn, Database: s.DatabaseName})
 	}
 	for _, variable := range app.Environment {

@@ -14,9 +14,12 @@ import (
 	"muster/shared/records"
 )
 
-// overlaySchedule changes the hours that are given.
+// overlaySchedule changes the hours that are given. A day that is given as empty loses all its hours.
 func (p *problems) overlaySchedule(place string, s lifecycle.Schedule, given operator.WeeklyAutoScalingSchedule) lifecycle.Schedule {
 	for day, hours := range given.Days() {
+		if *hours != nil && len(*hours) == 0 {
+			s[day] = 0
+		}
 		for _, text := range slices.Sorted(maps.Keys(*hours)) {
 			switch hour, err := strconv.Atoi(text); {
 			case err != nil || hour < 0 || hour > 23 || (*hours)[text] != "on" && (*hours)[text] != "off":
@@ -61,11 +64,14 @@ func (c call) describeTimeBasedAutoScaling(ctx context.Context, r operator.Descr
 			return described, err
 		}
 		for day, hours := range described.AutoScalingSchedule.Days() {
-			*hours = operator.DailyAutoScalingSchedule{}
+			on := operator.DailyAutoScalingSchedule{}
 			for hour := range 24 {
 				if i.Launched.Schedule[day]>>hour&1 == 1 {
-					(*hours)[strconv.Itoa(hour)] = "on"
+					on[strconv.Itoa(hour)] = "on"
 				}
+			}
+			if len(on) > 0 {
+				*hours = on
 			}
 		}
 		return described, nil

@@ -33,13 +33,14 @@ func (c call) newStack(name, region string) draft {
 	}}
 }
 
-func (c call) createStack(ctx context.Context, r operator.CreateStackRequest) (operator.CreateStackResult, error) {
+func (c call) createStack(ctx context.Context, u update[operator.CreateStackRequest]) (operator.CreateStackResult, error) {
+	r := u.request
 	after := c.newStack(r.Name, r.Region)
-	after.Kept = keep(nil, r.KeptStackFields)
+	after.Kept = keepStackFields(nil, r.KeptStackFields)
 	if err := after.set(r.CustomJson, r.ConfigurationManager, r.Settings); err != nil {
 		return operator.CreateStackResult{}, err
 	}
-	if err := c.setCookbooksSource(ctx, &after, r.CookbooksFields); err != nil {
+	if err := c.setCookbooksSource(ctx, &after, r.UseCustomCookbooks, u.sent); err != nil {
 		return operator.CreateStackResult{}, err
 	}
 	if err := c.pinAgent(ctx, &after, lifecycle.AgentPin{}, r.AgentVersion); err != nil {
@@ -49,21 +50,22 @@ func (c call) createStack(ctx context.Context, r operator.CreateStackRequest) (o
 	return operator.CreateStackResult{StackId: after.ID}, c.save(ctx, draft{}, after)
 }
 
-func (c call) updateStack(ctx context.Context, r operator.UpdateStackRequest) (operator.Empty, error) {
+func (c call) updateStack(ctx context.Context, u update[operator.UpdateStackRequest]) (operator.Empty, error) {
+	r := u.request
 	s, err := c.stack(ctx, r.StackId)
 	if err != nil {
 		return operator.Empty{}, err
 	}
 	c.did(s.ID, "updated the stack %s", cmp.Or(r.Name, s.Name))
 	return operator.Empty{}, c.edit(ctx, s, func(d *draft) error {
-		d.Name, d.Kept = cmp.Or(r.Name, d.Name), keep(d.Kept, r.KeptStackFields)
-		if err := c.setCookbooksSource(ctx, d, r.CookbooksFields); err != nil {
+		d.Name, d.Kept = cmp.Or(r.Name, d.Name), keepStackFields(d.Kept, r.KeptStackFields)
+		if err := c.setCookbooksSource(ctx, d, r.UseCustomCookbooks, u.sent); err != nil {
 			return err
 		}
 		if err := c.pinAgent(ctx, d, d.Agent, *cmp.Or(r.AgentVersion, &s.Agent.Version)); err != nil {
 			return err
 		}
-		return d.set(r.CustomJson, r.ConfigurationManager, r.Settings)
+		return d.set(r.CustomJson, r.ConfigurationManager, d.patchSettings(u.sent))
 	})
 }
 
@@ -128,7 +130,6 @@ func (c call) describeStack(ctx context.Context, id string) (operator.Stack, err
 		return operator.Stack{}, err
 	}
 	watch, err := c.DB.Watch(ctx, id)
-	settings := s.Settings.Filled()
 	return operator.Stack{
 		StackId: s.ID, Name: s.Name, Arn: c.stackARN(s), Region: s.Region, CustomJson: texts[s.ID],
 		ConfigurationManager: operator.ConfigurationManager{Name: "Chef", Version: s.Chef},
@@ -137,10 +138,6 @@ func (c call) describeStack(ctx context.Context, id string) (operator.Stack, err
 		CreatedAt:             operator.Time{Time: s.CreatedAt}, Alarm: watch.Alarm, LocalMachines: c.LocalMachines,
 		KeptStackFields: kept[operator.KeptStackFields](s.Kept),
 		AgentVersion:    s.Agent.Version, AgentReleaseId: s.Agent.ReleaseID,
-		Settings: operator.Settings{
-			HeartbeatSeconds: settings.Heartbeat, SilenceTimeoutSeconds: settings.SilenceTimeout,
-			AnswerTimeoutSeconds: settings.AnswerTimeout, RunTimeoutSeconds: settings.RunTimeout, BootTimeoutSeconds: settings.BootTimeout,
-			ConfigureWaitSeconds: settings.ConfigureWait, ConfigureBy: settings.ConfigureBy, Core: settings.Core, RetentionSeconds: settings.Retention,
-		},
+		Settings: describeSettings(s.Settings.Filled()),
 	}, err
 }

@@ -36,15 +36,14 @@ func (h Handler) profile(ctx context.Context, arn string) (lifecycle.Profile, er
 	return p, err
 }
 
-// publicKeys checks each line, and never repeats one: it may be a private key.
-func publicKeys(text string) (string, error) {
+// checkPublicKeys checks each line, and never repeats one: it may be a private key.
+func checkPublicKeys(text string) error {
 	if strings.Contains(text, "PRIVATE KEY") {
-		return "", invalid("SshPublicKey is a private key; give the public one, whose file ends in .pub")
+		return invalid("SshPublicKey is a private key; give the public one, whose file ends in .pub")
 	}
 	if len(text) > maxKeyBytes {
-		return "", invalid("SshPublicKey has %d bytes; give at most %d", len(text), maxKeyBytes)
+		return invalid("SshPublicKey has %d bytes; give at most %d", len(text), maxKeyBytes)
 	}
-	var keys []string
 	for n, line := range strings.Split(text, "\n") {
 		if line = strings.TrimSpace(line); line == "" {
 			continue
@@ -52,13 +51,23 @@ func publicKeys(text string) (string, error) {
 		_, _, options, _, err := ssh.ParseAuthorizedKey([]byte(line))
 		switch {
 		case err != nil, strings.ContainsFunc(line, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }):
-			return "", invalid("line %d of SshPublicKey is not an OpenSSH public key, such as `ssh-ed25519 AAAA... comment`", n+1)
+			return invalid("line %d of SshPublicKey is not an OpenSSH public key, such as `ssh-ed25519 AAAA... comment`", n+1)
 		case len(options) > 0:
-			return "", invalid("line %d of SshPublicKey has options, which are unsupported; begin it with the key's type", n+1)
+			return invalid("line %d of SshPublicKey has options, which are unsupported; begin it with the key's type", n+1)
 		}
-		keys = append(keys, line)
 	}
-	return strings.Join(keys, "\n"), nil
+	return nil
+}
+
+// keysForHosts is a profile's keys without the blank lines and the spaces that they were sent with.
+func keysForHosts(p lifecycle.Profile) string {
+	var keys []string
+	for line := range strings.Lines(p.PublicKey) {
+		if line = strings.TrimSpace(line); line != "" {
+			keys = append(keys, line)
+		}
+	}
+	return strings.Join(keys, "\n")
 }
 
 // freeUID counts down, because useradd gives a host's own accounts the numbers above the highest
@@ -103,16 +112,17 @@ func (c call) claim(ctx context.Context, tx *records.Tx, p *lifecycle.Profile) e
 }
 
 // saveProfile changes the given fields, and in the same commit tells the stacks where the user may log in.
-func (c call) saveProfile(ctx context.Context, before lifecycle.Profile, r operator.UserProfileRequest) (err error) {
+func (c call) saveProfile(ctx context.Context, before lifecycle.Profile, r operator.UserProfileRequest) error {
 	var tx records.Tx
 	p := before
 	if r.SshUsername != "" {
 		p.SSHName = punctuation.ReplaceAllString(r.SshUsername, "") // as OpsWorks did
 	}
 	if r.SshPublicKey != nil {
-		if p.PublicKey, err = publicKeys(*r.SshPublicKey); err != nil {
+		if err := checkPublicKeys(*r.SshPublicKey); err != nil {
 			return err
 		}
+		p.PublicKey = *r.SshPublicKey
 	}
 	if r.AllowSelfManagement != nil {
 		p.SelfManagement = *r.AllowSelfManagement
@@ -128,7 +138,7 @@ func (c call) saveProfile(ctx context.Context, before lifecycle.Profile, r opera
 		cause = "the SSH user " + before.SSHName + " was renamed " + p.SSHName
 		phrase = "renamed the SSH user " + before.SSHName + " to " + p.SSHName
 	}
-	if before.Version > 0 && (p.SSHName != before.SSHName || p.PublicKey != before.PublicKey) {
+	if before.Version > 0 && (p.SSHName != before.SSHName || keysForHosts(p) != keysForHosts(before)) {
 		stacks, err := c.stacksOfUser(ctx, p.ARN)
 		if err != nil {
 			return err

@@ -49,6 +49,9 @@ type Thresholds struct {
 	CPU    float64 `json:"cpu"`
 	Memory float64 `json:"memory"`
 	Load   float64 `json:"load"`
+	// MemoryGiven and LoadGiven tell a threshold that was switched off from one that was never set, which replies leave out.
+	MemoryGiven bool `json:"memory_given,omitempty"`
+	LoadGiven   bool `json:"load_given,omitempty"`
 	// Count instances move once a threshold has been passed for WaitMinutes. Then none does for IgnoreMinutes.
 	Count         int `json:"count"`
 	WaitMinutes   int `json:"wait_minutes"`

@@ -53,6 +53,8 @@ type Layer struct {
 	Packages []string `json:"packages,omitempty"`
 	// ShutdownSeconds is 0 for the default.
 	ShutdownSeconds int `json:"shutdown_seconds,omitempty"`
+	// ShutdownAsGiven makes replies show a ShutdownSeconds of 0 as 0, and not as the default that it stands for.
+	ShutdownAsGiven bool `json:"shutdown_as_given,omitempty"`
 	// TargetGroups are the ARNs of the groups that its launched instances are in while they are online.
 	TargetGroups []string `json:"target_groups,omitempty"`
 	// Heal allows its launched instances to be healed, if their other layers do too.

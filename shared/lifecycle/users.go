@@ -7,7 +7,7 @@ import (
 	"muster/shared/protocol"
 )
 
-// Profile is a person who may be given access to stacks.
+// Profile is a person who may be given access to stacks. PublicKey is as it was sent, with any blank lines and spaces.
 type Profile struct {
 	Stored
 	ARN            string `json:"arn"`

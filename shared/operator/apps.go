@@ -39,7 +39,7 @@ type DataSource struct {
 	DatabaseName string `json:",omitempty"`
 }
 
-// SslConfiguration is an app's certificate, in PEM. PrivateKey is a secret.
+// SslConfiguration is an app's certificate, in PEM. PrivateKey is a secret. Replies have no space around the other two.
 type SslConfiguration struct {
 	Certificate string `json:",omitempty"`
 	PrivateKey  string `json:",omitempty"`
@@ -130,6 +130,7 @@ const Unresolved = "cannot resolve the revision"
 type CancelDeploymentRequest struct{ DeploymentId string }
 
 // Source is where code lies. Password and SshKey are secrets. For s3, Username and Password are an access key.
+// An update keeps the fields that are left out, except that credentials never follow a Url to another server.
 type Source struct {
 	Type     string `json:",omitempty"`
 	Url      string `json:",omitempty"`

@@ -27,7 +27,7 @@ type RegisterRdsDbInstanceRequest struct {
 	UpdateRdsDbInstanceRequest
 }
 
-// UpdateRdsDbInstanceRequest changes the fields that it gives, and looks the address up again.
+// UpdateRdsDbInstanceRequest changes the fields that it gives. If it gives none, the address is looked up again.
 type UpdateRdsDbInstanceRequest struct {
 	RdsDbInstanceArn string
 	DbUser           string `json:",omitempty"`

@@ -1,7 +1,7 @@
 package operator
 
 // The types here are those of OpsWorks' fields for which the stack file has no name. They are stored
-// and returned as given, and ApplyStack leaves them alone. A field that is given replaces the stored one whole.
+// and returned as given, and ApplyStack leaves them alone. A field that is nil keeps its value, within a structure too.
 
 // KeptStackFields are a stack's. Only the first three have an effect, on CreateInstance.
 type KeptStackFields struct {
@@ -44,7 +44,7 @@ type KeptLayerFields struct {
 // CloudWatchLogsConfiguration lists the log files that OpsWorks shipped.
 type CloudWatchLogsConfiguration struct {
 	Enabled    *bool       `json:",omitempty"`
-	LogStreams []LogStream `json:",omitempty"`
+	LogStreams []LogStream `json:",omitzero"`
 }
 
 // LogStream is one such file.

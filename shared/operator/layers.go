@@ -20,6 +20,7 @@ type Layer struct {
 }
 
 // Recipes lists the recipes of each lifecycle event, as cookbook::recipe or cookbook.
+// In an update, a nil list stays and an empty one is cleared.
 type Recipes struct {
 	Setup     []string
 	Configure []string
@@ -35,7 +36,7 @@ type LifecycleEventConfiguration struct {
 
 // ShutdownEventConfiguration limits the Shutdown recipes.
 type ShutdownEventConfiguration struct {
-	// ExecutionTimeout is the stack file's shutdown-timeout, in seconds (120).
+	// ExecutionTimeout is the stack file's shutdown-timeout, in seconds (120). A 0 stands for that default.
 	ExecutionTimeout int `json:",omitempty"`
 	// DelayUntilElbConnectionsDrained is only kept: an instance always leaves its target groups first.
 	DelayUntilElbConnectionsDrained *bool `json:",omitempty"`

@@ -80,7 +80,7 @@ type UpdateInstanceRequest struct {
 	MachineFields
 	KeptInstanceFields
 
-	// Muster's own. Ec2 replaces all the inputs.
+	// Muster's own. Ec2 replaces all the inputs, but for user data that it leaves out.
 	Ec2 *machine.Spec `json:",omitempty"`
 	LocalConsent
 }

@@ -7,13 +7,13 @@ type DailyAutoScalingSchedule map[string]string
 
 // WeeklyAutoScalingSchedule says when a time-based instance runs.
 type WeeklyAutoScalingSchedule struct {
-	Monday    DailyAutoScalingSchedule `json:",omitempty"`
-	Tuesday   DailyAutoScalingSchedule `json:",omitempty"`
-	Wednesday DailyAutoScalingSchedule `json:",omitempty"`
-	Thursday  DailyAutoScalingSchedule `json:",omitempty"`
-	Friday    DailyAutoScalingSchedule `json:",omitempty"`
-	Saturday  DailyAutoScalingSchedule `json:",omitempty"`
-	Sunday    DailyAutoScalingSchedule `json:",omitempty"`
+	Monday    DailyAutoScalingSchedule `json:",omitzero"`
+	Tuesday   DailyAutoScalingSchedule `json:",omitzero"`
+	Wednesday DailyAutoScalingSchedule `json:",omitzero"`
+	Thursday  DailyAutoScalingSchedule `json:",omitzero"`
+	Friday    DailyAutoScalingSchedule `json:",omitzero"`
+	Saturday  DailyAutoScalingSchedule `json:",omitzero"`
+	Sunday    DailyAutoScalingSchedule `json:",omitzero"`
 }
 
 // Days is indexed by time.Weekday.
@@ -22,7 +22,7 @@ func (w *WeeklyAutoScalingSchedule) Days() [7]*DailyAutoScalingSchedule {
 }
 
 // TimeBasedAutoScalingConfiguration is an instance's schedule. As the request of
-// SetTimeBasedAutoScaling, it changes only the hours that it names.
+// SetTimeBasedAutoScaling, it changes only the hours that it names, and clears a day that is empty but not nil.
 type TimeBasedAutoScalingConfiguration struct {
 	InstanceId          string
 	AutoScalingSchedule WeeklyAutoScalingSchedule
@@ -76,7 +76,7 @@ type LoadBasedAutoScalingConfiguration struct {
 // DescribeLoadBasedAutoScalingRequest names layers.
 type DescribeLoadBasedAutoScalingRequest struct{ LayerIds []string }
 
-// DescribeLoadBasedAutoScalingResult has every value filled in.
+// DescribeLoadBasedAutoScalingResult has every value filled in, but for a memory or load threshold that was never set.
 type DescribeLoadBasedAutoScalingResult struct {
 	LoadBasedAutoScalingConfigurations []LoadBasedAutoScalingConfiguration
 }

@@ -32,7 +32,7 @@ type ConfigurationManager struct {
 	Version string `json:",omitempty"`
 }
 
-// Settings are Muster's own settings of a stack. One that is left out has its default.
+// Settings are Muster's own settings of a stack. One that is left out has its default, or in an update keeps its value.
 type Settings struct {
 	// HeartbeatSeconds is the stack file's settings.heartbeat (60).
 	HeartbeatSeconds int `json:",omitempty"`
@@ -77,7 +77,7 @@ type UpdateStackRequest struct {
 	AgentVersion         *string               `json:",omitempty"`
 	CustomJson           *string               `json:",omitempty"`
 	ConfigurationManager *ConfigurationManager `json:",omitempty"`
-	Settings             *Settings             `json:",omitempty"` // Muster's own; replaces them all
+	Settings             *Settings             `json:",omitempty"` // Muster's own
 	CookbooksFields
 }
 

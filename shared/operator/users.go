@@ -17,7 +17,7 @@ type UserProfile struct {
 type UserProfileRequest struct {
 	IamUserArn  string
 	SshUsername string `json:",omitempty"`
-	// SshPublicKey has one key a line. An empty text removes them.
+	// SshPublicKey has one key a line, and reads back as it was sent. An empty text removes them.
 	SshPublicKey        *string `json:",omitempty"`
 	AllowSelfManagement *bool   `json:",omitempty"`
 }
