@@ -32,19 +32,25 @@ func TestOpenTofu(t *testing.T) {
 		}
 		return strings.TrimSpace(string(out))
 	}
-	work := t.TempDir()
-	output("go", "build", "-buildvcs=false", "-o", work, "./cli/cmd/muster", "./agent/cmd/muster-agent")
+	bin := t.TempDir()
+	output("go", "build", "-buildvcs=false", "-o", bin, "./cli/cmd/muster", "./agent/cmd/muster-agent")
 	tofu, err := filepath.EvalSymlinks(output("tools/need", "tofu"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	home := filepath.Dir(filepath.Dir(tofu))
-	cmd := exec.CommandContext(t.Context(), filepath.Join(module, "tools/throwaway"), "--keep", work, "--show", module, "--show", home,
-		filepath.Join(module, "test/clients/testdata/tofu/run"), tofu, filepath.Join(home, "plugins"))
-	cmd.Dir = work
-	cmd.Env = []string{"PATH=" + work + ":" + os.Getenv("PATH"), "HOME=" + work, "MUSTER_RUBY=" + output("tools/need", "ruby"), "AWS_EC2_METADATA_DISABLED=true"}
-	out, err := cmd.CombinedOutput()
-	if t.Logf("%s", out); err != nil {
-		t.Fatal(err)
+	ruby := output("tools/need", "ruby")
+	for _, scenario := range []string{"life", "updates"} {
+		t.Run(scenario, func(t *testing.T) {
+			work := t.TempDir()
+			cmd := exec.CommandContext(t.Context(), filepath.Join(module, "tools/throwaway"), "--keep", work, "--show", bin, "--show", module, "--show", home,
+				filepath.Join(module, "test/clients/testdata/tofu/run"), tofu, filepath.Join(home, "plugins"), scenario)
+			cmd.Dir = work
+			cmd.Env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "HOME=" + work, "MUSTER_RUBY=" + ruby, "AWS_EC2_METADATA_DISABLED=true"}
+			out, err := cmd.CombinedOutput()
+			if t.Logf("%s", out); err != nil {
+				t.Fatal(err)
+			}
+		})
 	}
 }
