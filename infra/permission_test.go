@@ -128,6 +128,7 @@ LifecycleRole s3:GetObject <Bucket.Arn>/*
 LifecycleRole s3:PutObject <Bucket.Arn>/*
 RelayRole dynamodb:ListStreams *
 SweepRole s3:DeleteObject <Bucket.Arn>/*
+SweepRole s3:GetObject <Bucket.Arn>/agents/*
 SweepRole s3:PutObject <Bucket.Arn>/*
 Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*`)
 }
