@@ -56,7 +56,7 @@ linters:
         infra:
           files: ["${base-path}/infra/**", "!$test"]
           list-mode: lax
-          allow: [muster/infra, muster/events$, muster/shared/installation$, muster/shared/ports$, muster/shared/protocol$]
+          allow: [muster/infra, muster/events$, muster/shared/installation$, muster/shared/operator$, muster/shared/ports$, muster/shared/protocol$]
           deny:
             - {pkg: muster/, desc: infra imports only names and contracts}
             - {pkg: github.com/aws/aws-sdk-go-v2, desc: infra calls no AWS service}

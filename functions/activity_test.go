@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -40,15 +38,10 @@ func (w *world) activity(stackID string) []operator.Activity {
 	return ask[operator.DescribeActivityResult](w, "DescribeActivity", operator.DescribeActivityRequest{StackId: stackID}).Activity
 }
 
-// changingOperations reads the API's table of operations, which it does not export.
-func changingOperations(w *world) (names []string) {
-	source, err := os.ReadFile("api/operations.go")
-	w.must(err)
-	_, table, _ := strings.Cut(string(source), "var operations = ")
-	table, _, _ = strings.Cut(table, "\n}\n")
-	for _, m := range regexp.MustCompile(`"(\w+)":`).FindAllStringSubmatch(table, -1) {
-		if !operator.OnlyReads(m[1]) {
-			names = append(names, m[1])
+func changingOperations() (names []string) {
+	for _, o := range operator.Operations() {
+		if o.Level != operator.LevelShow {
+			names = append(names, o.Name)
 		}
 	}
 	return names
@@ -163,7 +156,7 @@ func TestEveryChangingOperationLeavesOneEntryOrIsExempt(t *testing.T) {
 	does("UpdateUserProfile", fields{"IamUserArn": ann, "SshUsername": "anna"}, "renamed the SSH user ann to anna")
 	does("DeleteUserProfile", fields{"IamUserArn": ann}, "removed the user anna")
 
-	all := changingOperations(w)
+	all := changingOperations()
 	for _, name := range all {
 		if slices.Contains(tested, name) == (withoutActivity[name] != "") {
 			t.Errorf("%s must either be tested here for its entry, or be in withoutActivity", name)

@@ -119,7 +119,7 @@ func TestARepeatedApplyFinishesWhatHadNoTime(t *testing.T) {
 	w.api.Now = func() time.Time {
 		mu.Lock()
 		defer mu.Unlock()
-		now = now.Add(100 * time.Millisecond)
+		now = now.Add(200 * time.Millisecond)
 		return now
 	}
 	first := ask[operator.ApplyStackResult](w, "ApplyStack", request)

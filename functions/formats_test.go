@@ -16,19 +16,19 @@ func TestBlobsAndSecretsOfANewerFormatAreRefusedByName(t *testing.T) {
 	newer := []byte(`{"format":9,"record":7,"peers":7,"nodes":7}`)
 	sha := records.Digest(newer)
 	for name, c := range map[string]struct {
-		change    func(*rules.Stack)
+		change    func(*rules.Stack, *rules.Configuration)
 		operation string
 	}{
-		"json/" + sha + ".json": {func(s *rules.Stack) { s.JSONSHA256 = sha }, "DescribeStacks"},
-		"apps/" + sha + ".json": {func(s *rules.Stack) { s.Apps = []rules.App{{ID: "a", SHA256: sha}} }, "ExportBlobs"},
-		"a stored secret":       {func(s *rules.Stack) { s.CookbooksSource.SealedPassword = newer }, "ExportRecords"},
+		"json/" + sha + ".json": {func(_ *rules.Stack, c *rules.Configuration) { c.JSONSHA256 = sha }, "DescribeStacks"},
+		"apps/" + sha + ".json": {func(s *rules.Stack, _ *rules.Configuration) { s.Apps = []rules.App{{ID: "a", SHA256: sha}} }, "ExportBlobs"},
+		"a stored secret":       {func(s *rules.Stack, _ *rules.Configuration) { s.CookbooksSource.SealedPassword = newer }, "ExportRecords"},
 	} {
 		w := newWorld(t).withKey()
 		before, err := w.db.Stack(t.Context(), w.stackID)
-		after := before
-		c.change(&after)
+		after, config := before, rules.Configuration{Chef: "12"}
+		c.change(&after, &config)
 		var tx records.Tx
-		tx.PutStack(before, after)
+		tx.PutConfiguredStack(before, after, config)
 		w.must(errors.Join(err, w.db.Blobs.Put(t.Context(), name, newer), w.db.Commit(t.Context(), &tx)))
 		w.refused(w.call(c.operation, operator.Empty{}), name+" has format 9, and this Muster reads up to format")
 	}

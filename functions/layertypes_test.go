@@ -1,6 +1,7 @@
 package functions_test
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -59,13 +60,10 @@ func TestBadTypesAndAttributesAreRefusedByName(t *testing.T) {
 func TestTheLayerAttributesOfFormat1AreKeptAndTheirPasswordsSealedAtTheNextWrite(t *testing.T) {
 	w := newWorld(t).withKey()
 	key := ports.Key{Partition: "stack#" + w.stackID, Sort: "stack"}
-	stored := func() string {
-		record, err := w.db.Store.Get(t.Context(), key)
-		w.must(err)
-		return string(record.Data)
-	}
-	old := strings.NewReplacer(`{"format":2`, `{"format":1`,
-		`"shortname":"web",`, `"shortname":"web","kept":{"Attributes":{"Jvm":"openjdk","MysqlRootPassword":"hunter2"}},`).Replace(stored())
+	old := fmt.Sprintf(`{"format":1,"record":{"id":%q,"name":"shop","region":"us-east-1","chef":"12","layers":[
+		{"id":%q,"name":"web","shortname":"web","kept":{"Attributes":{"Jvm":"openjdk","MysqlRootPassword":"hunter2"}}}]}}`, w.stackID, w.layers["web"])
+	first := ports.Key{Partition: key.Partition, Sort: "configuration#000000000001"}
+	w.must(w.db.Store.Commit(t.Context(), []ports.Write{{Key: first, Action: ports.Delete, Expect: ports.AnyVersion}}, nil))
 	w.must(w.db.Store.Commit(t.Context(), []ports.Write{{Key: key, Expect: ports.AnyVersion, Data: []byte(old)}}, nil))
 
 	want := map[string]string{"Jvm": "openjdk", "MysqlRootPassword": operator.Filtered}
@@ -77,7 +75,8 @@ func TestTheLayerAttributesOfFormat1AreKeptAndTheirPasswordsSealedAtTheNextWrite
 		changed.CustomJson = "{}"
 		ask[operator.ApplyStackResult](w, "ApplyStack", changed)
 	}
-	if now := stored(); strings.Contains(now, "hunter2") || !strings.Contains(now, "sealed_attributes") {
-		t.Errorf("the record is %s", now)
+	w.days(2)
+	if now := fmt.Sprint(w.stored()); strings.Contains(now, "hunter2") || !strings.Contains(now, "sealed_attributes") {
+		t.Errorf("the records are %s", now)
 	}
 }

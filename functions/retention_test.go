@@ -139,13 +139,13 @@ func TestAnIdleStackIsTheSameAfterAYearAsAfterTheRetention(t *testing.T) {
 	s.days(29, s.hosts...)
 	early := s.stored()
 	for key := range fresh {
-		if _, kept := early[key]; !kept && (!strings.HasPrefix(key, "blob:") || strings.HasPrefix(key, "blob:runs/")) {
+		if _, kept := early[key]; !kept && !strings.Contains(key, "/configuration#") && (!strings.HasPrefix(key, "blob:") || strings.HasPrefix(key, "blob:runs/")) {
 			t.Errorf("%s went before its time", key)
 		}
 	}
 	s.days(1+lag, s.hosts...)
 	s.holds(map[string]int{
-		"/history#": 2, "/command#": 2, "blob:runs/": 2, "deployment": 0, "activity#": 0, "tokens/": 0, "former#": 0, other: 0, gone.sig.InstanceID: 1,
+		"/configuration#": 1, "/history#": 2, "/command#": 2, "blob:runs/": 2, "deployment": 0, "activity#": 0, "tokens/": 0, "former#": 0, other: 0, gone.sig.InstanceID: 1,
 		"blob:nodes/": 2, "blob:peers/": 1, "blob:rosters/": 1, "blob:json/": 1, "blob:cookbooks/": 2, "blob:apps/": 2,
 	})
 	settled := s.stored()
@@ -298,7 +298,9 @@ func TestABlobThatIsNamedAgainOutlivesItsDeletion(t *testing.T) {
 			next.CookbooksSha256, next.CustomJson = w.upload("name 'shop'\nversion '2.0.0'"), ""
 			stack, err := w.db.Stack(t.Context(), w.stackID)
 			w.must(err)
-			texts, err := w.db.CustomJSON(t.Context(), stack.JSONSHA256)
+			config, err := w.db.Configuration(t.Context(), stack)
+			w.must(err)
+			texts, err := w.db.CustomJSON(t.Context(), config.JSONSHA256)
 			w.must(err)
 			ask[operator.ApplyStackResult](w, "ApplyStack", next)
 			w.days(1)
@@ -320,15 +322,15 @@ func TestABlobThatIsNamedAgainOutlivesItsDeletion(t *testing.T) {
 				t.Fatal("nothing was deleted")
 			}
 			if wantErr != nil { // the writers were told to try again, and now find the blobs gone
-				w.holds(map[string]int{old.CookbooksSha256: 0, stack.JSONSHA256: 0})
+				w.holds(map[string]int{old.CookbooksSha256: 0, config.JSONSHA256: 0})
 				w.refused(w.call("ApplyStack", old), "call CreateCookbooksUpload first")
 				w.upload("name 'shop'")
 			} else {
-				w.holds(map[string]int{old.CookbooksSha256: 2, stack.JSONSHA256: 1})
+				w.holds(map[string]int{old.CookbooksSha256: 2, config.JSONSHA256: 1})
 			}
 			ask[operator.ApplyStackResult](w, "ApplyStack", old)
 			w.days(lag)
-			w.holds(map[string]int{old.CookbooksSha256: 2, stack.JSONSHA256: 1, next.CookbooksSha256: 0})
+			w.holds(map[string]int{old.CookbooksSha256: 2, config.JSONSHA256: 1, next.CookbooksSha256: 0})
 		})
 	}
 }

@@ -4,21 +4,29 @@ import (
 	"strings"
 
 	"muster/shared/installation"
+	"muster/shared/operator"
 )
 
-// deployerOperations are what a deployer may do beyond reading. An operation that
-// is not listed, a new one included, is for admins unless its name begins with Describe.
-func deployerOperations() []string {
-	return []string{"CreateDeployment", "CancelDeployment", "AssignInstance", "UnassignInstance"}
+// operationsThat lists the operations that a policy names one by one.
+func operationsThat(match func(operator.Operation) bool) (names []string) {
+	for _, o := range operator.Operations() {
+		if match(o) {
+			names = append(names, o.Name)
+		}
+	}
+	return names
 }
 
 func (i *Installation) addOperators() {
 	const invoke = "execute-api:Invoke"
 	read := allow(invoke).onAny("Every operation whose name begins with Describe only reads.", i.operations("Describe*")...)
-	look := allow(invoke).on(i.operations("ListTags", "GetHostnameSuggestion")...)
+	look := allow(invoke).on(i.operations(operationsThat(func(o operator.Operation) bool {
+		return o.Level == operator.LevelShow && !strings.HasPrefix(o.Name, "Describe")
+	})...)...)
+	deploying := operationsThat(func(o operator.Operation) bool { return o.Is(operator.InDeployerPolicy) })
 	i.Viewer = i.newManagedPolicy("Viewer", "Read a Muster installation", read, look)
 	i.Deployer = i.newManagedPolicy("Deployer", "Read a Muster installation, run commands and assign hosts",
-		read, look, allow(invoke).on(i.operations(deployerOperations()...)...))
+		read, look, allow(invoke).on(i.operations(deploying...)...))
 	i.Admin = i.newManagedPolicy("Admin", "Do everything in a Muster installation",
 		allow(invoke).onAny("An admin may call every operation of this one API.", i.operations("*")...))
 }

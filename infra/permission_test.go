@@ -1,19 +1,13 @@
 package infra
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
-	"muster/functions/api"
 	"muster/shared/installation"
-	"muster/shared/operator"
-	"muster/shared/records"
-	"muster/test/memory"
 )
 
 // grants lists all that roles and managed policies allow, as "holder action resource".
@@ -146,15 +140,6 @@ Deployer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/UnassignIn
 Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/Describe*
 Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/GetHostnameSuggestion
 Viewer execute-api:Invoke execute-api:<GatewayApi>/$default/POST/v1/ListTags`)
-}
-
-func TestTheDeployersOperationsExist(t *testing.T) {
-	for _, name := range deployerOperations() {
-		reply := api.Handler{DB: records.DB{Store: memory.NewStore(nil)}, Now: time.Now}.Serve(t.Context(), api.Request{Method: http.MethodPost, Path: api.OperatorPath + name, Caller: "test", Body: []byte("{")})
-		if !strings.Contains(string(reply.Body), string(operator.ValidationException)) {
-			t.Errorf("%s did not read its request: %s", name, reply.Body)
-		}
-	}
 }
 
 func TestOnlyTheDoorbellRunsAndOnlyHostsRolesArePassed(t *testing.T) {

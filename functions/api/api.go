@@ -1,6 +1,6 @@
-// Package api answers operators and agents. It checks each request against the
-// present records and commits the step that accepts it; the lifecycle function
-// makes every later move.
+// Package api routes each request to the operators' side or the agents', and turns the outcome into an HTTP reply.
+// Those check a request against the present records and commit the step that accepts it; the lifecycle
+// function makes every later move.
 package api
 
 import (
@@ -13,7 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"muster/shared/lifecycle"
+	"muster/functions/api/internal/agents"
+	"muster/functions/api/internal/operators"
+	"muster/functions/api/internal/refuse"
 	"muster/shared/operator"
 	"muster/shared/ports"
 	"muster/shared/protocol"
@@ -41,7 +43,7 @@ type Handler struct {
 	// CAFingerprint goes into join tokens, where the server has its own CA.
 	CAFingerprint string
 	// Bell serves long polls. It is nil where the doorbell reaches hosts by itself.
-	Bell Bell
+	Bell agents.Bell
 	// Fleet enrols hosts for such a doorbell, and is nil where there is none.
 	Fleet ports.Fleet
 	// Databases is nil where there is no RDS to ask.
@@ -50,12 +52,6 @@ type Handler struct {
 	Machines ports.Machines
 	// LocalMachines says that machines are processes on this host, and that each request must agree to start one.
 	LocalMachines bool
-}
-
-// Bell lets an agent wait for its doorbell.
-type Bell interface {
-	Mark(instanceID string) string
-	Wait(ctx context.Context, instanceID, mark string) (rung bool)
 }
 
 // Request is a call, as the platform's front door hands it over.
@@ -92,14 +88,41 @@ func (h Handler) Serve(ctx context.Context, r Request) Response {
 	if file, ok := strings.CutPrefix(r.Path, operator.InstallPath); ok && r.Method == http.MethodGet {
 		return h.serveAgentFile(ctx, file)
 	}
-	result, err := h.serveAgent(ctx, r)
+	result, err := h.agents().Serve(ctx, agents.Request{Method: r.Method, Path: r.Path, Signature: r.Signature, Body: r.Body})
 	if err != nil {
 		return agentFailure(ctx, r.Path, err)
 	}
-	if p, ok := result.(poll); ok {
-		return Response{Later: p.wait}
+	if p, ok := result.(agents.Poll); ok {
+		return Response{Later: func(ctx context.Context) Response { return reply(http.StatusOK, p.Wait(ctx)) }}
 	}
 	return reply(http.StatusOK, result)
+}
+
+func (h Handler) serveOperator(ctx context.Context, name string, r Request) (result any, err error) {
+	switch {
+	case len(r.Body) > MaxRequestBytes:
+		return nil, refuse.Invalid("the request is larger than the limit of %d MiB; move bulky data into a cookbook, or split the stack", MaxRequestBytes>>20)
+	case r.Caller == "":
+		return nil, &operator.Error{Type: operator.UnrecognizedClient, Message: "the request is not signed by an operator"}
+	case r.Method == http.MethodPost:
+		result, err = h.operators().Serve(ctx, operators.Request{Operation: name, Caller: r.Caller, Invocation: r.Invocation, Body: r.Body})
+		if !errors.Is(err, operators.ErrUnknown) {
+			return result, err
+		}
+	}
+	return nil, &operator.Error{Type: operator.UnknownOperationException, Message: fmt.Sprintf("Muster does not support %s %.80s", r.Method, r.Path)}
+}
+
+func (h Handler) operators() operators.Service {
+	return operators.Service{
+		DB: h.DB, Now: h.Now, Secrets: h.Secrets, Backlogs: h.Backlogs, SweepInterval: h.SweepInterval,
+		Region: h.Region, Account: h.Account, Origin: h.Origin, CAFingerprint: h.CAFingerprint, LongPolls: h.Bell != nil,
+		Fleet: h.Fleet, Databases: h.Databases, Machines: h.Machines, LocalMachines: h.LocalMachines,
+	}
+}
+
+func (h Handler) agents() agents.Service {
+	return agents.Service{DB: h.DB, Now: h.Now, Secrets: h.Secrets, Account: h.Account, Bell: h.Bell, Fleet: h.Fleet}
 }
 
 func reply(status int, body any) Response {
@@ -110,76 +133,15 @@ func reply(status int, body any) Response {
 	return Response{Status: status, Body: data}
 }
 
-const (
-	busyMessage  = "Muster is busy with other changes to the same records; try again"
-	faultMessage = "Muster could not complete the request; the control plane's log says why"
-)
-
-func fault(err error) string {
-	if ports.IsFull(err) {
-		return ports.FullMessage
-	}
-	if errors.Is(err, ports.ErrDamaged) {
-		return "Something that Muster stored is damaged; `muster doctor` says what, and how to mend it"
-	}
-	return faultMessage
-}
-
-func operatorFailure(ctx context.Context, operation string, err error) Response {
-	var refusal lifecycle.Refusal
-	var refused *operator.Error
+// serveAgentFile redirects anyone to an agent's binary, which is too large for a Lambda's reply and holds no secret.
+func (h Handler) serveAgentFile(ctx context.Context, file string) Response {
+	url, err := h.agents().AgentURL(ctx, file)
 	switch {
-	case errors.As(err, &refused) && refused.Type == operator.UnrecognizedClient:
-		return reply(http.StatusForbidden, refused)
-	case errors.As(err, &refused) && refused.Type == operator.ThrottlingException:
-		return reply(http.StatusTooManyRequests, refused)
-	case errors.As(err, &refused):
-		return reply(http.StatusBadRequest, refused)
-	case errors.As(err, &refusal), errors.Is(err, ports.ErrNewerFormat):
-		return reply(http.StatusBadRequest, operator.Error{Type: operator.ValidationException, Message: err.Error()})
-	case errors.Is(err, ports.ErrConflict):
-		return reply(http.StatusTooManyRequests, operator.Error{Type: operator.ThrottlingException, Message: busyMessage})
-	case errors.Is(err, ports.ErrTooManyWrites):
-		return reply(http.StatusBadRequest, invalid("This changes more layers and apps than one request can, so nothing changed. Apply half of the changes first."))
+	case errors.Is(err, ports.ErrNotFound):
+		return reply(http.StatusNotFound, protocol.Error{Code: protocol.CodeInvalid, Message: "this installation has no such agent; get a new line from `muster token install`"})
+	case err != nil:
+		slog.ErrorContext(ctx, "finding an agent's binary failed", "error", err)
+		return reply(http.StatusInternalServerError, protocol.Error{Code: protocol.CodeUnavailable, Message: faultMessage})
 	}
-	slog.ErrorContext(ctx, "an operation failed", "operation", operation, "error", err)
-	return reply(http.StatusInternalServerError, operator.Error{Type: operator.InternalFailure, Message: fault(err)})
-}
-
-func agentFailure(ctx context.Context, path string, err error) Response {
-	var refused *protocol.Error
-	switch {
-	case errors.Is(err, ports.ErrConflict):
-		return reply(http.StatusTooManyRequests, protocol.Error{Code: protocol.CodeUnavailable, Message: busyMessage})
-	case errors.Is(err, records.ErrRestoring), errors.Is(err, ports.ErrNewerFormat):
-		return reply(http.StatusServiceUnavailable, protocol.Error{Code: protocol.CodeUnavailable, Message: err.Error()})
-	case !errors.As(err, &refused):
-		slog.ErrorContext(ctx, "an agent's request failed", "path", path, "error", err)
-		return reply(http.StatusInternalServerError, protocol.Error{Code: protocol.CodeUnavailable, Message: fault(err)})
-	case refused.Code == protocol.CodeInvalid:
-		return reply(http.StatusBadRequest, refused)
-	case refused.Code == protocol.CodeHostnameTaken, refused.Code == protocol.CodeCommandGone:
-		return reply(http.StatusConflict, refused)
-	}
-	return reply(http.StatusForbidden, refused)
-}
-
-func invalid(format string, args ...any) error {
-	return &operator.Error{Type: operator.ValidationException, Message: fmt.Sprintf(format, args...)}
-}
-
-func notFound(format string, args ...any) error {
-	return &operator.Error{Type: operator.ResourceNotFoundException, Message: fmt.Sprintf(format, args...)}
-}
-
-// missing turns a store's "not found" into OpsWorks' words for it.
-func missing(err error, kind, id string) error {
-	if errors.Is(err, ports.ErrNotFound) {
-		return notFound("Unable to find %s with ID %.80s", kind, id)
-	}
-	return err
-}
-
-func deny(code, format string, args ...any) error {
-	return &protocol.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	return Response{Status: http.StatusFound, Headers: map[string]string{"Location": url, "Cache-Control": "no-store"}}
 }

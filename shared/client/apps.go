@@ -8,12 +8,12 @@ import (
 
 // DescribeApps lists apps.
 func (c *Client) DescribeApps(ctx context.Context, req operator.DescribeAppsRequest) ([]operator.App, error) {
-	result, err := call[operator.DescribeAppsResult](ctx, c, reads, "DescribeApps", req)
+	result, err := call(ctx, c, operator.DescribeApps, req)
 	return result.Apps, err
 }
 
 // CancelDeployment halts an app's deployment.
 func (c *Client) CancelDeployment(ctx context.Context, req operator.CancelDeploymentRequest) error {
-	_, err := call[operator.Empty](ctx, c, changes, "CancelDeployment", req)
+	_, err := call(ctx, c, operator.CancelDeployment, req)
 	return err
 }

@@ -25,9 +25,9 @@ func patiently(try func() error) (err error) {
 	return err
 }
 
-func callPatiently[Result any](ctx context.Context, c *Client, operation string, request any) (result Result, err error) {
+func callPatiently[Request, Result any](ctx context.Context, c *Client, o operator.Typed[Request, Result], request Request) (result Result, err error) {
 	err = patiently(func() (err error) {
-		result, err = call[Result](ctx, c, reads, operation, request)
+		result, err = call(ctx, c, o, request)
 		return err
 	})
 	return result, err
@@ -35,22 +35,24 @@ func callPatiently[Result any](ctx context.Context, c *Client, operation string,
 
 // ExportRecords fetches a page of a backup.
 func (c *Client) ExportRecords(ctx context.Context, req operator.ExportRequest) (operator.ExportRecordsResult, error) {
-	return callPatiently[operator.ExportRecordsResult](ctx, c, "ExportRecords", req)
+	return callPatiently(ctx, c, operator.ExportRecords, req)
 }
 
 // ExportBlobs lists a page of a backup's blobs.
 func (c *Client) ExportBlobs(ctx context.Context, req operator.ExportRequest) (operator.ExportBlobsResult, error) {
-	return callPatiently[operator.ExportBlobsResult](ctx, c, "ExportBlobs", req)
+	return callPatiently(ctx, c, operator.ExportBlobs, req)
 }
 
 // BeginRestore closes an empty installation for a restore.
 func (c *Client) BeginRestore(ctx context.Context, req operator.BeginRestoreRequest) (operator.BeginRestoreResult, error) {
-	return call[operator.BeginRestoreResult](ctx, c, reads, "BeginRestore", req)
+	return call(ctx, c, operator.BeginRestore, req)
 }
 
 // RestoreStep calls one of the operations that take an operator.RestoreRequest.
 func (c *Client) RestoreStep(ctx context.Context, operation string, req operator.RestoreRequest) (operator.RestoreResult, error) {
-	return callPatiently[operator.RestoreResult](ctx, c, operation, req)
+	step := operator.ImportRecords // all the steps have its types and traits
+	step.Name = operation
+	return callPatiently(ctx, c, step, req)
 }
 
 // FetchBlob streams a blob into a file at an offset, and returns its SHA-256.

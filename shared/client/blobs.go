@@ -38,7 +38,7 @@ func (c *Client) Download(ctx context.Context, blob operator.Blob) (content []by
 func (c *Client) UploadCookbooks(ctx context.Context, archive []byte) error {
 	request := operator.CreateCookbooksUploadRequest{Sha256: Digest(archive), Size: int64(len(archive))}
 	// A blob is named by its content, so both steps can be repeated.
-	upload, err := call[operator.CreateCookbooksUploadResult](ctx, c, reads, "CreateCookbooksUpload", request)
+	upload, err := call(ctx, c, operator.CreateCookbooksUpload, request)
 	if err != nil || upload.Url == "" {
 		return err
 	}
@@ -94,7 +94,7 @@ type LogReader struct {
 func (r *LogReader) Copy(ctx context.Context, w io.Writer) (complete bool, err error) {
 	for {
 		request := operator.DescribeCommandLogRequest{CommandId: r.CommandID, Offset: r.offset, TailBytes: r.TailBytes}
-		log, err := call[operator.DescribeCommandLogResult](ctx, r.Client, reads, "DescribeCommandLog", request)
+		log, err := call(ctx, r.Client, operator.DescribeCommandLog, request)
 		if err != nil {
 			return false, err
 		}
@@ -154,7 +154,7 @@ func (c *Client) ReadLog(ctx context.Context, commandID string, from, most int64
 	}
 	var text bytes.Buffer
 	for part := (LogPart{From: from, To: from}); ; request.Offset, request.TailBytes = part.To, 0 {
-		log, err := call[operator.DescribeCommandLogResult](ctx, c, reads, "DescribeCommandLog", request)
+		log, err := call(ctx, c, operator.DescribeCommandLog, request)
 		if err != nil {
 			return part, err
 		}
@@ -189,7 +189,7 @@ func (c *Client) ReadLog(ctx context.Context, commandID string, from, most int64
 
 // DescribeReport fetches a command's protocol.Report.
 func (c *Client) DescribeReport(ctx context.Context, commandID string) ([]byte, error) {
-	log, err := call[operator.DescribeCommandLogResult](ctx, c, reads, "DescribeCommandLog", operator.DescribeCommandLogRequest{CommandId: commandID, TailBytes: 1})
+	log, err := call(ctx, c, operator.DescribeCommandLog, operator.DescribeCommandLogRequest{CommandId: commandID, TailBytes: 1})
 	if err != nil {
 		return nil, err
 	}

@@ -95,7 +95,17 @@ func (c *Client) retry(ctx context.Context, e effect, try func() error) error {
 	}
 }
 
-func call[Result any](ctx context.Context, c *Client, e effect, operation string, request any) (Result, error) {
+// call sends an operation, and sends it again after a fault if the table allows that.
+func call[Request, Result any](ctx context.Context, c *Client, o operator.Typed[Request, Result], request Request) (Result, error) {
+	return callOrRehearse(ctx, c, o, request, false)
+}
+
+// callOrRehearse is call for a request that may be a dry run, which is always safe to send again.
+func callOrRehearse[Request, Result any](ctx context.Context, c *Client, o operator.Typed[Request, Result], request Request, dryRun bool) (Result, error) {
+	return send[Result](ctx, c, effect(!dryRun && !o.Is(operator.Repeatable)), o.Name, request)
+}
+
+func send[Result any](ctx context.Context, c *Client, e effect, operation string, request any) (Result, error) {
 	var result Result
 	body, err := json.Marshal(request)
 	if err != nil {

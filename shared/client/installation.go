@@ -9,41 +9,41 @@ import (
 
 // DescribeInstallation has the control plane check itself.
 func (c *Client) DescribeInstallation(ctx context.Context) (operator.DescribeInstallationResult, error) {
-	return call[operator.DescribeInstallationResult](ctx, c, reads, "DescribeInstallation", operator.Empty{})
+	return call(ctx, c, operator.DescribeInstallation, operator.Empty{})
 }
 
 // DescribeDamage lists what the server has lost of a stack, from all pages.
 func (c *Client) DescribeDamage(ctx context.Context, req operator.DescribeDamageRequest) ([]operator.Damage, error) {
 	return collect(&req.Page, func() ([]operator.Damage, string, error) {
-		page, err := call[operator.DescribeDamageResult](ctx, c, reads, "DescribeDamage", req)
+		page, err := call(ctx, c, operator.DescribeDamage, req)
 		return page.Damage, page.NextToken, err
 	})
 }
 
 // DescribeDeadLetters lists dead letters.
 func (c *Client) DescribeDeadLetters(ctx context.Context, req operator.DeadLettersRequest) (operator.DeadLettersResult, error) {
-	return call[operator.DeadLettersResult](ctx, c, reads, "DescribeDeadLetters", req)
+	return call(ctx, c, operator.DescribeDeadLetters, req)
 }
 
 // RedriveDeadLetters sends dead letters again.
 func (c *Client) RedriveDeadLetters(ctx context.Context, req operator.DeadLettersRequest) (operator.DeadLettersResult, error) {
-	return call[operator.DeadLettersResult](ctx, c, changes, "RedriveDeadLetters", req)
+	return call(ctx, c, operator.RedriveDeadLetters, req)
 }
 
 // DeleteDeadLetters discards dead letters.
 func (c *Client) DeleteDeadLetters(ctx context.Context, req operator.DeadLettersRequest) (operator.DeadLettersResult, error) {
-	return call[operator.DeadLettersResult](ctx, c, changes, "DeleteDeadLetters", req)
+	return call(ctx, c, operator.DeleteDeadLetters, req)
 }
 
 // DeleteStack deletes a stack that has no layers and no instances.
 func (c *Client) DeleteStack(ctx context.Context, req operator.DeleteStackRequest) error {
-	_, err := call[operator.Empty](ctx, c, changes, "DeleteStack", req)
+	_, err := call(ctx, c, operator.DeleteStack, req)
 	return err
 }
 
 // May reports whether the caller is allowed an operation. It sends a request that every operation refuses.
 func (c *Client) May(ctx context.Context, operation string) (bool, error) {
-	_, err := call[operator.Empty](ctx, c, reads, operation, map[string]bool{"PermissionCheck": true})
+	_, err := send[operator.Empty](ctx, c, reads, operation, map[string]bool{"PermissionCheck": true})
 	switch {
 	case IsRefusal(err, operator.AccessDenied):
 		return false, nil

@@ -66,6 +66,7 @@ type Command struct {
 	AcknowledgedAt  time.Time `json:"acknowledged_at,omitzero"`
 	TimeoutSeconds  int       `json:"timeout_seconds,omitempty"`
 	TimeoutSetting  string    `json:"timeout_setting,omitempty"`
+	Configuration   int64     `json:"configuration,omitempty"`
 	CookbooksSHA256 string    `json:"cookbooks_sha256,omitempty"`
 	Roster          int64     `json:"roster,omitempty"`
 	RosterSHA256    string    `json:"roster_sha256,omitempty"`
@@ -119,17 +120,17 @@ func (i Instance) Next(queue []Command) (Command, bool) {
 }
 
 // Acknowledge records that the agent starts a command, and pins what it will run:
-// the run list, the cookbooks and the newest roster.
-func Acknowledge(i Instance, c Command, s Stack, w Watch, now time.Time) (Command, events.Event) {
-	c.AcknowledgedAt = now
+// the configuration, its run list and the newest roster.
+func Acknowledge(i Instance, c Command, s Stack, config Configuration, w Watch, now time.Time) (Command, events.Event) {
+	c.AcknowledgedAt, c.Configuration = now, config.Number
 	c.TimeoutSeconds, c.TimeoutSetting = s.timeout(i, c.Type)
 	c.Roster, c.RosterSHA256 = w.Number, w.RosterSHA256
 	c.Users = s.usersRevision()
 	if c.Type == protocol.SyncUsers && c.Reissues == 0 {
 		c.Cause, c.By = s.Access.Cause, s.Access.By
 	}
-	if c.Recipes = s.runList(i, c.Order); len(c.Recipes) > 0 {
-		c.CookbooksSHA256 = s.CookbooksSHA256
+	if c.Recipes = config.RunList(i.LayerIDs, c.Order); len(c.Recipes) > 0 {
+		c.CookbooksSHA256 = config.CookbooksSHA256
 	}
 	if c.Type == protocol.Configure && c.DeploymentID == "" && c.Reissues == 0 {
 		c.Cause = w.cause()

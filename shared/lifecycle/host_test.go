@@ -24,14 +24,16 @@ type host struct {
 }
 
 func testStack() Stack {
-	return Stack{ID: "s", Name: "shop", CookbooksSHA256: "digest", Layers: []Layer{
-		{ID: "w", Shortname: "web", Recipes: Recipes{
-			Setup: []string{"web::setup"}, Deploy: []string{"web::deploy"},
-			Configure: []string{"web::configure"}, Shutdown: []string{"web::shutdown"},
-		}},
-		{ID: "d", Shortname: "db", ShutdownSeconds: 600, Recipes: Recipes{Setup: []string{"db::setup"}, Deploy: []string{"db::deploy"}}},
-	}}
+	return Stack{ID: "s", Name: "shop", Layers: []Layer{{ID: "w", Shortname: "web"}, {ID: "d", Shortname: "db", ShutdownSeconds: 600}}}
 }
+
+var testConfiguration = Configuration{Number: 1, CookbooksSHA256: "digest", Layers: map[string]LayerConfiguration{
+	"w": {Recipes: Recipes{
+		Setup: []string{"web::setup"}, Deploy: []string{"web::deploy"},
+		Configure: []string{"web::configure"}, Shutdown: []string{"web::shutdown"},
+	}},
+	"d": {Recipes: Recipes{Setup: []string{"db::setup"}, Deploy: []string{"db::deploy"}}},
+}}
 
 // hostIn walks a new instance to a status, by the ordinary way there.
 func hostIn(t *testing.T, status Status) *host {
@@ -132,7 +134,7 @@ func (h *host) next() Command {
 
 func (h *host) acknowledge() Command {
 	h.t.Helper()
-	c, _ := Acknowledge(h.instance, h.next(), h.stack, h.watch, h.now)
+	c, _ := Acknowledge(h.instance, h.next(), h.stack, testConfiguration, h.watch, h.now)
 	h.commands[c.ID], h.seen = c, h.now
 	return c
 }

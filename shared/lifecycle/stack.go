@@ -8,13 +8,12 @@ import (
 	"muster/shared/protocol"
 )
 
-// Stack holds all that an operator declares, so that one write changes it whole.
+// Stack holds what an operator declares and what takes effect at once. What hosts run is in its Configuration.
 type Stack struct {
 	Stored
 	ID        string    `json:"id"`
 	Name      string    `json:"name"`
 	Region    string    `json:"region"`
-	Chef      string    `json:"chef"`
 	CreatedAt time.Time `json:"created_at"`
 	Settings  Settings  `json:"settings"`
 	Layers    []Layer   `json:"layers,omitempty"`
@@ -22,10 +21,12 @@ type Stack struct {
 	Access    Access    `json:"access,omitzero"`
 	Agent     AgentPin  `json:"agent,omitzero"`
 
-	CookbooksSHA256 string          `json:"cookbooks_sha256,omitempty"`
 	CookbooksSource CookbooksSource `json:"cookbooks_source,omitzero"`
-	// JSONSHA256 names the blob that has the stack's and its layers' custom JSON.
-	JSONSHA256 string `json:"json_sha256,omitempty"`
+	// ConfigurationNumber names the current Configuration.
+	ConfigurationNumber int64 `json:"configuration,omitempty"`
+	// Migrated is the current Configuration of a stack from format 1, which had no record for one.
+	// It gets its own record when the next one is saved.
+	Migrated *Configuration `json:"migrated,omitempty"`
 
 	Kept Kept              `json:"kept,omitempty"`
 	Tags map[string]string `json:"tags,omitempty"`
@@ -35,22 +36,12 @@ type Stack struct {
 	FencedUntil time.Time `json:"fenced_until,omitzero"`
 }
 
-// Layer is a role that instances are assigned to.
+// Layer is a role that instances are assigned to. Its recipes and packages are in a LayerConfiguration.
 type Layer struct {
 	ID        string    `json:"id"`
 	Name      string    `json:"name"`
 	Shortname string    `json:"shortname"`
 	CreatedAt time.Time `json:"created_at"`
-	// Type is one of OpsWorks' built-in layer types, or empty for a custom layer.
-	Type string `json:"type,omitempty"`
-	// BuiltIn has the type's own recipes if the stack's cookbooks have them, and is otherwise empty.
-	BuiltIn Recipes `json:"built_in,omitzero"`
-	// Attributes are by the API's names. A password has a placeholder here, and its value in SealedAttributes.
-	Attributes       map[string]string `json:"attributes,omitempty"`
-	SealedAttributes []byte            `json:"sealed_attributes,omitempty"`
-
-	Recipes  Recipes  `json:"recipes"`
-	Packages []string `json:"packages,omitempty"`
 	// ShutdownSeconds is 0 for the default.
 	ShutdownSeconds int `json:"shutdown_seconds,omitempty"`
 	// ShutdownAsGiven makes replies show a ShutdownSeconds of 0 as 0, and not as the default that it stands for.
@@ -64,23 +55,6 @@ type Layer struct {
 	Kept Kept              `json:"kept,omitempty"`
 	Tags map[string]string `json:"tags,omitempty"`
 }
-
-// Recipes lists a layer's recipes for each lifecycle event.
-type Recipes struct {
-	Setup     []string `json:"setup,omitempty"`
-	Configure []string `json:"configure,omitempty"`
-	Deploy    []string `json:"deploy,omitempty"`
-	Undeploy  []string `json:"undeploy,omitempty"`
-	Shutdown  []string `json:"shutdown,omitempty"`
-}
-
-// All lists the recipes of every event, in the order of the events.
-func (r Recipes) All() []string {
-	return slices.Concat(r.Setup, r.Configure, r.Deploy, r.Undeploy, r.Shutdown)
-}
-
-// Deploys reports whether the layer has Deploy recipes.
-func (l Layer) Deploys() bool { return len(l.BuiltIn.Deploy)+len(l.Recipes.Deploy) > 0 }
 
 const defaultShutdownSeconds = 120
 
@@ -147,47 +121,6 @@ func (s Stack) layersOf(i Instance) []Layer {
 		}
 	}
 	return layers
-}
-
-// RunList is the recipes of an event for an instance in these layers.
-func (s Stack) RunList(layerIDs []string, event protocol.CommandType) []string {
-	return s.runList(Instance{LayerIDs: layerIDs}, Order{Type: event})
-}
-
-// runList is the recipes that an order runs on an instance, each once. In each event, the built-in ones come first.
-func (s Stack) runList(i Instance, o Order) []string {
-	var list []string
-	add := func(recipes []string) {
-		for _, recipe := range recipes {
-			if !slices.Contains(list, recipe) {
-				list = append(list, recipe)
-			}
-		}
-	}
-	event := func(recipes func(Recipes) []string) {
-		for _, layer := range s.layersOf(i) {
-			add(recipes(layer.BuiltIn))
-		}
-		for _, layer := range s.layersOf(i) {
-			add(recipes(layer.Recipes))
-		}
-	}
-	switch o.Type {
-	case protocol.Setup:
-		event(func(r Recipes) []string { return r.Setup })
-		event(func(r Recipes) []string { return r.Deploy })
-	case protocol.Configure:
-		event(func(r Recipes) []string { return r.Configure })
-	case protocol.Deploy:
-		event(func(r Recipes) []string { return r.Deploy })
-	case protocol.Undeploy:
-		event(func(r Recipes) []string { return r.Undeploy })
-	case protocol.Shutdown:
-		event(func(r Recipes) []string { return r.Shutdown })
-	case protocol.ExecuteRecipes:
-		add(o.Recipes)
-	}
-	return list
 }
 
 // timeout is how long an order may run, and the setting that says so. Of several

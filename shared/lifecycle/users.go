@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"muster/shared/protocol"
@@ -92,4 +93,15 @@ func (a *advance) usersSynced(c Command, failure *protocol.Failure) {
 	default:
 		i.UsersTried, i.UsersFailure = c.Users, describe(failure)
 	}
+}
+
+// KeysForHosts is the profile's keys without the blank lines and the spaces that they were sent with.
+func (p Profile) KeysForHosts() string {
+	var keys []string
+	for line := range strings.Lines(p.PublicKey) {
+		if line = strings.TrimSpace(line); line != "" {
+			keys = append(keys, line)
+		}
+	}
+	return strings.Join(keys, "\n")
 }

@@ -139,3 +139,17 @@ type Source struct {
 	Password string `json:",omitempty"`
 	SshKey   string `json:",omitempty"`
 }
+
+// Secrets finds the app's secrets, by their names in the stack file.
+func (app *App) Secrets() map[string]*string {
+	places := map[string]*string{
+		"source.password": &app.AppSource.Password, "source.ssh-key": &app.AppSource.SshKey,
+		"ssl.private-key": &app.SslConfiguration.PrivateKey,
+	}
+	for n := range app.Environment {
+		if v := &app.Environment[n]; v.Secure {
+			places["secure-environment."+v.Key] = &v.Value
+		}
+	}
+	return places
+}

@@ -17,23 +17,20 @@ const (
 
 // OpsWorksOperations has every operation that OpsWorks Stacks had. It must not be changed.
 var OpsWorksOperations = byName(map[Support]string{
-	Supported: `CreateStack CloneStack UpdateStack DeleteStack DescribeStacks DescribeStackSummary StartStack StopStack
-		DescribeStackProvisioningParameters
-		CreateLayer UpdateLayer DeleteLayer DescribeLayers GetHostnameSuggestion
-		CreateInstance UpdateInstance DeleteInstance DescribeInstances StartInstance StopInstance RebootInstance
-		AssignInstance UnassignInstance DeregisterInstance
-		CreateApp UpdateApp DeleteApp DescribeApps CreateDeployment DescribeDeployments DescribeCommands
-		SetTimeBasedAutoScaling DescribeTimeBasedAutoScaling SetLoadBasedAutoScaling DescribeLoadBasedAutoScaling
-		CreateUserProfile UpdateUserProfile DeleteUserProfile DescribeUserProfiles DescribeMyUserProfile UpdateMyUserProfile
-		SetPermission DescribePermissions
-		TagResource UntagResource ListTags
-		DescribeOperatingSystems DescribeAgentVersions DescribeServiceErrors
-		RegisterRdsDbInstance UpdateRdsDbInstance DeregisterRdsDbInstance DescribeRdsDbInstances`,
 	AlwaysEmpty: `DescribeEcsClusters DescribeElasticIps DescribeElasticLoadBalancers DescribeRaidArrays DescribeVolumes`,
 	Refused: `RegisterInstance GrantAccess RegisterEcsCluster DeregisterEcsCluster AttachElasticLoadBalancer DetachElasticLoadBalancer
 		RegisterElasticIp UpdateElasticIp DeregisterElasticIp AssociateElasticIp DisassociateElasticIp
 		RegisterVolume UpdateVolume DeregisterVolume AssignVolume UnassignVolume`,
 })
+
+// The table of operations is whole only once all package variables are set, so its rows are added here.
+func init() {
+	for _, o := range operations {
+		if o.Is(InOpsWorks) {
+			OpsWorksOperations[o.Name] = Supported
+		}
+	}
+}
 
 func byName(lists map[Support]string) map[string]Support {
 	all := map[string]Support{}

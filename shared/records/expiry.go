@@ -85,8 +85,7 @@ func (j *judge) over(ctx context.Context, id string) (bool, error) {
 }
 
 // expire adds a record's deletion to a commit, if it has expired. A kind that is not named here never does.
-func (j *judge) expire(ctx context.Context, tx *Tx, k kind, owner string, r ports.Record) (err error) {
-	var expired bool
+func (j *judge) expire(ctx context.Context, tx *Tx, k kind, owner string, r ports.Record) (expired bool, err error) {
 	switch k {
 	case aChange:
 		expired, err = judged(r, func(c lifecycle.StatusChange) (bool, error) { return j.changeExpired(ctx, owner, c) })
@@ -102,6 +101,8 @@ func (j *judge) expire(ctx context.Context, tx *Tx, k kind, owner string, r port
 			}
 			return past, err
 		})
+	case aConfiguration:
+		expired, err = judged(r, func(c lifecycle.Configuration) (bool, error) { return j.configurationExpired(ctx, c) })
 	case aTarget:
 		expired, err = j.over(ctx, owner)
 	case anActivity:
@@ -131,7 +132,7 @@ func (j *judge) expire(ctx context.Context, tx *Tx, k kind, owner string, r port
 	if expired && err == nil {
 		tx.delete(r.Key, r.Version)
 	}
-	return err
+	return expired, err
 }
 
 func judged[T any](r ports.Record, expired func(T) (bool, error)) (bool, error) {

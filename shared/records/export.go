@@ -123,12 +123,15 @@ func recrypt(ctx context.Context, k kind, r ports.Record, crypt Crypt) ([]byte, 
 	switch k {
 	case aStack:
 		return rewrite(r, func(s *lifecycle.Stack) error {
-			secrets := []*[]byte{&s.CookbooksSource.SealedPassword, &s.CookbooksSource.SealedSSHKey}
-			for n := range s.Layers {
-				secrets = append(secrets, &s.Layers[n].SealedAttributes)
+			if s.Migrated != nil {
+				if err := crypt.configuration(ctx, s.Migrated); err != nil {
+					return err
+				}
 			}
-			return crypt.each(ctx, s.ID, secrets...)
+			return crypt.each(ctx, s.ID, &s.CookbooksSource.SealedPassword, &s.CookbooksSource.SealedSSHKey)
 		})
+	case aConfiguration:
+		return rewrite(r, func(c *lifecycle.Configuration) error { return crypt.configuration(ctx, c) })
 	case aDatabase:
 		return rewrite(r, func(d *Database) error { return crypt.each(ctx, d.StackID, &d.SealedPassword) })
 	case anInstance:

@@ -69,3 +69,13 @@ func (db DB) ReleaseOf(ctx context.Context, s lifecycle.Stack) (r Release, err e
 	}
 	return db.Release(ctx, id)
 }
+
+// CurrentAgent is the digest of the current release's binary for an architecture.
+func (db DB) CurrentAgent(ctx context.Context, architecture string) (digest string, err error) {
+	id, err := db.CurrentReleaseID(ctx)
+	if err != nil {
+		return "", err
+	}
+	release, err := db.Release(ctx, id)
+	return release.SHA256[architecture], err
+}

@@ -1,7 +1,6 @@
 package records
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -94,10 +93,15 @@ func (j *judge) tidyRecords(ctx context.Context, cursor string, named *marks) (n
 			continue
 		}
 		// What a record of a newer format names is not known, so the round must not go on.
-		if err := cmp.Or(readable(r), named.add(k, r)); err != nil {
+		if err := readable(r); err != nil {
 			return "", err
 		}
-		if err := j.expire(ctx, &tx, k, owner, r); err != nil {
+		expired, err := j.expire(ctx, &tx, k, owner, r)
+		// Any other record may change before its deletion, and then still needs its blobs.
+		if err == nil && (!expired || k != aConfiguration) {
+			err = named.add(k, r)
+		}
+		if err != nil {
 			return "", err
 		}
 		if tx.Room() < mostWritesToExpire {

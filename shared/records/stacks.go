@@ -3,6 +3,7 @@ package records
 import (
 	"context"
 	"strings"
+	"time"
 
 	"muster/shared/lifecycle"
 	"muster/shared/ports"
@@ -89,3 +90,12 @@ func (db DB) Watch(ctx context.Context, stackID string) (lifecycle.Watch, error)
 
 // PutWatch replaces a stack's Watch.
 func (tx *Tx) PutWatch(stackID string, w lifecycle.Watch) { tx.put(watchKey(stackID), w.Version, w) }
+
+// RequireOpen is RequireStack for a commit that adds an instance to a stack or a layer. It conflicts while a deletion has fenced the stack.
+func (tx *Tx) RequireOpen(s lifecycle.Stack, now time.Time) error {
+	if now.Before(s.FencedUntil) {
+		return ports.ErrConflict
+	}
+	tx.RequireStack(s)
+	return nil
+}

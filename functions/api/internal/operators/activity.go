@@ -1,0 +1,141 @@
+package operators
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"muster/functions/api/internal/plan"
+	"muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/pattern"
+	"muster/shared/protocol"
+	"muster/shared/records"
+)
+
+// account is what one request will say of itself in its stacks' activity. An
+// operation words it with did, and makes its changes with commit.
+type account struct {
+	operation string
+	entries   []*records.Activity
+	written   bool
+}
+
+// did words the request's entry in a stack. The phrase may hold names and counts, and
+// nothing else from the request: whoever may read the stack reads it.
+func (c call) did(stackID, format string, args ...any) *records.Activity {
+	entry := &records.Activity{StackID: stackID, By: c.by, Operation: c.account.operation, Summary: fmt.Sprintf(format, args...)}
+	c.account.entries = append(c.account.entries, entry)
+	return entry
+}
+
+// didTo is did for one instance, whose hostname is the format's first argument.
+func (c call) didTo(i lifecycle.Instance, format string, args ...any) {
+	c.did(i.StackID, format, append([]any{i.Hostname}, args...)...).InstanceID = i.ID
+}
+
+// commit makes a change that an operator asked for. The request's entries go with its first
+// commit that changes something, or follow that if it has no room for them.
+func (c call) commit(ctx context.Context, tx *records.Tx) error {
+	if c.account.written || !tx.Changes() {
+		return c.DB.Commit(ctx, tx)
+	}
+	var later records.Tx
+	place := tx
+	if tx.Room() < len(c.account.entries) {
+		place = &later
+	}
+	for _, entry := range c.account.entries {
+		entry.At = c.Now()
+		place.AddActivity(*entry)
+	}
+	if err := c.DB.Commit(ctx, tx); err != nil {
+		return err
+	}
+	c.account.written = true
+	if err := c.DB.Commit(ctx, &later); err != nil {
+		slog.WarnContext(ctx, "a change was made, but is missing from the activity", "operation", c.account.operation, "by", c.by, "error", err)
+	}
+	return nil
+}
+
+var wholeCommit = pattern.New(`^[0-9a-f]{40,64}$`)
+
+// didDeploy words a new deployment. It leaves out a release's URL, which may be a signed one.
+func (c call) didDeploy(ctx context.Context, d lifecycle.Deployment) error {
+	var only lifecycle.Instance
+	hosts := plan.Counted(len(d.InstanceIDs), "instance")
+	if len(d.InstanceIDs) == 1 {
+		var err error
+		if only, err = c.instance(ctx, d.InstanceIDs[0]); err != nil {
+			return err
+		}
+		hosts = only.Hostname
+	}
+	revision := d.Release.Revision
+	if wholeCommit.MatchString(revision) {
+		revision = revision[:7]
+	}
+	var phrase string
+	switch {
+	case d.Rollback && revision != "":
+		phrase = "rolled " + d.AppName + " back to " + revision
+	case d.Rollback:
+		phrase = "rolled " + d.AppName + " back"
+	case d.Deploys() && revision != "":
+		phrase = "deployed " + d.AppName + " at " + revision
+	case d.Deploys():
+		phrase = "deployed " + d.AppName
+	case d.Control != "":
+		phrase = map[string]string{"start": "started", "stop": "stopped", "restart": "restarted"}[d.Control] + " " + d.AppName + " on " + hosts
+	case d.Type == protocol.Undeploy:
+		phrase = "undeployed " + d.AppName + " from " + hosts
+	case d.Type == protocol.Setup:
+		phrase = "ran Setup on " + hosts
+	case d.Type == protocol.Configure:
+		phrase = "ran Configure on " + hosts
+	case d.WhyRun:
+		phrase = "ran " + firstFew(d.Recipes) + " as a why-run on " + hosts
+	default:
+		phrase = "ran " + firstFew(d.Recipes) + " on " + hosts
+	}
+	entry := c.did(d.StackID, "%s", phrase)
+	entry.DeploymentID, entry.InstanceID = d.ID, only.ID
+	return nil
+}
+
+func byForce(force bool) string {
+	if force {
+		return " by force"
+	}
+	return ""
+}
+
+// firstFew keeps a list of names short enough for a phrase.
+func firstFew(names []string) string {
+	const most = 3
+	if len(names) > most {
+		return fmt.Sprintf("%.200s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return fmt.Sprintf("%.200s", strings.Join(names, ", "))
+}
+
+func (c call) describeActivity(ctx context.Context, r operator.DescribeActivityRequest) (result operator.DescribeActivityResult, err error) {
+	page, err := pageOf(r.Page, 500)
+	if err != nil {
+		return result, err
+	}
+	s, err := c.stack(ctx, r.StackId)
+	if err != nil {
+		return result, err
+	}
+	entries, next, err := c.DB.Activity(ctx, s.ID, page)
+	result = operator.DescribeActivityResult{Activity: make([]operator.Activity, len(entries)), NextToken: next}
+	for n, a := range entries {
+		result.Activity[n] = operator.Activity{
+			At: operator.Time{Time: a.At}, By: a.By, Operation: a.Operation, Summary: a.Summary, InstanceId: a.InstanceID, DeploymentId: a.DeploymentID,
+		}
+	}
+	return result, err
+}

@@ -1,0 +1,122 @@
+package operators
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"muster/functions/api/internal/definition"
+	"muster/functions/api/internal/plan"
+	"muster/functions/api/internal/refuse"
+	"muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/ports"
+)
+
+func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (result operator.ApplyStackResult, err error) {
+	var before definition.Draft
+	var mends []operator.Change
+	switch s, err := c.DB.StackNamed(ctx, r.Name); {
+	case err == nil:
+		if before, mends, err = c.salvageDraft(ctx, s, r.CookbooksSha256); err != nil {
+			return result, err
+		}
+	case !errors.Is(err, ports.ErrNotFound):
+		return result, err
+	}
+	if r.IfVersion != nil && *r.IfVersion != before.Version {
+		return result, refuse.Invalid("the stack %s has changed since the plan was made; run `muster apply` again", r.Name)
+	}
+	after, err := definition.Declared(before, r, c.Region, c.fresh())
+	if err != nil {
+		return result, err
+	}
+	if err := c.pinAgent(ctx, &after, before.Agent, r.AgentVersion); err != nil {
+		return result, err
+	}
+	wanted, badInstances := plan.Declarations(after.Stack, r.Instances)
+	if err := refuse.Join(after.Validate(), badInstances); err != nil {
+		return result, err
+	}
+	ofApps, err := c.declareApps(ctx, before.Stack, &after.Stack, r)
+	if err != nil {
+		return result, err
+	}
+	rows, ours, err := c.present(ctx, after.ID)
+	if err != nil {
+		return result, err
+	}
+	if err := checkOthers(inDeletedLayers(before.Stack, after.Stack), rows, ours); err != nil {
+		return result, err
+	}
+	result = operator.ApplyStackResult{StackId: before.ID, Version: before.Version, LayersLeft: after.KeepOccupied(before, ours)}
+	sights, unread, err := c.lookAtAll(ctx, wanted, ours)
+	if err != nil {
+		return result, err
+	}
+	machines, err := plan.Machines(plan.Input{Stack: after.Stack, Wanted: wanted, Rows: rows, Declared: ours, Sights: sights, By: c.by, Fresh: c.fresh()})
+	if err != nil {
+		return result, err
+	}
+	result.Runs, result.Warnings = plan.Runs(before.Stack, after, r.MissingBuiltIn, rows, machines), plan.Warnings(before.Stack, after.Stack, rows)
+	result.Changes = append(append(append(definition.Changes(before, after), mends...), ofApps...), machines.Changes...)
+	result.UnderWay, result.Unread = machines.UnderWay, unread
+	if c.LocalMachines {
+		result.LocalMachines = machines.Starts
+	}
+	if r.DryRun {
+		return result, explainLayersLeft(c.rehearse(ctx, before, after), result.LayersLeft)
+	}
+	if err := machines.CheckConsent(r.MayDisrupt); err != nil {
+		return result, err
+	}
+	if len(machines.Starts) > 0 {
+		if err := c.allow(r.LocalConsent, "the instance "+machines.Starts[0]); err != nil {
+			return result, err
+		}
+	}
+	c.did(after.ID, "applied the stack file: %s", plan.Counted(len(result.Changes), "change"))
+	if !after.Same(before) || len(mends)+len(ofApps) > 0 {
+		if err := c.save(ctx, before, after); err != nil {
+			return result, explainLayersLeft(err, result.LayersLeft)
+		}
+	}
+	result.StackId = after.ID
+	result.Remaining, err = c.commitMoves(ctx, after.ID, machines.Moves)
+	return result, err
+}
+
+// checkOthers hears the objection, if there is one, to the instances that the stack file does not govern.
+func checkOthers(object objection, rows []lifecycle.Row, ours []lifecycle.Instance) error {
+	for _, row := range rows {
+		if object != nil && !slices.ContainsFunc(ours, func(i lifecycle.Instance) bool { return i.ID == row.Peer.ID }) {
+			if err := object(row); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// explainLayersLeft says why a refusal may name a layer that the request does not have.
+func explainLayersLeft(err error, layers []string) error {
+	if _, refused := errors.AsType[*operator.Error](err); refused && len(layers) > 0 {
+		return refuse.Invalid("%v\nthe layer %s stays until its instances have run its Shutdown, so keep its cookbooks for this apply", err, layers[0])
+	}
+	return err
+}
+
+// rehearse makes those of save's further checks that need no upload and write nothing.
+func (c call) rehearse(ctx context.Context, before, after definition.Draft) error {
+	if object := inDeletedLayers(before.Stack, after.Stack); object != nil {
+		if err := c.hear(ctx, before.ID, object); err != nil {
+			return err
+		}
+	}
+	if after.CookbooksSHA256 != "" {
+		if _, err := c.DB.CookbooksIndex(ctx, after.CookbooksSHA256); ports.IsLost(err) {
+			return nil
+		}
+	}
+	return c.checkRecipes(ctx, after.CookbooksSHA256, after.RecipeLists()...)
+}

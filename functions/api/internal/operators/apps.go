@@ -1,0 +1,140 @@
+package operators
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"muster/functions/api/internal/definition"
+	"muster/functions/api/internal/refuse"
+	"muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/ports"
+	"muster/shared/records"
+)
+
+// foundApp is an app's entry, with its stack and its ledger.
+type foundApp struct {
+	lifecycle.App
+	stack  lifecycle.Stack
+	ledger lifecycle.Ledger
+}
+
+func (c call) app(ctx context.Context, id string) (found foundApp, err error) {
+	if found.ledger, err = c.DB.Ledger(ctx, id); err == nil {
+		found.stack, err = c.DB.Stack(ctx, found.ledger.StackID)
+	}
+	var ok bool
+	if found.App, ok = found.stack.App(id); err == nil && !ok {
+		err = ports.ErrNotFound
+	}
+	return found, missing(err, "app", id)
+}
+
+func (c call) newApp(stackID, shortname string) operator.App {
+	return definition.BlankApp(operator.App{AppId: uuid.NewString(), StackId: stackID, Shortname: shortname, CreatedAt: operator.Time{Time: c.Now()}})
+}
+
+var notInShortname = regexp.MustCompile(`[^a-z0-9_-]+`)
+
+func (c call) createApp(ctx context.Context, r operator.CreateAppRequest) (result operator.CreateAppResult, err error) {
+	s, err := c.stack(ctx, r.StackId)
+	if err != nil {
+		return result, err
+	}
+	app := c.newApp(s.ID, cmp.Or(r.Shortname, strings.Trim(notInShortname.ReplaceAllString(strings.ToLower(r.Name), "_"), "_-")))
+	c.did(s.ID, "created the app %s", app.Shortname)
+	return operator.CreateAppResult{AppId: app.AppId}, c.putApp(ctx, s, app, r.AppSpec)
+}
+
+func (c call) updateApp(ctx context.Context, u definition.Update[operator.UpdateAppRequest]) (none operator.Empty, err error) {
+	found, err := c.app(ctx, u.Request.AppId)
+	if err != nil {
+		return none, err
+	}
+	app, err := c.DB.OpenApp(ctx, found.SHA256, c.Secrets)
+	if err != nil {
+		return none, err
+	}
+	c.did(found.stack.ID, "updated the app %s", found.Shortname)
+	spec := u.Request.AppSpec
+	spec.AppSource = new(definition.PatchSource(app.AppSource, u.Sent.At("AppSource")))
+	spec.SslConfiguration = new(definition.PatchSSL(app.SslConfiguration, u.Sent.At("SslConfiguration")))
+	spec.Rolling = new(definition.Patched(app.Rolling, u.Sent.At("Rolling")))
+	return none, c.putApp(ctx, found.stack, app, spec)
+}
+
+func (c call) putApp(ctx context.Context, s lifecycle.Stack, app operator.App, spec operator.AppSpec) error {
+	var p definition.Problems
+	if app = p.OverlayApp(app, app, spec); len(p) > 0 {
+		return p.Err()
+	}
+	entry, err := c.DB.SealApp(ctx, app, c.Secrets)
+	if err != nil {
+		return err
+	}
+	return c.edit(ctx, s, func(d *definition.Draft) error {
+		if n := slices.IndexFunc(d.Apps, func(a lifecycle.App) bool { return a.ID == entry.ID }); n >= 0 {
+			d.Apps[n] = entry
+		} else {
+			d.Apps = append(d.Apps, entry)
+		}
+		return nil
+	})
+}
+
+func (c call) deleteApp(ctx context.Context, r operator.DeleteAppRequest) (none operator.Empty, err error) {
+	found, err := c.app(ctx, r.AppId)
+	if err != nil {
+		return none, err
+	}
+	c.did(found.stack.ID, "deleted the app %s", found.Shortname)
+	return none, c.edit(ctx, found.stack, func(d *definition.Draft) error {
+		d.Apps = slices.DeleteFunc(d.Apps, func(a lifecycle.App) bool { return a.ID == r.AppId })
+		return nil
+	})
+}
+
+func (c call) describeApps(ctx context.Context, r operator.DescribeAppsRequest) (result operator.DescribeAppsResult, err error) {
+	if err := oneOf("StackId and AppIds", r.StackId != "", len(r.AppIds) > 0); err != nil {
+		return result, err
+	}
+	if len(r.AppIds) > definition.MaxApps {
+		return result, refuse.Invalid("AppIds has %d entries; ask for at most %d at a time, or by StackId", len(r.AppIds), definition.MaxApps)
+	}
+	if r.StackId == "" {
+		result.Apps, err = records.Each(r.AppIds, func(id string) (operator.App, error) {
+			found, err := c.app(ctx, id)
+			if err != nil {
+				return operator.App{}, err
+			}
+			return c.describeApp(ctx, found.App)
+		})
+		return result, err
+	}
+	s, err := c.stack(ctx, r.StackId)
+	if err != nil {
+		return result, err
+	}
+	result.Apps, err = records.Each(s.Apps, func(entry lifecycle.App) (operator.App, error) { return c.describeApp(ctx, entry) })
+	return result, err
+}
+
+func (c call) describeApp(ctx context.Context, entry lifecycle.App) (operator.App, error) {
+	stored, err := c.DB.App(ctx, entry.SHA256)
+	if err != nil {
+		return operator.App{}, err
+	}
+	stored.Shown.SslConfiguration = definition.DescribeSSL(stored.Shown.SslConfiguration)
+	ledger, err := c.DB.Ledger(ctx, entry.ID)
+	pinned, _ := ledger.Pinned()
+	stored.Shown.PinnedRevision = pinned.Name()
+	if good, refused := ledger.LastGood(entry.Shortname); refused == nil {
+		stored.Shown.RollbackRevision = good.Name()
+	}
+	return stored.Shown, err
+}

@@ -1,0 +1,133 @@
+package operators
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"muster/functions/api/internal/definition"
+	"muster/shared/lifecycle"
+	"muster/shared/operator"
+	"muster/shared/ports"
+	"muster/shared/records"
+)
+
+// nodesPerCheck keeps a page of the largest saved nodes well within the gateway's time.
+const nodesPerCheck = 100
+
+// probe reads one thing that a stack needs.
+type probe struct {
+	damage operator.Damage
+	read   func(context.Context) error
+}
+
+func (c call) blobProbe(what, fix, key string) probe {
+	return probe{operator.Damage{What: what, Fix: fix}, func(ctx context.Context) error {
+		if intact, err := c.DB.Intact(ctx, key); intact || err != nil {
+			return err
+		}
+		return ports.ErrDamaged
+	}}
+}
+
+func (c call) describeDamage(ctx context.Context, r operator.DescribeDamageRequest) (result operator.DescribeDamageResult, err error) {
+	page, err := pageOf(r.Page, nodesPerCheck)
+	if err != nil {
+		return result, err
+	}
+	s, err := c.stack(ctx, r.StackId)
+	if err != nil {
+		return result, err
+	}
+	var probes []probe
+	if r.NextToken == "" {
+		if probes, err = c.stackProbes(ctx, s); err != nil {
+			return result, err
+		}
+	}
+	rows, next, err := c.DB.Rows(ctx, s.ID, page)
+	if err != nil {
+		return result, err
+	}
+	for _, row := range rows {
+		if row.NodeSHA256 != "" {
+			probes = append(probes, c.blobProbe("the saved node of "+row.Peer.Hostname,
+				"run `muster configure "+row.Peer.Hostname+"` or any recipe there, and the host sends its own copy", records.NodeKey(row.Peer.ID, row.NodeSHA256)))
+		}
+	}
+	found, err := records.Each(probes, func(p probe) ([]operator.Damage, error) {
+		if err := p.read(ctx); !ports.IsLost(err) {
+			return nil, err
+		}
+		return []operator.Damage{p.damage}, nil
+	})
+	return operator.DescribeDamageResult{Damage: append([]operator.Damage{}, slices.Concat(found...)...), NextToken: next}, err
+}
+
+func (c call) stackProbes(ctx context.Context, s lifecycle.Stack) (probes []probe, err error) {
+	const apply, sweep = "run `muster apply`, which stores it again", "the next sweep makes it anew; if this lasts, check the sweep"
+	watch, err := c.DB.Watch(ctx, s.ID)
+	if err != nil {
+		return nil, err
+	}
+	release, err := c.DB.ReleaseOf(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	config, err := c.DB.Configuration(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	blob := func(what, fix, sha, key string) {
+		if sha != "" {
+			probes = append(probes, c.blobProbe(what, fix, key))
+		}
+	}
+	blob("the cookbook archive", apply+", or else update_custom_cookbooks", config.CookbooksSHA256, records.CookbooksKey(config.CookbooksSHA256))
+	blob("the roster", sweep, watch.RosterSHA256, records.RosterKey(s.ID, watch.RosterSHA256))
+	blob("the peers' copy of the saved nodes", sweep, watch.NodesSHA256, records.NodesKey(s.ID, watch.NodesSHA256))
+	for _, architecture := range slices.Sorted(maps.Keys(release.SHA256)) {
+		sha := release.SHA256[architecture]
+		blob("the agent "+release.Version+" for "+architecture, "restart the control plane if that is its own agent, or else pin another", sha, records.AgentKey(sha))
+	}
+	read := func(what string, read func(context.Context) error) {
+		probes = append(probes, probe{operator.Damage{What: what, Fix: apply}, read})
+	}
+	read("the custom JSON", func(ctx context.Context) error { _, err := c.DB.CustomJSON(ctx, config.JSONSHA256); return err })
+	for _, app := range s.Apps {
+		read("the app "+app.Shortname, func(ctx context.Context) error { _, err := c.DB.OpenApp(ctx, app.SHA256, c.Secrets); return err })
+	}
+	for _, l := range s.Layers {
+		read("a password of the layer "+l.Shortname, func(ctx context.Context) error {
+			_, err := records.OpenAttributes(ctx, config, l, c.Secrets)
+			return err
+		})
+	}
+	return probes, nil
+}
+
+// mended is the line of a plan for something that the server has lost, and that applying stores again.
+var mended = operator.FieldChange{Field: "the server's copy", From: "missing or damaged", To: "stored again"}
+
+// salvageDraft is loadDraft for ApplyStack, which brings all the content itself, and so can do without what is lost. It lists that.
+func (c call) salvageDraft(ctx context.Context, s lifecycle.Stack, cookbooksSHA256 string) (d definition.Draft, mends []operator.Change, err error) {
+	mend := func(kind, name string, err error) error {
+		if !ports.IsLost(err) {
+			return err
+		}
+		mends = append(mends, operator.Change{Action: operator.Update, Kind: kind, Name: name, Fields: []operator.FieldChange{mended}})
+		return nil
+	}
+	if d, err = c.openDraft(ctx, s, mend); err != nil {
+		return d, nil, err
+	}
+	d.Damaged = len(mends) > 0
+	if d.CookbooksSHA256 == "" || d.CookbooksSHA256 != cookbooksSHA256 {
+		return d, mends, nil
+	}
+	intact, err := c.DB.Intact(ctx, records.CookbooksKey(d.CookbooksSHA256))
+	if err == nil && !intact {
+		err = mend("cookbooks", s.Name, ports.ErrDamaged)
+	}
+	return d, mends, err
+}

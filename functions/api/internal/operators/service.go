@@ -1,0 +1,112 @@
+// Package operators has the operations of the operator API, in a file for each resource. An operation loads
+// records, calls a rule of definition, plan or lifecycle, commits the result, and describes it.
+package operators
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"muster/functions/api/internal/definition"
+	"muster/functions/api/internal/refuse"
+	"muster/shared/operator"
+	"muster/shared/ports"
+	"muster/shared/records"
+)
+
+// Service has what the operations need. api.Handler describes each field.
+type Service struct {
+	DB                                     records.DB
+	Now                                    func() time.Time
+	Secrets                                ports.Secrets
+	Backlogs                               map[string]ports.Backlog
+	SweepInterval                          time.Duration
+	Region, Account, Origin, CAFingerprint string
+	// LongPolls says that agents wait at the server for their doorbell.
+	LongPolls     bool
+	Fleet         ports.Fleet
+	Databases     ports.Databases
+	Machines      ports.Machines
+	LocalMachines bool
+}
+
+// Request is an authenticated operator's request. api.Request describes each field.
+type Request struct {
+	Operation, Caller, Invocation string
+	Body                          []byte
+}
+
+// call is one request under way.
+type call struct {
+	Service
+	by      string
+	arrived time.Time
+	account *account
+}
+
+// ErrUnknown says that there is no such operation.
+var ErrUnknown = errors.New("no such operation")
+
+// Serve runs one operation, and returns its result for encoding as JSON.
+func (s Service) Serve(ctx context.Context, r Request) (any, error) {
+	n := slices.IndexFunc(routes, func(known route) bool { return known.Name == r.Operation })
+	if n < 0 {
+		return nil, ErrUnknown
+	}
+	route := routes[n]
+	// Reads do no harm during a restore, and are spared the check, but for the one with which every client begins.
+	if route.Level != operator.LevelShow && !route.Is(operator.Restores) || route.Name == operator.DescribeStacks.Name {
+		if err := s.DB.Whole(ctx); err != nil {
+			return nil, err
+		}
+	}
+	c := call{s, r.Caller, s.Now(), &account{operation: route.Name}}
+	// Muster's own operations get no receipt, since their replies may hold secrets.
+	if r.Invocation != "" && route.Is(operator.InOpsWorks) && route.Level != operator.LevelShow {
+		return c.once(ctx, route.do, r)
+	}
+	return route.do(c, ctx, r.Body)
+}
+
+// route is an operation of the table, with its handler.
+type route struct {
+	operator.Operation
+	do handler
+}
+
+type handler func(c call, ctx context.Context, body []byte) (any, error)
+
+func handle[Req, Res any](o operator.Typed[Req, Res], do func(call, context.Context, Req) (Res, error)) route {
+	return route{o.Operation, decoding(do)}
+}
+
+// handleUpdate is handle for an operation that must tell a field that is absent from one that is empty.
+func handleUpdate[Req, Res any](o operator.Typed[Req, Res], do func(call, context.Context, definition.Update[Req]) (Res, error)) route {
+	return route{o.Operation, decoding(do)}
+}
+
+// decoding decodes a request strictly, and runs the operation again whenever its commit loses a race.
+func decoding[Req, Res any](do func(call, context.Context, Req) (Res, error)) handler {
+	return func(c call, ctx context.Context, body []byte) (any, error) {
+		var request Req
+		if err := definition.DecodeStrictly(body, &request); err != nil {
+			return nil, err
+		}
+		var result Res
+		err := records.Retry(ctx, func() (err error) {
+			c.account.entries = nil
+			result, err = do(c, ctx, request)
+			return err
+		})
+		return result, err
+	}
+}
+
+// missing turns a store's "not found" into OpsWorks' words for it.
+func missing(err error, kind, id string) error {
+	if errors.Is(err, ports.ErrNotFound) {
+		return refuse.NotFound("Unable to find %s with ID %.80s", kind, id)
+	}
+	return err
+}

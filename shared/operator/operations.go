@@ -1,0 +1,160 @@
+package operator
+
+import (
+	"reflect"
+	"slices"
+)
+
+// Operation is one row of the table below. The server's routes, the client, OpsWorks' protocol,
+// the IAM policies and the table in docs/api.md all come from it.
+type Operation struct {
+	Name            string
+	Request, Result reflect.Type
+	Level           Level
+	Traits          Traits
+	// StackFields are the fields of the request that lead to its stack. An operation that has none,
+	// or a request that gives none of them, is about the whole installation.
+	StackFields []string
+}
+
+// Typed is an Operation whose types the compiler checks.
+type Typed[Request, Result any] struct{ Operation }
+
+// Level is the least of OpsWorks' permission levels that an operation needs. It decides whether
+// the viewers' IAM policy has the operation. A user's own level is not enforced.
+type Level string
+
+// The levels, from the lowest. LevelAdmin is above any stack.
+const (
+	LevelShow   Level = "show"
+	LevelDeploy Level = "deploy"
+	LevelManage Level = "manage"
+	LevelAdmin  Level = "admin"
+)
+
+// Traits are what else is true of an operation.
+type Traits uint8
+
+const (
+	// InOpsWorks says that OpsWorks had the operation.
+	InOpsWorks Traits = 1 << iota
+	// InDeployerPolicy says that the deployers' IAM policy has it, beyond those of LevelShow.
+	InDeployerPolicy
+	// Repeatable says that a client may send it again when the outcome is unknown, as it may any of LevelShow.
+	Repeatable
+	// Restores says that it is a step of a restore, and so runs while other changes are refused.
+	Restores
+)
+
+// Is reports whether the operation has a trait.
+func (o Operation) Is(trait Traits) bool { return o.Traits&trait != 0 }
+
+// The operations.
+var (
+	CreateStack           = define[CreateStackRequest, CreateStackResult]("CreateStack", LevelAdmin, InOpsWorks)
+	CloneStack            = define[CloneStackRequest, CreateStackResult]("CloneStack", LevelAdmin, InOpsWorks, "SourceStackId")
+	UpdateStack           = define[UpdateStackRequest, Empty]("UpdateStack", LevelManage, InOpsWorks, "StackId")
+	DeleteStack           = define[DeleteStackRequest, Empty]("DeleteStack", LevelManage, InOpsWorks, "StackId")
+	DescribeStacks        = define[DescribeStacksRequest, DescribeStacksResult]("DescribeStacks", LevelShow, InOpsWorks, "StackIds", "Names")
+	DescribeActivity      = define[DescribeActivityRequest, DescribeActivityResult]("DescribeActivity", LevelShow, 0, "StackId")
+	ApplyStack            = define[ApplyStackRequest, ApplyStackResult]("ApplyStack", LevelManage, 0, "Name")
+	CreateCookbooksUpload = define[CreateCookbooksUploadRequest, CreateCookbooksUploadResult]("CreateCookbooksUpload", LevelAdmin, Repeatable)
+
+	CreateLayer    = define[CreateLayerRequest, CreateLayerResult]("CreateLayer", LevelManage, InOpsWorks, "StackId")
+	UpdateLayer    = define[UpdateLayerRequest, Empty]("UpdateLayer", LevelManage, InOpsWorks, "LayerId")
+	DeleteLayer    = define[DeleteLayerRequest, Empty]("DeleteLayer", LevelManage, InOpsWorks, "LayerId")
+	DescribeLayers = define[DescribeLayersRequest, DescribeLayersResult]("DescribeLayers", LevelShow, InOpsWorks, "StackId", "LayerIds")
+
+	CreateJoinToken    = define[CreateJoinTokenRequest, CreateJoinTokenResult]("CreateJoinToken", LevelManage, 0, "StackId")
+	DescribeJoinTokens = define[DescribeJoinTokensRequest, DescribeJoinTokensResult]("DescribeJoinTokens", LevelShow, 0, "StackId")
+	DeleteJoinToken    = define[DeleteJoinTokenRequest, Empty]("DeleteJoinToken", LevelManage, 0, "TokenId")
+
+	CreateUserProfile     = define[UserProfileRequest, CreateUserProfileResult]("CreateUserProfile", LevelAdmin, InOpsWorks)
+	UpdateUserProfile     = define[UserProfileRequest, Empty]("UpdateUserProfile", LevelAdmin, InOpsWorks)
+	DeleteUserProfile     = define[DeleteUserProfileRequest, Empty]("DeleteUserProfile", LevelAdmin, InOpsWorks)
+	DescribeUserProfiles  = define[DescribeUserProfilesRequest, DescribeUserProfilesResult]("DescribeUserProfiles", LevelShow, InOpsWorks)
+	DescribeMyUserProfile = define[Empty, DescribeMyUserProfileResult]("DescribeMyUserProfile", LevelShow, InOpsWorks)
+	UpdateMyUserProfile   = define[UpdateMyUserProfileRequest, Empty]("UpdateMyUserProfile", LevelAdmin, InOpsWorks)
+	SetPermission         = define[SetPermissionRequest, Empty]("SetPermission", LevelManage, InOpsWorks, "StackId")
+	DescribePermissions   = define[DescribePermissionsRequest, DescribePermissionsResult]("DescribePermissions", LevelShow, InOpsWorks, "StackId")
+
+	DescribeAgentVersions = define[DescribeAgentVersionsRequest, DescribeAgentVersionsResult]("DescribeAgentVersions", LevelShow, InOpsWorks, "StackId")
+
+	AssignInstance            = define[AssignInstanceRequest, Accepted]("AssignInstance", LevelManage, InOpsWorks|InDeployerPolicy, "InstanceId")
+	UnassignInstance          = define[UnassignInstanceRequest, Accepted]("UnassignInstance", LevelManage, InOpsWorks|InDeployerPolicy, "InstanceId")
+	DeregisterInstance        = define[DeregisterInstanceRequest, Accepted]("DeregisterInstance", LevelManage, InOpsWorks, "InstanceId")
+	DescribeInstances         = define[DescribeInstancesRequest, DescribeInstancesResult]("DescribeInstances", LevelShow, InOpsWorks, "StackId", "LayerId", "InstanceIds")
+	DescribeInstanceHistory   = define[DescribeInstanceHistoryRequest, DescribeInstanceHistoryResult]("DescribeInstanceHistory", LevelShow, 0, "InstanceId")
+	DescribeInstanceSummaries = define[DescribeInstanceSummariesRequest, DescribeInstanceSummariesResult]("DescribeInstanceSummaries", LevelShow, 0, "StackId")
+	DescribeDoorbells         = define[DescribeDoorbellsRequest, DescribeDoorbellsResult]("DescribeDoorbells", LevelShow, 0, "StackId")
+
+	CreateInstance = define[CreateInstanceRequest, CreateInstanceResult]("CreateInstance", LevelManage, InOpsWorks, "StackId")
+	UpdateInstance = define[UpdateInstanceRequest, Accepted]("UpdateInstance", LevelManage, InOpsWorks, "InstanceId")
+	StartInstance  = define[StartInstanceRequest, Accepted]("StartInstance", LevelManage, InOpsWorks, "InstanceId")
+	StopInstance   = define[StopInstanceRequest, Accepted]("StopInstance", LevelManage, InOpsWorks, "InstanceId")
+	RebootInstance = define[RebootInstanceRequest, Accepted]("RebootInstance", LevelManage, InOpsWorks, "InstanceId")
+	DeleteInstance = define[DeleteInstanceRequest, Accepted]("DeleteInstance", LevelManage, InOpsWorks, "InstanceId")
+	StartStack     = define[StartStackRequest, Empty]("StartStack", LevelManage, InOpsWorks, "StackId")
+	StopStack      = define[StopStackRequest, Empty]("StopStack", LevelManage, InOpsWorks, "StackId")
+
+	SetTimeBasedAutoScaling      = define[TimeBasedAutoScalingConfiguration, Empty]("SetTimeBasedAutoScaling", LevelManage, InOpsWorks, "InstanceId")
+	DescribeTimeBasedAutoScaling = define[DescribeTimeBasedAutoScalingRequest, DescribeTimeBasedAutoScalingResult]("DescribeTimeBasedAutoScaling", LevelShow, InOpsWorks, "InstanceIds")
+	SetLoadBasedAutoScaling      = define[LoadBasedAutoScalingConfiguration, Empty]("SetLoadBasedAutoScaling", LevelManage, InOpsWorks, "LayerId")
+	DescribeLoadBasedAutoScaling = define[DescribeLoadBasedAutoScalingRequest, DescribeLoadBasedAutoScalingResult]("DescribeLoadBasedAutoScaling", LevelShow, InOpsWorks, "LayerIds")
+
+	RegisterRdsDbInstance   = define[RegisterRdsDbInstanceRequest, Empty]("RegisterRdsDbInstance", LevelManage, InOpsWorks, "StackId")
+	UpdateRdsDbInstance     = define[UpdateRdsDbInstanceRequest, Empty]("UpdateRdsDbInstance", LevelManage, InOpsWorks, "RdsDbInstanceArn")
+	DeregisterRdsDbInstance = define[DeregisterRdsDbInstanceRequest, Empty]("DeregisterRdsDbInstance", LevelManage, InOpsWorks, "RdsDbInstanceArn")
+	DescribeRdsDbInstances  = define[DescribeRdsDbInstancesRequest, DescribeRdsDbInstancesResult]("DescribeRdsDbInstances", LevelShow, InOpsWorks, "StackId")
+
+	CreateApp    = define[CreateAppRequest, CreateAppResult]("CreateApp", LevelManage, InOpsWorks, "StackId")
+	UpdateApp    = define[UpdateAppRequest, Empty]("UpdateApp", LevelManage, InOpsWorks, "AppId")
+	DeleteApp    = define[DeleteAppRequest, Empty]("DeleteApp", LevelManage, InOpsWorks, "AppId")
+	DescribeApps = define[DescribeAppsRequest, DescribeAppsResult]("DescribeApps", LevelShow, InOpsWorks, "StackId", "AppIds")
+
+	CancelDeployment    = define[CancelDeploymentRequest, Empty]("CancelDeployment", LevelDeploy, InDeployerPolicy, "DeploymentId")
+	CreateDeployment    = define[CreateDeploymentRequest, CreateDeploymentResult]("CreateDeployment", LevelDeploy, InOpsWorks|InDeployerPolicy, "StackId")
+	DescribeDeployments = define[DescribeDeploymentsRequest, DescribeDeploymentsResult]("DescribeDeployments", LevelShow, InOpsWorks, "StackId", "AppId", "DeploymentIds")
+	DescribeCommands    = define[DescribeCommandsRequest, DescribeCommandsResult]("DescribeCommands", LevelShow, InOpsWorks, "DeploymentId", "InstanceId", "CommandIds")
+	DescribeCommandLog  = define[DescribeCommandLogRequest, DescribeCommandLogResult]("DescribeCommandLog", LevelShow, 0, "CommandId")
+
+	DescribeDeploymentTargets = define[DescribeDeploymentTargetsRequest, DescribeDeploymentTargetsResult]("DescribeDeploymentTargets", LevelShow, 0, "DeploymentId")
+
+	TagResource   = define[TagResourceRequest, Empty]("TagResource", LevelManage, InOpsWorks, "ResourceArn")
+	UntagResource = define[UntagResourceRequest, Empty]("UntagResource", LevelManage, InOpsWorks, "ResourceArn")
+	ListTags      = define[ListTagsRequest, ListTagsResult]("ListTags", LevelShow, InOpsWorks, "ResourceArn")
+
+	DescribeStackSummary                = define[StackRequest, DescribeStackSummaryResult]("DescribeStackSummary", LevelShow, InOpsWorks, "StackId")
+	DescribeStackProvisioningParameters = define[StackRequest, DescribeStackProvisioningParametersResult]("DescribeStackProvisioningParameters", LevelShow, InOpsWorks, "StackId")
+	GetHostnameSuggestion               = define[GetHostnameSuggestionRequest, GetHostnameSuggestionResult]("GetHostnameSuggestion", LevelShow, InOpsWorks, "LayerId")
+	DescribeOperatingSystems            = define[Empty, DescribeOperatingSystemsResult]("DescribeOperatingSystems", LevelShow, InOpsWorks)
+	DescribeServiceErrors               = define[DescribeServiceErrorsRequest, DescribeServiceErrorsResult]("DescribeServiceErrors", LevelShow, InOpsWorks, "StackId", "InstanceId")
+
+	ExportRecords = define[ExportRequest, ExportRecordsResult]("ExportRecords", LevelAdmin, Repeatable)
+	ExportBlobs   = define[ExportRequest, ExportBlobsResult]("ExportBlobs", LevelAdmin, Repeatable)
+	BeginRestore  = define[BeginRestoreRequest, BeginRestoreResult]("BeginRestore", LevelAdmin, Restores|Repeatable)
+	ClearRecords  = define[RestoreRequest, RestoreResult]("ClearRecords", LevelAdmin, Restores|Repeatable)
+	ImportBlobs   = define[RestoreRequest, RestoreResult]("ImportBlobs", LevelAdmin, Restores|Repeatable)
+	ImportRecords = define[RestoreRequest, RestoreResult]("ImportRecords", LevelAdmin, Restores|Repeatable)
+	FinishRestore = define[RestoreRequest, RestoreResult]("FinishRestore", LevelAdmin, Restores|Repeatable)
+
+	DescribeDamage       = define[DescribeDamageRequest, DescribeDamageResult]("DescribeDamage", LevelShow, 0, "StackId")
+	DescribeInstallation = define[Empty, DescribeInstallationResult]("DescribeInstallation", LevelShow, 0)
+	DescribeDeadLetters  = define[DeadLettersRequest, DeadLettersResult]("DescribeDeadLetters", LevelShow, 0)
+	RedriveDeadLetters   = define[DeadLettersRequest, DeadLettersResult]("RedriveDeadLetters", LevelAdmin, 0)
+	DeleteDeadLetters    = define[DeadLettersRequest, DeadLettersResult]("DeleteDeadLetters", LevelAdmin, 0)
+)
+
+var operations []Operation
+
+func define[Request, Result any](name string, level Level, traits Traits, stackFields ...string) Typed[Request, Result] {
+	if level == LevelShow {
+		traits |= Repeatable
+	}
+	o := Operation{name, reflect.TypeFor[Request](), reflect.TypeFor[Result](), level, traits, stackFields}
+	operations = append(operations, o)
+	return Typed[Request, Result]{o}
+}
+
+// Operations lists every operation.
+func Operations() []Operation { return slices.Clone(operations) }
