@@ -42,6 +42,10 @@ func (c call) deployApp(ctx context.Context, s lifecycle.Stack, d lifecycle.Depl
 	if err := checkAppDeployment(&d, r); err != nil {
 		return err
 	}
+	queue, err := c.DB.DeploymentQueue(ctx, r.AppId)
+	if err != nil {
+		return err
+	}
 	app, err := c.app(ctx, r.AppId)
 	if err != nil {
 		return err
@@ -49,10 +53,10 @@ func (c call) deployApp(ctx context.Context, s lifecycle.Stack, d lifecycle.Depl
 	if app.stack.ID != s.ID {
 		return invalid("the app %s is not in the stack %s", app.Shortname, s.Name)
 	}
-	if err := app.ledger.Room(app.Shortname); err != nil {
+	if err := queue.Room(app.Shortname); err != nil {
 		return err
 	}
-	d.AppID, d.AppName = app.ID, app.Shortname
+	d.AppID, d.AppName, d.QueueID = app.ID, app.Shortname, app.ID
 	rows, _, err := c.DB.Rows(ctx, s.ID, records.Page{})
 	if err != nil {
 		return err
@@ -65,14 +69,16 @@ func (c call) deployApp(ctx context.Context, s lifecycle.Stack, d lifecycle.Depl
 	if err != nil {
 		return err
 	}
-	if d.Release, err = c.release(ctx, app, d, r); err != nil {
+	release, err := c.release(ctx, app, queue, d, r)
+	if err != nil {
 		return err
 	}
+	d.Release, d.Rolling = release.Release, release.Rolling
 	if d.JSONSHA256, err = c.DB.PutCustomJSON(ctx, records.CustomJSON{d.ID: r.CustomJson}); err != nil {
 		return err
 	}
 	if d.Rollback {
-		app.ledger.Strayed = stillRunning(app.ledger.Strayed, rows)
+		app.pins.Strayed = stillRunning(app.pins.Strayed, rows)
 	}
 	if err := c.didDeploy(ctx, d); err != nil {
 		return err
@@ -80,7 +86,8 @@ func (c call) deployApp(ctx context.Context, s lifecycle.Stack, d lifecycle.Depl
 	var tx records.Tx
 	tx.RequireStack(app.stack)
 	tx.PutDeployment(d, d.CreatedAt)
-	tx.PutLedger(app.ID, app.ledger.Enqueue(d))
+	tx.PutDeploymentQueue(d.QueueID, queue.Enqueue(d))
+	tx.PutPins(app.ID, app.pins)
 	return c.commit(ctx, &tx)
 }
 
@@ -154,7 +161,7 @@ func (c call) appTargets(ctx context.Context, app foundApp, rows []lifecycle.Row
 		case found:
 			idle = append(idle, row.Peer.ID)
 		}
-		if _, found := slices.BinarySearch(app.ledger.Strayed, row.Peer.ID); found && row.Peer.Status == string(lifecycle.Online) {
+		if _, found := slices.BinarySearch(app.pins.Strayed, row.Peer.ID); found && row.Peer.Status == string(lifecycle.Online) {
 			strayed = append(strayed, row.Peer.ID)
 		}
 	}
@@ -172,9 +179,9 @@ func (c call) appTargets(ctx context.Context, app foundApp, rows []lifecycle.Row
 }
 
 // release settles what a deployment installs, and how.
-func (c call) release(ctx context.Context, found foundApp, d lifecycle.Deployment, r operator.CreateDeploymentRequest) (release lifecycle.Release, err error) {
+func (c call) release(ctx context.Context, found foundApp, queue lifecycle.DeploymentQueue, d lifecycle.Deployment, r operator.CreateDeploymentRequest) (release lifecycle.Pin, err error) {
 	if !d.Deploys() {
-		return leaving(found.App, found.ledger), nil
+		return lifecycle.Pin{Release: leaving(found.App, found.pins)}, nil
 	}
 	app, err := c.openApp(ctx, found.SHA256)
 	if err != nil {
@@ -182,11 +189,11 @@ func (c call) release(ctx context.Context, found foundApp, d lifecycle.Deploymen
 	}
 	var p problems
 	source := app.AppSource
-	release = lifecycle.Release{URL: source.Url, Revision: cmp.Or(r.Revision, source.Revision), AppSHA256: found.SHA256}
+	release.Release = lifecycle.Release{URL: source.Url, Revision: cmp.Or(r.Revision, source.Revision), AppSHA256: found.SHA256}
 	release.Rolling = p.rolling("", release.Rolling, app.Rolling)
 	if d.Rollback {
 		defaults := release.Rolling
-		if release, err = found.ledger.LastGood(app.Shortname); err != nil {
+		if release, err = found.pins.LastGood(app.Shortname, queue); err != nil {
 			return release, err
 		}
 		release.Rolling = cmp.Or(release.Rolling, defaults)
@@ -211,8 +218,8 @@ func (c call) release(ctx context.Context, found foundApp, d lifecycle.Deploymen
 }
 
 // leaving is the release that an Undeploy removes. It names the present definition, which outlives a deleted app.
-func leaving(app lifecycle.App, ledger lifecycle.Ledger) lifecycle.Release {
-	pinned, _ := ledger.Pinned()
+func leaving(app lifecycle.App, pins lifecycle.Pins) lifecycle.Release {
+	pinned, _ := pins.Pinned()
 	return lifecycle.Release{URL: pinned.URL, Revision: pinned.Revision, AppSHA256: app.SHA256}
 }
 
@@ -237,15 +244,19 @@ func (c call) undeployDeleted(ctx context.Context, before, after lifecycle.Stack
 	case len(deleted) > maxUndeploys:
 		return nil, invalid("this deletes %d apps; delete at most %d at a time", len(deleted), maxUndeploys)
 	}
-	ledgers, err := each(deleted, func(app lifecycle.App) (lifecycle.Ledger, error) { return c.DB.Ledger(ctx, app.ID) })
+	queues, err := each(deleted, func(app lifecycle.App) (lifecycle.DeploymentQueue, error) { return c.DB.DeploymentQueue(ctx, app.ID) })
+	if err != nil {
+		return nil, err
+	}
+	pins, err := each(deleted, func(app lifecycle.App) (lifecycle.Pins, error) { return c.DB.Pins(ctx, app.ID) })
 	return func(tx *records.Tx) {
 		for n, app := range deleted {
 			d := lifecycle.Deployment{
-				ID: uuid.NewString(), StackID: before.ID, Type: protocol.Undeploy, InstanceIDs: ids, Comment: "the app was deleted",
-				AppID: app.ID, AppName: app.Shortname, Release: leaving(app, ledgers[n]), By: c.by, Status: lifecycle.DeploymentRunning, CreatedAt: c.Now(),
+				ID: uuid.NewString(), StackID: before.ID, QueueID: app.ID, Type: protocol.Undeploy, InstanceIDs: ids, Comment: "the app was deleted",
+				AppID: app.ID, AppName: app.Shortname, Release: leaving(app, pins[n]), By: c.by, Status: lifecycle.DeploymentRunning, CreatedAt: c.Now(),
 			}
 			tx.PutDeployment(d, d.CreatedAt)
-			tx.PutLedger(app.ID, ledgers[n].Enqueue(d))
+			tx.PutDeploymentQueue(d.QueueID, queues[n].Enqueue(d))
 		}
 	}, err
 }
@@ -275,7 +286,7 @@ func (c call) describeRoll(ctx context.Context, d lifecycle.Deployment, describe
 	if d.Migrate {
 		described.Command.Args = map[string][]string{"migrate": {"true"}}
 	}
-	if r := d.Release.Rolling; d.Deploys() {
+	if r := d.Rolling; d.Deploys() {
 		described.Rolling = operator.Rolling{MaxFailures: &r.MaxFailures, HealthCheck: r.HealthCheck, HealthTimeoutSeconds: r.HealthSeconds}
 		if r.Batch > 0 {
 			described.Rolling.Batch = fmt.Sprint(r.Batch)
@@ -290,9 +301,7 @@ func (c call) describeRoll(ctx context.Context, d lifecycle.Deployment, describe
 	if d.Status != lifecycle.DeploymentRunning {
 		return nil
 	}
-	ledger, err := c.DB.Ledger(ctx, d.AppID)
-	if n := slices.Index(ledger.Queue, d.ID); n > 0 {
-		described.QueuedBehind = ledger.Queue[n-1]
-	}
+	queue, err := c.DB.DeploymentQueue(ctx, d.QueueID)
+	described.QueuedBehind = queue.Ahead(d.ID)
 	return err
 }

@@ -14,16 +14,16 @@ import (
 	"muster/shared/ports"
 )
 
-// foundApp is an app's entry, with its stack and its ledger.
+// foundApp is an app's entry, with its stack and its pins.
 type foundApp struct {
 	lifecycle.App
-	stack  lifecycle.Stack
-	ledger lifecycle.Ledger
+	stack lifecycle.Stack
+	pins  lifecycle.Pins
 }
 
 func (h Handler) app(ctx context.Context, id string) (found foundApp, err error) {
-	if found.ledger, err = h.DB.Ledger(ctx, id); err == nil {
-		found.stack, err = h.DB.Stack(ctx, found.ledger.StackID)
+	if found.pins, err = h.DB.Pins(ctx, id); err == nil {
+		found.stack, err = h.DB.Stack(ctx, found.pins.StackID)
 	}
 	var ok bool
 	if found.App, ok = found.stack.App(id); err == nil && !ok {
@@ -141,10 +141,14 @@ func (c call) describeApp(ctx context.Context, entry lifecycle.App) (operator.Ap
 		return operator.App{}, err
 	}
 	stored.Shown.SslConfiguration = describeSSL(stored.Shown.SslConfiguration)
-	ledger, err := c.DB.Ledger(ctx, entry.ID)
-	pinned, _ := ledger.Pinned()
+	queue, err := c.DB.DeploymentQueue(ctx, entry.ID)
+	if err != nil {
+		return operator.App{}, err
+	}
+	pins, err := c.DB.Pins(ctx, entry.ID)
+	pinned, _ := pins.Pinned()
 	stored.Shown.PinnedRevision = pinned.Name()
-	if good, refused := ledger.LastGood(entry.Shortname); refused == nil {
+	if good, refused := pins.LastGood(entry.Shortname, queue); refused == nil {
 		stored.Shown.RollbackRevision = good.Name()
 	}
 	return stored.Shown, err

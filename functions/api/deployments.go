@@ -182,7 +182,7 @@ func (c call) describeDeployments(ctx context.Context, r operator.DescribeDeploy
 		}
 	}
 	if r.AppId != "" {
-		if _, err := c.DB.Ledger(ctx, r.AppId); err != nil {
+		if _, err := c.DB.Pins(ctx, r.AppId); err != nil {
 			return result, missing(err, "app", r.AppId)
 		}
 		if ids, result.NextToken, err = c.DB.AppDeploymentIDs(ctx, r.AppId, page); err != nil {

@@ -21,7 +21,7 @@ func (v visit) addApps(ctx context.Context, run *protocol.Run, s lifecycle.Stack
 			return err
 		}
 	}
-	if r := d.Release.Rolling; r.HealthCheck != "" {
+	if r := d.Rolling; r.HealthCheck != "" {
 		run.HealthCheck = &protocol.HealthCheck{
 			Probe: r.HealthCheck, TimeoutSeconds: cmp.Or(r.HealthSeconds, defaultHealthSeconds),
 			TimeoutSetting: "--health-timeout or apps." + d.AppName + ".deploy.health-timeout",
@@ -58,16 +58,21 @@ func (v visit) addApps(ctx context.Context, run *protocol.Run, s lifecycle.Stack
 
 // presentRelease is the pinned one, unless a running deploy has passed this instance and so will not come back to it.
 func (v visit) presentRelease(ctx context.Context, appID string) (lifecycle.Release, error) {
-	ledger, err := v.DB.Ledger(ctx, appID)
-	pinned, _ := ledger.Pinned()
-	if err != nil || len(ledger.Queue) == 0 {
+	queue, err := v.DB.DeploymentQueue(ctx, appID)
+	if err != nil {
+		return lifecycle.Release{}, err
+	}
+	pins, err := v.DB.Pins(ctx, appID)
+	pinned, _ := pins.Pinned()
+	running, ok := queue.First()
+	if err != nil || !ok {
 		return pinned, err
 	}
-	target, err := v.DB.Target(ctx, ledger.Queue[0], v.instance.ID)
+	target, err := v.DB.Target(ctx, running, v.instance.ID)
 	if err != nil || target.Status != lifecycle.Successful {
 		return pinned, err
 	}
-	d, err := v.DB.Deployment(ctx, ledger.Queue[0])
+	d, err := v.DB.Deployment(ctx, running)
 	if !d.Deploys() {
 		return pinned, err
 	}

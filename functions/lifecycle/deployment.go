@@ -21,7 +21,7 @@ func (h Handler) advanceDeployment(ctx context.Context, id string, admit bool) e
 	if err != nil {
 		return err
 	}
-	if d.AppID != "" {
+	if d.QueueID != "" {
 		return h.roll(ctx, d, targets)
 	}
 	if admit && len(targets) < len(d.InstanceIDs) {

@@ -11,13 +11,13 @@ import (
 	"muster/shared/records"
 )
 
-// roll takes the next step of an app's deployment. Whatever it commits announces the hint for the one after.
+// roll takes the next step of a queued deployment. Whatever it commits announces the hint for the one after.
 func (h Handler) roll(ctx context.Context, d rules.Deployment, targets []rules.Target) error {
-	ledger, err := h.DB.Ledger(ctx, d.AppID)
+	queue, err := h.DB.DeploymentQueue(ctx, d.QueueID)
 	if err != nil {
 		return err
 	}
-	view := rules.RollView{Deployment: d, Ledger: ledger, Targets: targets}
+	view := rules.RollView{Deployment: d, Queue: queue, Targets: targets}
 	step := rules.NextRoll(view, h.Now())
 	if step.Needs != nil {
 		if view.Between, err = h.between(ctx, d, step.Needs); err != nil {
@@ -27,11 +27,9 @@ func (h Handler) roll(ctx context.Context, d rules.Deployment, targets []rules.T
 	}
 	var tx records.Tx
 	switch {
-	case step.Ledger != nil:
-		tx.PutDeployment(*step.Deployment, h.Now())
-		tx.PutLedger(d.AppID, *step.Ledger)
-		if queue := step.Ledger.Queue; len(queue) > 0 {
-			tx.Announce(rules.Hint(events.Hint{StackID: d.StackID, DeploymentID: queue[0]}, h.Now()))
+	case step.Queue != nil:
+		if err := h.end(ctx, &tx, *step.Deployment, *step.Queue, targets); err != nil {
+			return err
 		}
 	case step.Deployment != nil:
 		tx.ChangeDeployment(*step.Deployment, h.Now())
@@ -48,13 +46,31 @@ func (h Handler) roll(ctx context.Context, d rules.Deployment, targets []rules.T
 	return group.Wait()
 }
 
+// end adds to a commit an ended deployment, the queue without it, and what it has changed beyond its instances.
+func (h Handler) end(ctx context.Context, tx *records.Tx, d rules.Deployment, queue rules.DeploymentQueue, targets []rules.Target) error {
+	tx.PutDeployment(d, h.Now())
+	tx.PutDeploymentQueue(d.QueueID, queue)
+	if next, ok := queue.First(); ok {
+		tx.Announce(rules.Hint(events.Hint{StackID: d.StackID, DeploymentID: next}, h.Now()))
+	}
+	if d.AppID == "" {
+		return nil
+	}
+	pins, err := h.DB.Pins(ctx, d.AppID)
+	if err != nil {
+		return err
+	}
+	tx.PutPins(d.AppID, pins.After(d, targets))
+	return nil
+}
+
 // between reads the stack, which may be gone by the end of its last Undeploy, and the instances of a drained batch.
 func (h Handler) between(ctx context.Context, d rules.Deployment, batch []string) (b *rules.Between, err error) {
 	b = &rules.Between{}
 	if b.Stack, err = h.DB.Stack(ctx, d.StackID); err != nil {
 		return b, ports.UnlessMissing(err)
 	}
-	if b.Rows, _, err = h.DB.Rows(ctx, d.StackID, records.Page{}); err != nil || d.Release.Rolling.Batch == 0 {
+	if b.Rows, _, err = h.DB.Rows(ctx, d.StackID, records.Page{}); err != nil || d.Rolling.Batch == 0 {
 		return b, err
 	}
 	b.Batch = make([]rules.Instance, len(batch))

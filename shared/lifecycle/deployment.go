@@ -1,13 +1,15 @@
 package lifecycle
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
 	"muster/events"
 	"muster/shared/protocol"
 )
 
-// maxQueue bounds an instance's waiting commands, so that all can be ended in one commit.
+// maxQueue bounds an instance's waiting commands, so that all can be ended in one commit. It also bounds a DeploymentQueue.
 const maxQueue = 20
 
 // DeploymentStatus is how a deployment stands, in OpsWorks' words.
@@ -36,7 +38,19 @@ type Deployment struct {
 	CreatedAt   time.Time            `json:"created_at"`
 	EndedAt     time.Time            `json:"ended_at,omitzero"`
 
-	// The fields below are set only when the deployment is of an app. Its InstanceIDs are then in the order in which they deploy.
+	// QueueID names the DeploymentQueue in which the deployment waits, and from which NextRoll takes it through
+	// InstanceIDs in order. If it is empty, all instances get their command at once, and this group of fields is unused.
+	QueueID string  `json:"queue_id,omitempty"`
+	Rolling Rolling `json:"rolling,omitzero"`
+	// LayerIDs are the layers that it is for, if it named no instances.
+	LayerIDs []string `json:"layer_ids,omitempty"`
+	// Latecomers counts the instances at the end of InstanceIDs that joined those layers while it ran.
+	Latecomers int `json:"latecomers,omitempty"`
+
+	// Halted says why the commands that have not started are skipped.
+	Halted string `json:"halted,omitempty"`
+
+	// The fields below are set only when the deployment is of an app.
 	AppID   string  `json:"app_id,omitempty"`
 	AppName string  `json:"app_name,omitempty"`
 	Release Release `json:"release,omitzero"`
@@ -45,11 +59,18 @@ type Deployment struct {
 	Rollback bool `json:"rollback,omitempty"`
 	// Control is start, stop or restart, if the deployment runs Recipes to do that to the app.
 	Control string `json:"control,omitempty"`
-	// LayerIDs are those that it is for, if it named no instances. The last Latecomers of InstanceIDs joined them meanwhile.
-	LayerIDs   []string `json:"layer_ids,omitempty"`
-	Latecomers int      `json:"latecomers,omitempty"`
-	// Halted says why the commands that have not started are skipped.
-	Halted string `json:"halted,omitempty"`
+}
+
+// Deploys reports whether the deployment installs a release.
+func (d Deployment) Deploys() bool { return d.Type == protocol.Deploy }
+
+// appCause is the cause of the commands of an app's deployment.
+func (d Deployment) appCause() string {
+	verb := cmp.Or(d.Control, string(d.Type))
+	if d.Rollback {
+		verb = "roll back"
+	}
+	return fmt.Sprintf("an operator asked to %s %s", verb, d.AppName)
 }
 
 // Target is how far one instance has come in a deployment. It exists from the
@@ -93,7 +114,7 @@ func Admit(i Instance, d Deployment, now time.Time) Step {
 	s := begin(i, now)
 	o := Order{Type: d.Type, Cause: "an operator asked for it", By: d.By, DeploymentID: d.ID, Recipes: d.Recipes, WhyRun: d.WhyRun}
 	if d.AppID != "" {
-		o.AppID, o.Migrate, o.Cause = d.AppID, d.Migrate && i.ID == d.InstanceIDs[0], d.cause()
+		o.AppID, o.Migrate, o.Cause = d.AppID, d.Migrate && i.ID == d.InstanceIDs[0], d.appCause()
 	}
 	switch err := i.Takes(d.Type); {
 	case d.Halted != "":
@@ -103,7 +124,7 @@ func Admit(i Instance, d Deployment, now time.Time) Step {
 	case d.Type == protocol.Setup:
 		o.Cause = "an operator asked for Setup"
 		s.accept(setup, o)
-	case d.Release.Rolling.Batch > 0 && s.detour(o):
+	case d.Rolling.Batch > 0 && s.detour(o):
 	default:
 		s.Instance.Orders, s.changed = append(s.Instance.Orders, o), true
 		s.Events = append(s.Events, i.Hint(now))

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -9,17 +10,17 @@ import (
 	"muster/shared/protocol"
 )
 
-// Traffic is what deploys mean for a launched instance's place in its target groups.
+// Traffic is what batched deployments mean for a launched instance's place in its target groups.
 type Traffic struct {
 	Detours []Detour `json:"detours,omitempty"`
-	// Broken has the apps whose deploy failed after a detour. The machine stays out until they are mended.
+	// Broken has the subjects of the commands that failed on the drained machine. It stays out until all are mended.
 	Broken []string `json:"broken,omitempty"`
 	// BackFrom is the deployment whose detour ended last, at BackAt.
 	BackFrom string    `json:"back_from,omitempty"`
 	BackAt   time.Time `json:"back_at,omitzero"`
 }
 
-// Detour keeps a machine out of its groups for one Deploy, which is issued once the machine has drained.
+// Detour keeps a machine out of its groups for one command, which is issued once the machine has drained.
 type Detour struct {
 	Order  Order     `json:"order"`
 	Since  time.Time `json:"since"`
@@ -69,8 +70,12 @@ func (a *advance) followDetours() {
 	}
 }
 
-// endDetour takes in a command's end. A machine that a deploy has broken stays out of its groups
-// until that app has been deployed or undeployed, or Setup has succeeded.
+// subject is what an order changes on a host, so that its success mends an earlier failure with the
+// same subject. All commands about one app have the same. Any other command has its type.
+func (o Order) subject() string { return cmp.Or(o.AppID, string(o.Type)) }
+
+// endDetour handles a command's end. If the command failed on the drained machine, that stays out
+// of its groups until a command with the same subject, or a Setup, has succeeded.
 func (s *Step) endDetour(c Command) {
 	if s.Instance.Launched == nil || !s.Instance.Launched.Traffic.out() {
 		return
@@ -78,12 +83,12 @@ func (s *Step) endDetour(c Command) {
 	t := &s.Instance.Launched.Traffic
 	if n := slices.IndexFunc(t.Detours, func(d Detour) bool { return d.Order.DeploymentID == c.DeploymentID }); n >= 0 {
 		t.Detours, t.BackFrom, t.BackAt = slices.Delete(slices.Clone(t.Detours), n, n+1), c.DeploymentID, s.now
-		if c.Status == Failed && c.Started() && !slices.Contains(t.Broken, c.AppID) {
-			t.Broken = append(slices.Clone(t.Broken), c.AppID)
+		if c.Status == Failed && c.Started() && !slices.Contains(t.Broken, c.subject()) {
+			t.Broken = append(slices.Clone(t.Broken), c.subject())
 		}
 	}
 	if c.Status == Successful {
-		t.Broken = slices.DeleteFunc(slices.Clone(t.Broken), func(app string) bool { return app == c.AppID || c.Type == protocol.Setup })
+		t.Broken = slices.DeleteFunc(slices.Clone(t.Broken), func(subject string) bool { return subject == c.subject() || c.Type == protocol.Setup })
 	}
 	if !t.out() {
 		s.Instance.Launched.StepAt = s.now

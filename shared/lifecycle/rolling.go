@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -9,7 +8,7 @@ import (
 	"muster/shared/protocol"
 )
 
-// Rolling is how a deploy goes through its instances.
+// Rolling is how a deployment goes through its instances.
 type Rolling struct {
 	// Batch is 0 for all at once. With Percent it is a share of the instances.
 	Batch         int    `json:"batch,omitempty"`
@@ -19,24 +18,13 @@ type Rolling struct {
 	HealthSeconds int    `json:"health_seconds,omitempty"`
 }
 
-// Deploys reports whether the deployment installs a release.
-func (d Deployment) Deploys() bool { return d.Type == protocol.Deploy }
-
-func (d Deployment) cause() string {
-	verb := cmp.Or(d.Control, string(d.Type))
-	if d.Rollback {
-		verb = "roll back"
-	}
-	return fmt.Sprintf("an operator asked to %s %s", verb, d.AppName)
-}
-
 // Batches splits the instances, in order. A migration is a batch of its own, and a share is rounded down, to 1 at least.
 func (d Deployment) Batches() [][]string {
-	size, ids := d.Release.Rolling.Batch, d.InstanceIDs
+	size, ids := d.Rolling.Batch, d.InstanceIDs
 	switch {
 	case size == 0:
 		size = len(ids)
-	case d.Release.Rolling.Percent:
+	case d.Rolling.Percent:
 		size = (len(ids) - d.Latecomers) * size / 100
 	}
 	var batches [][]string
@@ -48,10 +36,10 @@ func (d Deployment) Batches() [][]string {
 	return slices.AppendSeq(batches, slices.Chunk(ids[first:], max(size, 1)))
 }
 
-// RollView is all that the rules need for the next step of an app's deployment.
+// RollView is all that the rules need for the next step of a queued deployment.
 type RollView struct {
 	Deployment Deployment
-	Ledger     Ledger
+	Queue      DeploymentQueue
 	Targets    []Target
 	// The rest is read only between batches, when a Roll asks for it.
 	Between *Between
@@ -65,7 +53,7 @@ type Between struct {
 	Batch []Instance
 }
 
-// Roll is the next step of an app's deployment. Its zero value waits.
+// Roll is the next step of a queued deployment. Its zero value waits.
 type Roll struct {
 	// Needs asks for another try, with Between read for these instances.
 	Needs []string
@@ -73,9 +61,9 @@ type Roll struct {
 	Admit []string
 	// Recall takes back these instances' commands, unless they have started.
 	Recall []string
-	// Deployment is set if it has changed, and Ledger if it has ended.
+	// Deployment is set if it has changed, and Queue, which no longer has it, if it has ended.
 	Deployment *Deployment
-	Ledger     *Ledger
+	Queue      *DeploymentQueue
 }
 
 // NextRoll decides on a running deployment's next step, from records alone.
@@ -94,7 +82,7 @@ func NextRoll(v RollView, now time.Time) Roll {
 			return v.end(ended)
 		}
 		return Roll{Admit: having(d.InstanceIDs, unadmitted), Recall: having(d.InstanceIDs, Pending)}
-	case slices.Index(v.Ledger.Queue, d.ID) > 0:
+	case v.Queue.Ahead(d.ID) != "":
 		return Roll{}
 	}
 	var last, next []string
@@ -117,8 +105,8 @@ func NextRoll(v RollView, now time.Time) Roll {
 	case next == nil:
 	case d.Migrate && status[d.InstanceIDs[0]] != Successful:
 		return v.halt("the migration did not succeed")
-	case failures > d.Release.Rolling.MaxFailures:
-		return v.halt(fmt.Sprintf("%d of %d hosts failed, and max-failures is %d", failures, len(d.InstanceIDs), d.Release.Rolling.MaxFailures))
+	case failures > d.Rolling.MaxFailures:
+		return v.halt(fmt.Sprintf("%d of %d hosts failed, and max-failures is %d", failures, len(d.InstanceIDs), d.Rolling.MaxFailures))
 	}
 	if v.Between == nil {
 		return Roll{Needs: last}
@@ -180,13 +168,13 @@ func (v RollView) halt(why string) Roll {
 }
 
 func (v RollView) end(d Deployment) Roll {
-	return Roll{Deployment: &d, Ledger: new(v.Ledger.close(d, v.Targets))}
+	return Roll{Deployment: &d, Queue: new(v.Queue.without(d))}
 }
 
-// Cancel halts an app's deployment. Commands that have started run to their end.
+// Cancel halts a queued deployment. Commands that have started run to their end.
 func Cancel(d Deployment, by string) (Deployment, error) {
 	switch {
-	case d.AppID == "":
+	case d.QueueID == "":
 		return d, refuse("cannot cancel %s: it is a run of %s, and only an app's deployments can be cancelled", d.ID, d.Type)
 	case d.Status != DeploymentRunning:
 		return d, refuse("cannot cancel %s: it has ended, as %s", d.ID, d.Status)

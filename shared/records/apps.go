@@ -2,9 +2,8 @@ package records
 
 import (
 	"context"
-	"time"
+	"errors"
 
-	"muster/events"
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
 	"muster/shared/ports"
@@ -20,7 +19,7 @@ type App struct {
 
 func appKey(sha string) string { return "apps/" + sha + ".json" }
 
-func ledgerKey(appID string) ports.Key { return ports.Key{Partition: "app#" + appID, Sort: "ledger"} }
+func pinsKey(appID string) ports.Key { return ports.Key{Partition: "app#" + appID, Sort: "pins"} }
 
 func appDeployments(appID string) string { return "app-deployments#" + appID }
 
@@ -39,19 +38,23 @@ func (db DB) PutApp(ctx context.Context, app App) (string, error) {
 	return Digest(data), db.PutBlob(ctx, appKey(Digest(data)), data)
 }
 
-// Ledger reads what has been deployed of an app. It also leads to the app's stack.
-func (db DB) Ledger(ctx context.Context, appID string) (lifecycle.Ledger, error) {
-	return get[lifecycle.Ledger](ctx, db, ledgerKey(appID))
+// Pins reads what has been deployed of an app. It also leads to the app's stack.
+func (db DB) Pins(ctx context.Context, appID string) (lifecycle.Pins, error) {
+	pins, err := get[lifecycle.Pins](ctx, db, pinsKey(appID))
+	if errors.Is(err, ports.ErrNotFound) {
+		return db.pinsInLedger(ctx, appID)
+	}
+	return pins, err
 }
 
-// PutLedger replaces an app's Ledger.
-func (tx *Tx) PutLedger(appID string, l lifecycle.Ledger) { tx.put(ledgerKey(appID), l.Version, l) }
+// PutPins replaces an app's Pins.
+func (tx *Tx) PutPins(appID string, p lifecycle.Pins) { tx.put(pinsKey(appID), p.Version, p) }
 
-// openLedgers gives each new app of a stack its Ledger.
-func (tx *Tx) openLedgers(before, after lifecycle.Stack) {
+// createPins gives each new app of a stack its Pins.
+func (tx *Tx) createPins(before, after lifecycle.Stack) {
 	for _, app := range after.Apps {
 		if _, old := before.App(app.ID); !old {
-			tx.PutLedger(app.ID, lifecycle.Ledger{StackID: after.ID})
+			tx.PutPins(app.ID, lifecycle.Pins{StackID: after.ID})
 		}
 	}
 }
@@ -59,10 +62,4 @@ func (tx *Tx) openLedgers(before, after lifecycle.Stack) {
 // AppDeploymentIDs lists an app's deployments, newest first.
 func (db DB) AppDeploymentIDs(ctx context.Context, appID string, page Page) ([]string, string, error) {
 	return list[string](ctx, db, ports.Query{Partition: appDeployments(appID), Descending: true}, page)
-}
-
-// ChangeDeployment stores a deployment that goes on running, and has the lifecycle function look at it.
-func (tx *Tx) ChangeDeployment(d lifecycle.Deployment, now time.Time) {
-	tx.put(deploymentKey(d.ID), d.Version, d)
-	tx.Announce(lifecycle.Hint(events.Hint{StackID: d.StackID, DeploymentID: d.ID}, now))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"muster/events"
 	"muster/shared/lifecycle"
 	"muster/shared/ports"
 )
@@ -18,6 +19,8 @@ func deploymentKey(id string) ports.Key {
 func targetKey(deploymentID, instanceID string) ports.Key {
 	return ports.Key{Partition: "deployment#" + deploymentID, Sort: targetPrefix + instanceID}
 }
+
+func queueKey(id string) ports.Key { return ports.Key{Partition: "queue#" + id, Sort: "queue"} }
 
 func allDeployments(stackID string) string     { return "deployments#" + stackID }
 func runningDeployments(stackID string) string { return "running#" + stackID }
@@ -63,6 +66,29 @@ func (tx *Tx) PutDeployment(d lifecycle.Deployment, now time.Time) {
 		tx.delete(running, ports.AnyVersion)
 	}
 	tx.Announce(d.Event(now))
+}
+
+// ChangeDeployment stores a deployment that goes on running, and has the lifecycle function look at it.
+func (tx *Tx) ChangeDeployment(d lifecycle.Deployment, now time.Time) {
+	tx.put(deploymentKey(d.ID), d.Version, d)
+	tx.Announce(lifecycle.Hint(events.Hint{StackID: d.StackID, DeploymentID: d.ID}, now))
+}
+
+// DeploymentQueue reads a queue, which is empty until a deployment has been put in it. An app's queue has the app's ID.
+//
+// The commit that ends an app's deployment changes both its queue and its Pins. So read the queue first:
+// the other order can miss the deployment in both.
+func (db DB) DeploymentQueue(ctx context.Context, id string) (lifecycle.DeploymentQueue, error) {
+	queue, err := get[lifecycle.DeploymentQueue](ctx, db, queueKey(id))
+	if errors.Is(err, ports.ErrNotFound) {
+		return db.queueInLedger(ctx, id)
+	}
+	return queue, err
+}
+
+// PutDeploymentQueue replaces a queue.
+func (tx *Tx) PutDeploymentQueue(id string, q lifecycle.DeploymentQueue) {
+	tx.put(queueKey(id), q.Version, q)
 }
 
 func placeOf(d lifecycle.Deployment) string {

@@ -123,8 +123,19 @@ func (j *judge) expire(ctx context.Context, tx *Tx, k kind, owner string, r port
 		var s lifecycle.Stack
 		s, err = remembered(ctx, j.stacks, owner, j.db.Stack)
 		expired = s.ID == ""
+	case thePins:
+		expired, err = j.appExpired(ctx, owner)
+	case aQueue:
+		expired, err = judged(r, func(q lifecycle.DeploymentQueue) (bool, error) {
+			if len(q.IDs) > 0 {
+				return false, nil
+			}
+			return j.appExpired(ctx, owner)
+		})
 	case aLedger:
-		expired, err = judged(r, func(l lifecycle.Ledger) (bool, error) { return j.ledgerExpired(ctx, owner, l) })
+		if expired, err = j.db.ledgerReplaced(ctx, owner); !expired && err == nil {
+			expired, err = j.appExpired(ctx, owner)
+		}
 	case aRelease:
 		expired, err = judged(r, func(release Release) (bool, error) { return j.releaseExpired(ctx, tx, release, r.Version) })
 	}
@@ -220,10 +231,16 @@ func (j *judge) nameExpired(ctx context.Context, tx *Tx, row ports.Key, instance
 	return true, nil
 }
 
-// ledgerExpired keeps a deleted app's ledger for as long as one of its deployments.
-func (j *judge) ledgerExpired(ctx context.Context, appID string, l lifecycle.Ledger) (bool, error) {
-	s, err := j.db.Stack(ctx, l.StackID) // afresh, as the app may be newer than what is remembered
-	if _, listed := s.App(appID); listed || len(l.Queue) > 0 || ports.UnlessMissing(err) != nil {
+// appExpired keeps a deleted app's pins and queue for as long as one of its deployments.
+func (j *judge) appExpired(ctx context.Context, appID string) (bool, error) {
+	pins, err := j.db.Pins(ctx, appID)
+	if err != nil {
+		return errors.Is(err, ports.ErrNotFound), ports.UnlessMissing(err)
+	}
+	// The stack is read afresh, as the app may be newer than what is remembered. It is read
+	// before the deployments, as the commit that deletes an app also adds its last one.
+	s, err := j.db.Stack(ctx, pins.StackID)
+	if _, listed := s.App(appID); listed || ports.UnlessMissing(err) != nil {
 		return false, ports.UnlessMissing(err)
 	}
 	deployments, _, err := j.db.AppDeploymentIDs(ctx, appID, Page{Limit: 1})

@@ -21,7 +21,9 @@ const (
 	aChange      kind = "instance/history"
 	aDeployment  kind = "deployment/deployment"
 	aTarget      kind = "deployment/target"
-	aLedger      kind = "app/ledger"
+	aQueue       kind = "queue"
+	thePins      kind = "app/pins"
+	aLedger      kind = "app/ledger" // of format 1
 	aRelease     kind = "agents/release"
 	theCurrent   kind = "agents/current"
 	aProfile     kind = "users/profile"

@@ -1,16 +1,24 @@
 package records
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 
 	"muster/shared/lifecycle"
+	"muster/shared/ports"
 )
 
-// migrate brings a record that was read in an earlier format to the present one. Its next write stores it so.
-func migrate(record any, from int) error {
-	if s, ok := record.(*lifecycle.Stack); ok && from < 2 {
-		return takeLayerAttributes(s)
+// migrate brings a record that was read from data, in an earlier format, to the present one. Its next write stores it so.
+func migrate(record any, from int, data []byte) error {
+	if from >= 2 {
+		return nil
+	}
+	switch record := record.(type) {
+	case *lifecycle.Stack:
+		return takeLayerAttributes(record)
+	case *lifecycle.Deployment:
+		return takeRolling(record, data)
 	}
 	return nil
 }
@@ -27,4 +35,50 @@ func takeLayerAttributes(s *lifecycle.Stack) error {
 		}
 	}
 	return nil
+}
+
+// takeRolling moves the Rolling that format 1 had in a deployment's release. Only apps had queues then.
+func takeRolling(d *lifecycle.Deployment, data []byte) error {
+	var old envelope[struct {
+		Release struct {
+			Rolling lifecycle.Rolling `json:"rolling"`
+		} `json:"release"`
+	}]
+	if err := json.Unmarshal(data, &old); err != nil {
+		return fmt.Errorf("the deployment %s %w: %w", d.ID, ports.ErrDamaged, err)
+	}
+	d.QueueID, d.Rolling = d.AppID, old.Record.Release.Rolling
+	return nil
+}
+
+// ledger is the one record in which format 1 had both an app's pins and its queue. It is never written.
+// Each half is read from it until that half has a record of its own, and retention deletes it once both have.
+// A half that comes from it has version 0, so of two commits that would create its record, one conflicts.
+type ledger struct {
+	StackID  string          `json:"stack_id"`
+	Queue    []string        `json:"queue"`
+	Releases []lifecycle.Pin `json:"releases"`
+	Strayed  []string        `json:"strayed"`
+}
+
+func ledgerKey(appID string) ports.Key { return ports.Key{Partition: "app#" + appID, Sort: "ledger"} }
+
+func (db DB) pinsInLedger(ctx context.Context, appID string) (lifecycle.Pins, error) {
+	l, err := get[ledger](ctx, db, ledgerKey(appID))
+	return lifecycle.Pins{StackID: l.StackID, Releases: l.Releases, Strayed: l.Strayed}, err
+}
+
+func (db DB) queueInLedger(ctx context.Context, appID string) (lifecycle.DeploymentQueue, error) {
+	l, err := getOrZero[ledger](ctx, db, ledgerKey(appID))
+	return lifecycle.DeploymentQueue{IDs: l.Queue}, err
+}
+
+// ledgerReplaced reports whether both halves of an app's ledger have records of their own.
+func (db DB) ledgerReplaced(ctx context.Context, appID string) (bool, error) {
+	for _, key := range []ports.Key{pinsKey(appID), queueKey(appID)} {
+		if _, err := db.Store.Get(ctx, key); err != nil {
+			return false, ports.UnlessMissing(err)
+		}
+	}
+	return true, nil
 }

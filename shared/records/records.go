@@ -46,7 +46,7 @@ func decode[T any](name string, data []byte) (T, error) {
 	case err != nil:
 		return e.Record, fmt.Errorf("%s %w: %w", name, ports.ErrDamaged, err)
 	}
-	return e.Record, migrate(&e.Record, e.Format)
+	return e.Record, migrate(&e.Record, e.Format, data)
 }
 
 func open[T any](r ports.Record) (T, error) {

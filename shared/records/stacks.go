@@ -56,7 +56,7 @@ func (tx *Tx) PutStack(before, after lifecycle.Stack) {
 			tx.delete(stackNameKey(before.Name), ports.AnyVersion)
 		}
 	}
-	tx.openLedgers(before, after)
+	tx.createPins(before, after)
 	for _, layer := range after.Layers {
 		if _, old := before.Layer(layer.ID); !old {
 			tx.put(layerKey(layer.ID), 0, after.ID)
