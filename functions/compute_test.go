@@ -310,7 +310,7 @@ func TestOneMachineOfALayerIsDisruptedAtATime(t *testing.T) {
 	}
 	s.has("web1", rules.Deleted, "")
 	for _, name := range []string{"web2", "web3"} {
-		if i := s.has(name, rules.Online, ""); i.Launched.Applied.InstanceType != "t4g.large" || i.Launched.Turn || i.UnderWay() != "" {
+		if i := s.has(name, rules.Online, ""); i.Launched.Applied.InstanceType != "t4g.large" || i.Launched.HasTurn || i.UnderWay() != "" {
 			t.Errorf("%s has %+v", name, i.Launched)
 		}
 	}

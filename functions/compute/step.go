@@ -18,7 +18,7 @@ func (h Handler) step(ctx context.Context, id string, wakes []time.Time) error {
 	switch {
 	case err != nil || i.Launched == nil:
 		return ports.UnlessMissing(err)
-	case i.Status == lifecycle.Deleted && i.Launched.Turn:
+	case i.Status == lifecycle.Deleted && i.Launched.HasTurn:
 		return h.passTurn(ctx, i)
 	case i.Status == lifecycle.Deleted:
 		return nil
@@ -52,7 +52,7 @@ func (h Handler) step(ctx context.Context, id string, wakes []time.Time) error {
 	case course.Call.Verb != "":
 		machineID, err := h.call(ctx, view, course.Call)
 		return h.answer(ctx, view, course.Call, h.outcome(view.Instance, machineID, err), wakes)
-	case i.Launched.Turn && !course.Instance.Launched.Turn:
+	case i.Launched.HasTurn && !course.Instance.Launched.HasTurn:
 		return h.passTurn(ctx, i)
 	case course.Waits && len(course.Events) == 0:
 		return h.wake(ctx, course.Instance, wakes)
@@ -117,7 +117,7 @@ func (h Handler) steer(ctx context.Context, v lifecycle.MachineView, tx *records
 		if v.Rows, _, err = h.DB.Rows(ctx, stackID, records.Page{}); err != nil {
 			return course, err
 		}
-		if course = lifecycle.Steer(v, h.Now()); course.Instance.Launched.Turn {
+		if course = lifecycle.Steer(v, h.Now()); course.Instance.Launched.HasTurn {
 			tx.PutTurns(stackID, turns)
 		}
 	}

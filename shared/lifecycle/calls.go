@@ -110,7 +110,8 @@ func (s *Step) succeeded(c Call, o Outcome) {
 			return
 		}
 		l.MachineID, l.Outputs, l.Launch.AnsweredAt = o.MachineID, machine.Outputs{InstanceID: o.MachineID}, s.now
-		l.Applied, l.Changing, l.Made = l.Launch.Spec, true, nil
+		l.Applied, l.Changing = l.Launch.Spec, true
+		l.MachineChange.reset()
 		i.Enrolment = Enrolment{EC2ID: o.MachineID}
 		if i.Status == Requested {
 			s.move(machineStarts, StatusChange{Reason: "EC2 launched " + o.MachineID})
@@ -163,7 +164,8 @@ func (s *Step) refused(c Call, why string) {
 func (s *Step) fail(why string) {
 	i, l := &s.Instance, s.Instance.Launched
 	s.progress()
-	l.Failure, l.Waiting, l.Halted = why, "", false
+	l.Failure = why
+	l.Turn.reset()
 	if l.Want == WantDeleted || i.Status == Stopped {
 		l.Want = i.Status.heading()
 	}
@@ -187,8 +189,9 @@ func (l *Launched) mayRun(now time.Time) bool {
 // forgetMachine is for a machine that is gone, or never was. Its agent's key goes with it.
 func (s *Step) forgetMachine() {
 	i, l := &s.Instance, s.Instance.Launched
-	l.MachineID, l.Launch, l.Outputs, l.Applied = "", Launch{}, machine.Outputs{}, machine.Spec{}
-	l.Known, l.CheckedIn, l.Asked, l.Made = false, false, "", nil
+	l.Machine.reset()
+	l.MachineChange.reset()
+	l.CheckedIn, l.Asked = false, ""
 	i.PublicKey, i.Machine, i.Enrolment, i.NodeSHA256, i.Facts.PrivateIP, i.Facts.PublicIP = nil, "", Enrolment{}, "", "", ""
 }
 
@@ -211,7 +214,8 @@ func Interrupt(i Instance, warnedAt, now time.Time) Step {
 // unasked notes that EC2 takes the machine away. Whether it comes back is for healing to say.
 func (s *Step) unasked(cause string) {
 	if l := s.Instance.Launched; l.Want == WantRunning {
-		l.Want, l.Cause, l.By, l.Unasked, l.Waiting, l.Halted = WantStopped, cause, "", true, "", false
+		l.Request = Request{Want: WantStopped, Cause: cause, Unasked: true, Failure: l.Failure}
+		l.Turn.reset()
 	}
 }
 

@@ -57,7 +57,8 @@ func (s *steering) changeInPlace() bool {
 	case worst == machine.Refused:
 		c := changes[slices.IndexFunc(changes, func(c machine.Change) bool { return c.Kind == worst })]
 		s.progress()
-		l.Failure, l.Waiting, l.Halted = fmt.Sprintf("cannot change %s: %s", c.Field, c.Reason), "", false
+		l.Failure = fmt.Sprintf("cannot change %s: %s", c.Field, c.Reason)
+		l.Turn.reset()
 	case worst > machine.InPlace:
 		return s.liftProtection()
 	case worst == machine.InPlace:
@@ -66,7 +67,8 @@ func (s *steering) changeInPlace() bool {
 		return false
 	default:
 		s.progress()
-		l.Applied, l.Changing, l.Made = l.Spec, false, nil
+		l.Applied, l.Changing = l.Spec, false
+		l.MachineChange.reset()
 	}
 	return true
 }
@@ -106,7 +108,7 @@ func (s *steering) disrupt() bool {
 	case l.Want != WantDeleted && (len(fields) == 0 || status == Booting || status == RunningSetup):
 		if l.Waiting != "" {
 			s.progress()
-			l.Waiting, l.Halted = "", false
+			l.Turn.reset()
 		}
 		return false
 	case s.obstacle() != "":
@@ -125,7 +127,7 @@ func (s *steering) disrupt() bool {
 // takeTurn reports whether the instance has its turn. It gets it when no other of its layers has one.
 func (s *steering) takeTurn() bool {
 	l := s.l
-	if l.Turn {
+	if l.HasTurn {
 		return true
 	}
 	if s.view.Rows == nil {
@@ -133,29 +135,31 @@ func (s *steering) takeTurn() bool {
 		return false
 	}
 	layers := slices.Concat(s.Instance.LayerIDs, l.NextLayerIDs)
-	waiting, halted := "", false
 	if l.Halted && !slices.ContainsFunc(s.view.Rows, func(r Row) bool { return r.Peer.ID == l.HaltedBy && r.status() == Online }) {
 		return false
 	}
+	turn := Turn{HasTurn: true}
 	for _, r := range s.view.Rows {
-		shares := slices.ContainsFunc(r.Peer.LayerIDs, func(id string) bool { return slices.Contains(layers, id) })
-		if other := r.Launched; other != nil && other.Turn && shares && !halted {
-			waiting, halted = "waiting for its turn, after "+r.Peer.Hostname, other.Failed || other.Unasked
-			if halted {
-				waiting = fmt.Sprintf("halted, because the change to %s failed; bring that instance online, or else stop it and apply again", r.Peer.Hostname)
-				l.HaltedBy = r.Peer.ID
-			}
+		other := r.Launched
+		if other == nil || !other.HasTurn || !r.InAny(layers) {
+			continue
+		}
+		turn = Turn{Waiting: "waiting for its turn, after " + r.Peer.Hostname}
+		if other.Failed || other.Unasked {
+			turn.Waiting = fmt.Sprintf("halted, because the change to %s failed; bring that instance online, or else stop it and apply again", r.Peer.Hostname)
+			turn.Halted, turn.HaltedBy = true, r.Peer.ID
+			break
 		}
 	}
-	s.changed = s.changed || waiting != l.Waiting
-	l.Waiting, l.Halted, l.Turn = waiting, halted, waiting == ""
-	return l.Turn
+	s.changed = s.changed || turn.Waiting != l.Waiting
+	l.Turn = turn
+	return l.HasTurn
 }
 
 // endTurn lets the next instance of the layers have its turn, unless this one has failed.
 func (s *steering) endTurn() {
-	if l := s.l; l.Turn && l.Failure == "" {
+	if l := s.l; l.HasTurn && l.Failure == "" {
 		s.progress()
-		l.Turn = false
+		l.HasTurn = false
 	}
 }

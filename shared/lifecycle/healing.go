@@ -21,7 +21,7 @@ type Healed struct {
 // ailment says why a launched instance wants healing, or returns "".
 func ailment(r Row, seen time.Time) string {
 	switch l := r.Launched; {
-	case l == nil || l.Want == WantDeleted || l.Turn:
+	case l == nil || l.Want == WantDeleted || l.HasTurn:
 	case l.Status == ConnectionLost && !seen.After(r.Since):
 		return "healing: the agent is silent"
 	case l.Status == Stopped && l.Unasked && l.Scaling == "":

@@ -25,68 +25,131 @@ const (
 	ScalingLoad  = "load"
 )
 
-// Launched is the part of an instance that has a machine of Muster's making. Rules never
-// write through its slices or its specs' pointers, so a copy of the struct is a copy.
+// Launched is the part of an instance that Muster launched on EC2. Each embedded type is a small state
+// machine, with its invariant and its reset. Their fields are stored side by side, so their names must differ.
+//
+// Rules never write through its slices or its specs' pointers, so a copy of the struct is a copy.
 type Launched struct {
-	// Spec is what is wanted, and Applied what Muster last made real.
+	// Spec is the machine that is wanted.
 	Spec    machine.Spec `json:"spec"`
-	Applied machine.Spec `json:"applied,omitzero"`
 	Scaling string       `json:"scaling,omitempty"`
 	// Schedule applies while Scaling is ScalingTimer.
 	Schedule Schedule `json:"schedule,omitzero"`
-	// NextLayerIDs take the place of the instance's layers once it has stopped.
-	NextLayerIDs []string `json:"next_layer_ids,omitempty"`
+	// Launches counts the launches, so that each has a ClientToken of its own.
+	Launches int `json:"launches,omitempty"`
 
-	// Want, Cause and By are those of the last request.
+	Request
+	MachineChange
+	Turn
+	Machine
+	Boot
+	Progress
+
+	// Memberships are the target groups that the machine is in, or may be in. Traffic says when it must be out of them.
+	Memberships []GroupMember `json:"memberships,omitempty"`
+	Traffic     Traffic       `json:"traffic,omitzero"`
+}
+
+// Request is what was last asked of a launched instance, and how that went.
+//
+// Invariant: while Failure is set, the machine is not changed to match its spec.
+type Request struct {
 	Want  Want   `json:"want"`
 	Cause string `json:"cause,omitempty"`
 	By    string `json:"by,omitempty"`
-	// Unasked is set when EC2 stopped, ended or reclaimed the machine, until the next request.
+	// Unasked is set if EC2 stopped, terminated or reclaimed the machine by itself. Cause then says which.
 	Unasked bool `json:"unasked,omitempty"`
-	// Failure says why the last request was not carried out. Changes wait for the next one.
+	// Failure says why the request was not carried out.
 	Failure string `json:"failure,omitempty"`
+}
 
-	// Revision counts the updates. Changing is set until the machine has been brought in line with Spec.
-	Revision int  `json:"revision"`
+// reset begins the next request, and forgets how the last one went.
+func (r *Request) reset(want Want, cause, by string) { *r = Request{Want: want, Cause: cause, By: by} }
+
+// MachineChange is the work of bringing a machine in line with the last Update.
+//
+// Invariant: Made has only changes that were made to the present machine, for the present Revision.
+type MachineChange struct {
+	// Revision counts the updates.
+	Revision int `json:"revision"`
+	// Changing is set from an update or a launch until the machine matches the spec.
 	Changing bool `json:"changing,omitempty"`
 	// Made names the changes made so far, since a read may not show them at once.
 	Made []string `json:"made,omitempty"`
-	// Turn is held through a disruptive change, and keeps the others of its layers from theirs.
-	Turn bool `json:"turn,omitempty"`
-	// Waiting says whose turn it is instead, and Halted that this one has failed.
-	Waiting string `json:"waiting,omitempty"`
-	Halted  bool   `json:"halted,omitempty"`
-	// HaltedBy is the ID of the one that failed. Only its coming online, or a new request, ends the halt.
-	HaltedBy string `json:"halted_by,omitempty"`
+	// NextLayerIDs take the place of the instance's layers once it has stopped.
+	NextLayerIDs []string `json:"next_layer_ids,omitempty"`
+}
 
-	// Launches counts the launches, and Launch is that of the present machine.
-	Launches int    `json:"launches,omitempty"`
-	Launch   Launch `json:"launch,omitzero"`
-	// MachineID is "" until a launch is known to have succeeded, and again once the machine is gone.
+// reset forgets the changes that were made, so that the next plan goes by what EC2 shows.
+func (c *MachineChange) reset() { c.Made = nil }
+
+// Turn has the instances of a layer stop one at a time, for a machine change or a deletion.
+//
+// Invariant: an instance that has its turn is not Waiting. Halted implies Waiting, and HaltedBy is read only then.
+type Turn struct {
+	// HasTurn is set from the stop until the instance is online again, or is to stay stopped.
+	// One that fails keeps its turn, which halts the others.
+	HasTurn bool `json:"turn,omitempty"`
+	// Waiting tells the operator which instance has the turn instead.
+	Waiting string `json:"waiting,omitempty"`
+	// Halted is set if that instance has failed, and HaltedBy is then its ID.
+	// The halt ends when it comes online, or with a new request of this instance.
+	Halted   bool   `json:"halted,omitempty"`
+	HaltedBy string `json:"halted_by,omitempty"`
+}
+
+// reset ends any wait for a turn. It does not give up a turn that is held.
+func (t *Turn) reset() { *t = Turn{HasTurn: t.HasTurn} }
+
+// Machine is what is known of the instance's present EC2 machine. It is zero while there is none.
+//
+// Invariant: Launch is set first, before EC2 is called. The other fields are zero until MachineID is known.
+type Machine struct {
+	Launch    Launch          `json:"launch,omitzero"`
 	MachineID string          `json:"machine_id,omitempty"`
 	Outputs   machine.Outputs `json:"outputs,omitzero"`
+	// Applied is the last spec that Muster made real.
+	Applied machine.Spec `json:"applied,omitzero"`
 	// Known is set once EC2 has shown the machine past pending. From then on, not found means gone.
 	Known bool `json:"known,omitempty"`
+}
 
-	// StartedAt is when the last start was accepted, and CheckedIn whether an agent has registered since.
+// reset forgets a machine that is gone, or that was never made.
+func (m *Machine) reset() { *m = Machine{} }
+
+// Boot is what has happened since the instance was last started.
+//
+// Invariant: CheckedIn and Hurried are about the start at StartedAt, never an earlier one.
+type Boot struct {
+	// StartedAt is when the start was accepted.
 	StartedAt time.Time `json:"started_at,omitzero"`
-	CheckedIn bool      `json:"checked_in,omitempty"`
+	// CheckedIn is set once the agent of a new machine has registered.
+	CheckedIn bool `json:"checked_in,omitempty"`
+	// Hurried is set when EC2 is about to reclaim a spot machine. Its stop then does not wait for the draining.
+	Hurried bool `json:"hurried,omitempty"`
 	// StartCalledAt is when EC2 was last asked to start the machine, unless it has since agreed to stop it.
 	StartCalledAt time.Time `json:"start_called_at,omitzero"`
-	// Hurried makes a stop go on without waiting for the draining.
-	Hurried     bool          `json:"hurried,omitempty"`
-	Memberships []GroupMember `json:"memberships,omitempty"`
-	Traffic     Traffic       `json:"traffic,omitzero"`
+}
 
+// reset begins a start. It keeps StartCalledAt, since EC2's reads may still lag behind that call.
+func (b *Boot) reset(now time.Time) { *b = Boot{StartedAt: now, StartCalledAt: b.StartCalledAt} }
+
+// Progress is how the calls to EC2 and the load balancers are going in the instance's present status.
+//
+// Invariant: a handler makes a call that changes something only after it has committed ClaimedAt.
+type Progress struct {
 	// StepAt is the time of the last progress, from which waits are counted.
 	StepAt time.Time `json:"step_at,omitzero"`
 	// ClaimedAt is set while a handler makes a call, so that no other makes one.
 	ClaimedAt time.Time `json:"claimed_at,omitzero"`
-	// Asked is the last call to start, stop, reboot or terminate that EC2 accepted in this status.
+	// Asked is the last call to stop, reboot or terminate that EC2 accepted. It is not made again.
 	Asked Verb `json:"asked,omitempty"`
 	// Fault is the error of the last call, if that will be made again.
 	Fault string `json:"fault,omitempty"`
 }
+
+// reset begins a new status. It keeps the claim, since that call may still be under way.
+func (p *Progress) reset(now time.Time) { *p = Progress{StepAt: now, ClaimedAt: p.ClaimedAt} }
 
 // Launch is all that goes into launching a machine. It is committed before the call,
 // so that the call can be made again word for word, and gives the same machine.
@@ -126,7 +189,7 @@ type LaunchedRow struct {
 	MachineID string   `json:"machine_id,omitempty"`
 	Unasked   bool     `json:"unasked,omitempty"`
 	Failed    bool     `json:"failed,omitempty"`
-	Turn      bool     `json:"turn,omitempty"`
+	HasTurn   bool     `json:"turn,omitempty"`
 	Waiting   bool     `json:"waiting,omitempty"`
 	Schedule  Schedule `json:"schedule,omitzero"`
 	// Working is set while the compute function has something to do or to watch.
@@ -141,12 +204,12 @@ func (i Instance) launchedRow() *LaunchedRow {
 	}
 	row := &LaunchedRow{
 		Status: i.Status, Want: l.Want, Scaling: l.Scaling, Schedule: l.Schedule, MachineID: l.MachineID, Unasked: l.Unasked,
-		Failed: l.Failure != "" || i.Status.failed(), Turn: l.Turn, Waiting: l.Waiting != "",
+		Failed: l.Failure != "" || i.Status.failed(), HasTurn: l.HasTurn, Waiting: l.Waiting != "",
 	}
 	// Nothing but a read would tell that the machine of an instance without a watched agent has gone.
 	atRest := i.Status == Online || i.Status == Stopped && l.Outputs.InstanceState == machine.StateStopped
 	unwatched := !atRest && l.Launch.ClientToken != ""
-	row.Working = i.UnderWay() != "" || unwatched || l.Turn || l.Traffic.draining() || !l.ClaimedAt.IsZero()
+	row.Working = i.UnderWay() != "" || unwatched || l.HasTurn || l.Traffic.draining() || !l.ClaimedAt.IsZero()
 	for _, m := range l.Memberships {
 		row.TargetGroups = append(row.TargetGroups, m.ARN)
 		row.Working = row.Working || !m.Joined || m.Draining

@@ -44,7 +44,8 @@ func Update(i Instance, stack Stack, spec machine.Spec, layerIDs []string, scali
 	}
 	s.request(want, cause, by)
 	l.Unasked = i.Launched.Unasked
-	l.Spec, l.Scaling, l.Revision, l.Changing, l.NextLayerIDs = spec, scaling, l.Revision+1, true, nil
+	l.Spec, l.Scaling = spec, scaling
+	l.MachineChange = MachineChange{Revision: l.Revision + 1, Changing: true}
 	if !slices.Equal(layerIDs, i.LayerIDs) {
 		l.NextLayerIDs = slices.Clone(layerIDs)
 	}
@@ -167,8 +168,9 @@ func (i Instance) deletable() error {
 // request begins a launched instance's next request, and forgets how the last one went.
 func (s *Step) request(want Want, cause, by string) {
 	l := s.Instance.Launched
-	l.Want, l.Cause, l.By, l.Unasked = want, cause, by, false
-	l.Failure, l.Waiting, l.Halted, l.Made = "", "", false, nil
+	l.Request.reset(want, cause, by)
+	l.MachineChange.reset()
+	l.Turn.reset()
 	s.progress()
 }
 
@@ -188,7 +190,7 @@ func (s *Step) halt(on trigger, change StatusChange) {
 
 func (s *Step) start() {
 	l := s.Instance.Launched
-	l.StartedAt, l.CheckedIn, l.Hurried = s.now, false, false
+	l.Boot.reset(s.now)
 	s.takeLayers()
 	s.halt(start, StatusChange{Reason: l.Cause, By: l.By})
 }

@@ -39,7 +39,7 @@ func offered(t *testing.T, v View, want string) {
 
 func launchedIn(status Status, spec machine.Spec) View {
 	return View{Instance: Instance{
-		ID: "i", Hostname: "web1", Status: status, LayerIDs: []string{"w"}, Launched: &Launched{Spec: spec, MachineID: "i-1", Want: status.heading()},
+		ID: "i", Hostname: "web1", Status: status, LayerIDs: []string{"w"}, Launched: &Launched{Spec: spec, Machine: Machine{MachineID: "i-1"}, Request: Request{Want: status.heading()}},
 	}}
 }
 

@@ -108,5 +108,5 @@ func (s *Step) leaveMachine() {
 	if i.Status == Stopped {
 		s.request(WantStopped, change.Reason, "")
 	}
-	l.Scaling, l.Memberships, l.Turn, l.ClaimedAt = "", nil, false, time.Time{}
+	l.Scaling, l.Memberships, l.HasTurn, l.ClaimedAt = "", nil, false, time.Time{}
 }
