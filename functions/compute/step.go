@@ -39,23 +39,23 @@ func (h Handler) step(ctx context.Context, id string, wakes []time.Time) error {
 	}
 
 	var tx records.Tx
-	course, err := h.steer(ctx, view, &tx)
+	step, err := h.reconcile(ctx, view, &tx)
 	if err != nil {
 		return err
 	}
-	tx.Step(i, course.Step)
+	tx.Step(i, step.Step)
 	if err := h.DB.Commit(ctx, &tx); err != nil {
 		return err
 	}
-	view.Instance = course.Instance
+	view.Instance = step.Instance
 	switch {
-	case course.Call.Verb != "":
-		machineID, err := h.call(ctx, view, course.Call)
-		return h.answer(ctx, view, course.Call, h.outcome(view.Instance, machineID, err), wakes)
-	case i.Launched.HasTurn && !course.Instance.Launched.HasTurn:
+	case step.Call.Verb != "":
+		machineID, err := h.call(ctx, view, step.Call)
+		return h.answer(ctx, view, step.Call, h.outcome(view.Instance, machineID, err), wakes)
+	case i.Launched.HasTurn && !step.Instance.Launched.HasTurn:
 		return h.passTurn(ctx, i)
-	case course.Waits && len(course.Events) == 0:
-		return h.wake(ctx, course.Instance, wakes)
+	case step.Waits && len(step.Events) == 0:
+		return h.wake(ctx, step.Instance, wakes)
 	}
 	return nil
 }
@@ -101,27 +101,27 @@ func (h Handler) inRoster(ctx context.Context, i lifecycle.Instance) (bool, erro
 	}), err
 }
 
-// steer runs the rules, and fetches what they need only now and then.
-func (h Handler) steer(ctx context.Context, v lifecycle.MachineView, tx *records.Tx) (lifecycle.Course, error) {
-	course, stackID := lifecycle.Steer(v, h.Now()), v.Instance.StackID
+// reconcile runs the rules, and fetches what they need only now and then.
+func (h Handler) reconcile(ctx context.Context, v lifecycle.MachineView, tx *records.Tx) (lifecycle.MachineStep, error) {
+	step, stackID := lifecycle.Reconcile(v, h.Now()), v.Instance.StackID
 	switch {
-	case course.NeedsTicket:
+	case step.NeedsTicket:
 		ticket, err := h.newTicket(ctx, v.Instance)
 		v.Ticket = &ticket
-		return lifecycle.Steer(v, h.Now()), err
-	case course.NeedsRows:
-		turns, err := h.DB.Turns(ctx, stackID)
+		return lifecycle.Reconcile(v, h.Now()), err
+	case step.NeedsRows:
+		guard, err := h.DB.TurnGuard(ctx, stackID)
 		if err != nil {
-			return course, err
+			return step, err
 		}
 		if v.Rows, _, err = h.DB.Rows(ctx, stackID, records.Page{}); err != nil {
-			return course, err
+			return step, err
 		}
-		if course = lifecycle.Steer(v, h.Now()); course.Instance.Launched.HasTurn {
-			tx.PutTurns(stackID, turns)
+		if step = lifecycle.Reconcile(v, h.Now()); step.Instance.Launched.HasTurn {
+			tx.PutTurnGuard(stackID, guard)
 		}
 	}
-	return course, nil
+	return step, nil
 }
 
 // answer records how a call went, on the instance as it is by now.

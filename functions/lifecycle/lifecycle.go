@@ -22,8 +22,8 @@ type Handler struct {
 	Queue ports.Queue
 	Plane rules.Plane
 	Now   func() time.Time
-	// Turns, if set, has a sync.Mutex for each stack. Handlers that share it do not all read a stack at once, for one to win.
-	Turns *sync.Map
+	// StackLocks, if set, has a sync.Mutex for each stack. Handlers that share it do not all read a stack at once, for one to win.
+	StackLocks *sync.Map
 }
 
 type subjectKind string
@@ -39,8 +39,8 @@ type job struct {
 	kind   subjectKind
 	id     string
 	places []int
-	prompt rules.Prompt // for a stack
-	admit  bool         // for a deployment: some instances may not have their command yet
+	hints  rules.StackHints // for a stack
+	admit  bool             // for a deployment: some instances may not have their command yet
 }
 
 type agenda []*job
@@ -80,7 +80,7 @@ func (h Handler) do(ctx context.Context, j *job) error {
 	case aDeployment:
 		return h.advanceDeployment(ctx, j.id, j.admit)
 	}
-	return h.lookAtStack(ctx, j.id, j.prompt)
+	return h.lookAtStack(ctx, j.id, j.hints)
 }
 
 // note adds the subjects that an event hints at.
@@ -101,7 +101,7 @@ func (a *agenda) note(e events.Event, place int) error {
 			return err
 		}
 		a.add(anInstance, about.InstanceID, place)
-		a.add(aStack, about.StackID, place).prompt.Note(rules.Status(change.PreviousStatus), rules.Status(change.Status))
+		a.add(aStack, about.StackID, place).hints.Note(rules.Status(change.PreviousStatus), rules.Status(change.Status))
 	case about.InstanceID != "":
 		a.add(anInstance, about.InstanceID, place)
 	case about.DeploymentID != "":
@@ -109,12 +109,12 @@ func (a *agenda) note(e events.Event, place int) error {
 	case about.StackID == "":
 		return fmt.Errorf("a %q event names no stack", e.Type)
 	case about.Sweep:
-		a.add(aStack, about.StackID, place).prompt.Sweep = true
+		a.add(aStack, about.StackID, place).hints.Sweep = true
 	case !about.WakeAt.IsZero():
 		j := a.add(aStack, about.StackID, place)
-		j.prompt.Wakes = append(j.prompt.Wakes, about.WakeAt)
+		j.hints.Wakes = append(j.hints.Wakes, about.WakeAt)
 	default:
-		a.add(aStack, about.StackID, place).prompt.Other = true
+		a.add(aStack, about.StackID, place).hints.Other = true
 	}
 	return nil
 }

@@ -11,20 +11,20 @@ import (
 	"muster/shared/records"
 )
 
-func (h Handler) lookAtStack(ctx context.Context, id string, prompt rules.Prompt) error {
-	if prompt.Empty() {
+func (h Handler) lookAtStack(ctx context.Context, id string, hints rules.StackHints) error {
+	if hints.Empty() {
 		return nil
 	}
-	if h.Turns != nil {
-		turn, _ := h.Turns.LoadOrStore(id, &sync.Mutex{})
-		turn.(*sync.Mutex).Lock()
-		defer turn.(*sync.Mutex).Unlock()
+	if h.StackLocks != nil {
+		lock, _ := h.StackLocks.LoadOrStore(id, &sync.Mutex{})
+		lock.(*sync.Mutex).Lock()
+		defer lock.(*sync.Mutex).Unlock()
 	}
 	watch, err := h.DB.Watch(ctx, id)
 	if err != nil {
 		return err
 	}
-	look, wakeAt := watch.Gate(prompt, h.Now())
+	look, wakeAt := watch.Gate(hints, h.Now())
 	if !look {
 		if wakeAt.IsZero() {
 			return nil
@@ -48,7 +48,7 @@ func (h Handler) lookAtStack(ctx context.Context, id string, prompt rules.Prompt
 		}
 	}
 	var lost map[string]bool
-	if prompt.Sweep {
+	if hints.Sweep {
 		if lost, err = h.lostShares(ctx, id, watch); err != nil {
 			return err
 		}
@@ -71,10 +71,10 @@ func (h Handler) lookAtStack(ctx context.Context, id string, prompt rules.Prompt
 	if err := h.shareNodes(ctx, id, &outcome.Watch, view.Rows, lost[watch.NodesSHA256]); err != nil {
 		return err
 	}
-	if err := h.commitLook(ctx, id, outcome); err != nil || !prompt.Sweep {
+	if err := h.commitLook(ctx, id, outcome); err != nil || !hints.Sweep {
 		return err
 	}
-	return errors.Join(h.steer(ctx, outcome.Moves), h.hintAtDeployments(ctx, id))
+	return errors.Join(h.makeRequests(ctx, outcome.AutoRequests), h.hintAtDeployments(ctx, id))
 }
 
 // commitLook stores the Watch, and then sends its hints. The sweep makes up for any that a crash loses.

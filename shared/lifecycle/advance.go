@@ -46,12 +46,12 @@ func Advance(v View, now time.Time) Step {
 		return *a.Step
 	}
 	a.issueOrders()
-	a.followDetours()
-	a.settleQueue()
+	a.followDrains()
+	a.processQueue()
 	a.followMachine()
 	a.watchContact()
 	a.skipUnwanted()
-	a.catchUp()
+	a.catchUpConfigure()
 	a.catchUpUsers()
 	a.startClock()
 	return *a.Step
@@ -113,8 +113,8 @@ func (a *advance) skipUnwanted() {
 	}
 }
 
-// settleQueue takes in acknowledgements, results and passed deadlines, from the front.
-func (a *advance) settleQueue() {
+// processQueue takes in acknowledgements, results and passed deadlines, from the front.
+func (a *advance) processQueue() {
 	for a.skipUnwanted(); len(a.queue) > 0; a.skipUnwanted() {
 		c := a.queue[0]
 		if _, ok := next(a.Instance.Status, setupAcknowledged); ok && c.Started() && c.ID == a.Instance.Awaits {

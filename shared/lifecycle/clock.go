@@ -21,3 +21,10 @@ func heardSince(seen, since, now time.Time) bool {
 	}
 	return !since.IsZero() && seen.After(since)
 }
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

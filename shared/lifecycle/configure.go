@@ -1,9 +1,7 @@
 package lifecycle
 
 import (
-	"fmt"
 	"slices"
-	"time"
 
 	"muster/shared/protocol"
 )
@@ -40,31 +38,9 @@ func (a *advance) configured(c Command, failure *protocol.Failure) {
 }
 
 // catchUp gives an instance that is behind its one waiting Configure.
-func (a *advance) catchUp() {
+func (a *advance) catchUpConfigure() {
 	configuring := slices.ContainsFunc(a.queue, func(c Command) bool { return c.Type == protocol.Configure })
 	if a.Instance.Status.settled() && !configuring && a.Instance.RosterTried < a.view.Watch.Number {
 		a.issue(Order{Type: protocol.Configure, Cause: a.view.Watch.cause()}, len(a.queue))
-	}
-}
-
-// watchContact loses an instance whose silence the stack's watch has ruled to be its own
-// fault, and takes it back when it speaks.
-func (a *advance) watchContact() {
-	i, seen := &a.Instance, a.view.SeenAt
-	heard := heardSince(seen, i.SilentSince, a.now)
-	back := StatusChange{Reason: "the agent is in contact again"}
-	switch {
-	case heard && i.Status == ConnectionLost && len(i.LayerIDs) > 0:
-		a.settle(contactAssigned, back)
-	case heard && i.Status == ConnectionLost:
-		a.settle(contactUnassigned, back)
-	case i.Status.settled() && heardAt(seen, i.Since, a.now).Before(a.view.Watch.silentBefore(a.now)):
-		a.move(silence, StatusChange{Reason: fmt.Sprintf(
-			"the agent has been silent for more than %s; check that it runs and can reach Muster, or raise settings.silence-timeout",
-			seconds(a.settings.SilenceTimeout))})
-		i.SilentSince = later(seen, past(i.CreatedAt, a.now))
-	case heard:
-		i.SilentSince, i.RosterTried, a.changed = time.Time{}, i.RosterApplied, true
-		i.UsersTried = i.UsersApplied
 	}
 }

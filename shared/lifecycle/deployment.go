@@ -124,7 +124,7 @@ func Admit(i Instance, d Deployment, now time.Time) Step {
 	case d.Type == protocol.Setup:
 		o.Cause = "an operator asked for Setup"
 		s.accept(setup, o)
-	case d.Rolling.Batch > 0 && s.detour(o):
+	case d.Rolling.Batch > 0 && s.drain(o):
 	default:
 		s.Instance.Orders, s.changed = append(s.Instance.Orders, o), true
 		s.Events = append(s.Events, i.Hint(now))

@@ -25,7 +25,7 @@ func TestAMachineStaysOutOfItsGroupsUntilWhatFailedOnItIsMended(t *testing.T) {
 	} {
 		s := begin(Instance{Status: Online, Launched: &Launched{Memberships: []GroupMember{{ARN: "group", Joined: true}}}}, epoch)
 		c.failed.DeploymentID = "d"
-		s.detour(c.failed)
+		s.drain(c.failed)
 		s.end(Command{Order: c.failed, AcknowledgedAt: epoch}, Failed, nil)
 		s.end(Command{Order: c.succeeded, AcknowledgedAt: epoch}, Successful, nil)
 		if out := s.Instance.Launched.Traffic.out(); out == c.mended {

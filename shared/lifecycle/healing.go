@@ -18,8 +18,8 @@ type Healed struct {
 	At         time.Time `json:"at"`
 }
 
-// ailment says why a launched instance wants healing, or returns "".
-func ailment(r Row, seen time.Time) string {
+// healReason says why a launched instance wants healing, or returns "".
+func healReason(r Row, seen time.Time) string {
 	switch l := r.Launched; {
 	case l == nil || l.Want == WantDeleted || l.HasTurn:
 	case l.Status == ConnectionLost && !seen.After(r.Since):
@@ -46,7 +46,7 @@ func (l *Look) heal(v StackView, now time.Time) {
 	var ailing []Row
 	failed, well := 0, 0
 	for _, r := range v.Rows {
-		switch sick := ailment(r, v.Seen[r.Peer.ID]) != ""; {
+		switch sick := healReason(r, v.Seen[r.Peer.ID]) != ""; {
 		case sick && v.Stack.heals(r):
 			ailing = append(ailing, r)
 			fallthrough
@@ -65,7 +65,7 @@ func (l *Look) heal(v StackView, now time.Time) {
 		earlier := slices.DeleteFunc(slices.Clone(w.Heals), func(h Healed) bool { return h.InstanceID != r.Peer.ID })
 		if len(earlier) < healsPerWindow && (trusted || r.Launched.Status == Stopped) {
 			w.Heals = append(w.Heals, Healed{r.Peer.ID, now})
-			l.Moves = append(l.Moves, r.move(MoveHeal, ailment(r, v.Seen[r.Peer.ID])))
+			l.AutoRequests = append(l.AutoRequests, r.autoRequest(AutoHeal, healReason(r, v.Seen[r.Peer.ID])))
 			return
 		}
 	}

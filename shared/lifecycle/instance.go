@@ -6,15 +6,6 @@ import (
 	"muster/shared/protocol"
 )
 
-// Stored is part of every record that is written on condition of its version.
-type Stored struct {
-	// Version is the store's, as of the read; 0 for a record that is not stored yet.
-	Version int64 `json:"-"`
-}
-
-// SetVersion is for the code that loads records.
-func (s *Stored) SetVersion(v int64) { s.Version = v }
-
 // Instance is a host in a stack.
 type Instance struct {
 	Stored
@@ -77,65 +68,6 @@ type StatusChange struct {
 	By        string    `json:"by,omitempty"`
 }
 
-// Row is the little that a look at a whole stack needs of one instance.
-type Row struct {
-	Peer        protocol.Peer `json:"peer"`
-	Since       time.Time     `json:"since"`
-	Busy        bool          `json:"busy,omitempty"`
-	RosterTried int64         `json:"roster_tried,omitempty"`
-	UsersTried  int64         `json:"users_tried,omitempty"`
-	SilentSince time.Time     `json:"silent_since,omitzero"`
-	NodeSHA256  string        `json:"node_sha256,omitempty"`
-	Launched    *LaunchedRow  `json:"launched,omitempty"`
-	// RosterLag is how far RosterApplied trails RosterTried, so that a row without it is up to date.
-	RosterLag       int64 `json:"roster_lag,omitempty"`
-	ConfigureFailed bool  `json:"configure_failed,omitempty"`
-	// Problem is set for a problem with the agent or the users, and for a change that has halted.
-	Problem bool `json:"problem,omitempty"`
-}
-
-// TrueStatus is the instance's own, which is not always the one that peers see.
-func (r Row) TrueStatus() Status {
-	if r.Launched != nil {
-		return r.Launched.Status
-	}
-	return r.status()
-}
-
-// Behind reports whether the instance's Behind has something to say.
-func (r Row) Behind(w Watch) bool {
-	i := Instance{Status: r.TrueStatus(), RosterApplied: r.RosterTried - r.RosterLag}
-	return r.settled() && r.ConfigureFailed || i.Behind(w) != ""
-}
-
-// Troubled reports whether something is wrong that the status does not show.
-func (r Row) Troubled() bool { return r.Problem || r.settled() && r.ConfigureFailed }
-
-// status is the one that peers see. To them, a rebooting instance is still online.
-func (r Row) status() Status { return Status(r.Peer.Status) }
-
-func (r Row) settled() bool { return r.TrueStatus().settled() }
-
-// Row sums the instance up.
-func (i Instance) Row() Row {
-	status := i.Status
-	if status == Rebooting {
-		status = Online
-	}
-	private, public := i.Addresses()
-	return Row{
-		Peer: protocol.Peer{
-			ID: i.ID, Hostname: i.Hostname, Status: string(status), LayerIDs: i.LayerIDs,
-			PrivateIP: private, PublicIP: public, OS: i.OS(), EC2: i.Launched.peer(),
-			Architecture: i.Facts.Architecture, CPUs: i.Facts.CPUs, CreatedAt: i.CreatedAt, Arrivals: i.Arrivals,
-		},
-		Since: i.Since, Busy: len(i.Orders)+len(i.Queue)+len(i.detours()) > 0 || i.Status.transitional(), RosterTried: i.RosterTried, SilentSince: i.SilentSince,
-		NodeSHA256: i.NodeSHA256, UsersTried: i.UsersTried, Launched: i.launchedRow(),
-		RosterLag: i.RosterTried - i.RosterApplied, ConfigureFailed: i.ConfigureFailure != "",
-		Problem: i.Facts.AgentProblem != "" || i.UsersFailure != "" || i.Halted() != "",
-	}
-}
-
 // OS names the operating system and its version.
 func (i Instance) OS() string {
 	if i.Facts.OSVersion == "" {
@@ -156,15 +88,4 @@ func (i Instance) Behind(w Watch) string {
 		return "waiting for Configure"
 	}
 	return ""
-}
-
-// heardAt is when the agent last showed life. A new status restarts the count, so
-// that no instance is lost in the moment in which it settles.
-func heardAt(seen, since, now time.Time) time.Time { return later(past(seen, now), past(since, now)) }
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

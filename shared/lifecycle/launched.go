@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"muster/shared/machine"
@@ -83,24 +82,6 @@ type MachineChange struct {
 // reset forgets the changes that were made, so that the next plan goes by what EC2 shows.
 func (c *MachineChange) reset() { c.Made = nil }
 
-// Turn has the instances of a layer stop one at a time, for a machine change or a deletion.
-//
-// Invariant: an instance that has its turn is not Waiting. Halted implies Waiting, and HaltedBy is read only then.
-type Turn struct {
-	// HasTurn is set from the stop until the instance is online again, or is to stay stopped.
-	// One that fails keeps its turn, which halts the others.
-	HasTurn bool `json:"turn,omitempty"`
-	// Waiting tells the operator which instance has the turn instead.
-	Waiting string `json:"waiting,omitempty"`
-	// Halted is set if that instance has failed, and HaltedBy is then its ID.
-	// The halt ends when it comes online, or with a new request of this instance.
-	Halted   bool   `json:"halted,omitempty"`
-	HaltedBy string `json:"halted_by,omitempty"`
-}
-
-// reset ends any wait for a turn. It does not give up a turn that is held.
-func (t *Turn) reset() { *t = Turn{HasTurn: t.HasTurn} }
-
 // Machine is what is known of the instance's present EC2 machine. It is zero while there is none.
 //
 // Invariant: Launch is set first, before EC2 is called. The other fields are zero until MachineID is known.
@@ -170,54 +151,6 @@ type Ticket struct {
 	AgentSHA256  map[string]string `json:"agent_sha256,omitempty"`
 }
 
-// GroupMember is a target group that a machine is in, or may be in.
-type GroupMember struct {
-	ARN       string `json:"arn"`
-	MachineID string `json:"machine_id"`
-	// Joined is set once the group has taken the machine, and Draining once it has been told to let go.
-	Joined   bool `json:"joined,omitempty"`
-	Draining bool `json:"draining,omitempty"`
-	// Refusal is why the group did not take the machine.
-	Refusal string `json:"refusal,omitempty"`
-}
-
-// LaunchedRow is what a Row says of a launched instance.
-type LaunchedRow struct {
-	Status    Status   `json:"status"`
-	Want      Want     `json:"want"`
-	Scaling   string   `json:"scaling,omitempty"`
-	MachineID string   `json:"machine_id,omitempty"`
-	Unasked   bool     `json:"unasked,omitempty"`
-	Failed    bool     `json:"failed,omitempty"`
-	HasTurn   bool     `json:"turn,omitempty"`
-	Waiting   bool     `json:"waiting,omitempty"`
-	Schedule  Schedule `json:"schedule,omitzero"`
-	// Working is set while the compute function has something to do or to watch.
-	Working      bool     `json:"working,omitempty"`
-	TargetGroups []string `json:"target_groups,omitempty"`
-}
-
-func (i Instance) launchedRow() *LaunchedRow {
-	l := i.Launched
-	if l == nil {
-		return nil
-	}
-	row := &LaunchedRow{
-		Status: i.Status, Want: l.Want, Scaling: l.Scaling, Schedule: l.Schedule, MachineID: l.MachineID, Unasked: l.Unasked,
-		Failed: l.Failure != "" || i.Status.failed(), HasTurn: l.HasTurn, Waiting: l.Waiting != "",
-	}
-	// Nothing but a read would tell that the machine of an instance without a watched agent has gone.
-	atRest := i.Status == Online || i.Status == Stopped && l.Outputs.InstanceState == machine.StateStopped
-	unwatched := !atRest && l.Launch.ClientToken != ""
-	row.Working = i.UnderWay() != "" || unwatched || l.HasTurn || l.Traffic.draining() || !l.ClaimedAt.IsZero()
-	for _, m := range l.Memberships {
-		row.TargetGroups = append(row.TargetGroups, m.ARN)
-		row.Working = row.Working || !m.Joined || m.Draining
-	}
-	slices.Sort(row.TargetGroups)
-	return row
-}
-
 // UnderWay says what is still to be done about a launched instance, or returns "" if it is at rest.
 func (i Instance) UnderWay() string {
 	switch l := i.Launched; {
@@ -271,26 +204,4 @@ func (i Instance) Addresses() (private, public string) {
 // AwaitsAgent reports whether the rules should run as soon as the agent is heard.
 func (i Instance) AwaitsAgent() bool {
 	return !i.SilentSince.IsZero() || i.Status == Rebooting || i.Status == Booting && i.Awaits == ""
-}
-
-// targetGroups lists, in order, the groups of these layers.
-func (s Stack) targetGroups(layerIDs []string) []string {
-	var groups []string
-	for _, layer := range s.layersOf(Instance{LayerIDs: layerIDs}) {
-		groups = append(groups, layer.TargetGroups...)
-	}
-	slices.Sort(groups)
-	return slices.Compact(groups)
-}
-
-// NeedsCompute reports whether a sweep should have the compute function look at the row's instance.
-func (r Row) NeedsCompute(s Stack) bool {
-	if r.Launched == nil {
-		return false
-	}
-	var groups []string
-	if r.Launched.Status == Online {
-		groups = s.targetGroups(r.Peer.LayerIDs)
-	}
-	return r.Launched.Working || !slices.Equal(groups, r.Launched.TargetGroups)
 }

@@ -115,7 +115,7 @@ func Retire(i Instance, cause, by string, now time.Time) (Step, error) {
 	s := begin(i, now)
 	s.request(WantDeleted, cause, by)
 	if _, ok := next(i.Status, remove); ok {
-		s.halt(remove, StatusChange{Reason: cause, By: by})
+		s.supersede(remove, StatusChange{Reason: cause, By: by})
 	}
 	return *s, nil
 }
@@ -183,7 +183,7 @@ func (s *Step) progress() {
 }
 
 // halt makes a move after which no earlier command's result moves anything.
-func (s *Step) halt(on trigger, change StatusChange) {
+func (s *Step) supersede(on trigger, change StatusChange) {
 	s.move(on, change)
 	s.Instance.Awaits = ""
 }
@@ -192,7 +192,7 @@ func (s *Step) start() {
 	l := s.Instance.Launched
 	l.Boot.reset(s.now)
 	s.takeLayers()
-	s.halt(start, StatusChange{Reason: l.Cause, By: l.By})
+	s.supersede(start, StatusChange{Reason: l.Cause, By: l.By})
 }
 
 // stop sets out for stopped, unless the instance is there or on its way.
@@ -202,7 +202,7 @@ func (s *Step) stop(force bool) {
 		how = forceStop
 	}
 	if _, ok := next(s.Instance.Status, how); ok {
-		s.halt(how, StatusChange{Reason: l.Cause, By: l.By})
+		s.supersede(how, StatusChange{Reason: l.Cause, By: l.By})
 	}
 }
 

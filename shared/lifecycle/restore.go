@@ -60,9 +60,9 @@ func (r Restore) Instance(i Instance) Step {
 		now.Orders[n].InDoubt = true
 	}
 	if l := now.Launched; l != nil {
-		l.Traffic.Detours = slices.Clone(l.Traffic.Detours)
-		for n := range l.Traffic.Detours {
-			l.Traffic.Detours[n].Order.InDoubt = true
+		l.Traffic.Drains = slices.Clone(l.Traffic.Drains)
+		for n := range l.Traffic.Drains {
+			l.Traffic.Drains[n].Order.InDoubt = true
 		}
 	}
 	// An activation is tied to a role of the installation that made it.
@@ -102,7 +102,7 @@ func (s *Step) leaveMachine() {
 		way = []trigger{machineEnded}
 	}
 	for _, on := range way {
-		s.halt(on, change)
+		s.supersede(on, change)
 	}
 	s.forgetMachine()
 	if i.Status == Stopped {

@@ -157,11 +157,6 @@ func (v RollView) latecomers() (late []string) {
 	return late
 }
 
-// InAny reports whether the instance is in one of the layers.
-func (r Row) InAny(layerIDs []string) bool {
-	return slices.ContainsFunc(r.Peer.LayerIDs, func(id string) bool { return slices.Contains(layerIDs, id) })
-}
-
 func (v RollView) halt(why string) Roll {
 	v.Deployment.Halted = why
 	return Roll{Deployment: &v.Deployment}
@@ -194,9 +189,9 @@ func Recall(i Instance, queue []Command, d Deployment, now time.Time) Step {
 		s.Instance.Orders = slices.Delete(s.Instance.Orders, n, n+1)
 		s.end(s.number(i.Orders[n]), Skipped, d.halted())
 	}
-	for _, detour := range i.detours() {
-		if ours(detour.Order) && !detour.Issued {
-			s.end(s.number(detour.Order), Skipped, d.halted())
+	for _, drain := range i.drains() {
+		if ours(drain.Order) && !drain.Issued {
+			s.end(s.number(drain.Order), Skipped, d.halted())
 		}
 	}
 	for _, c := range queue {

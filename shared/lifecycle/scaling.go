@@ -30,9 +30,9 @@ func (l *Look) followSchedules(v StackView, now time.Time) {
 		switch i := r.Launched; {
 		case i == nil || i.Scaling != ScalingTimer:
 		case i.Schedule.on(now) && i.resting():
-			l.Moves = append(l.Moves, r.move(MoveStart, "its schedule says on"))
+			l.AutoRequests = append(l.AutoRequests, r.autoRequest(AutoStart, "its schedule says on"))
 		case !i.Schedule.on(now) && i.Want == WantRunning:
-			l.Moves = append(l.Moves, r.move(MoveStop, "its schedule says off"))
+			l.AutoRequests = append(l.AutoRequests, r.autoRequest(AutoStop, "its schedule says off"))
 		}
 	}
 }
@@ -74,7 +74,7 @@ func (t Thresholds) passed(u protocol.Usage, above bool) string {
 // Trend is what the sweeps remember of a layer's load.
 type Trend struct {
 	// Towards is the move that the figures have called for since Since, if any.
-	Towards     MoveKind  `json:"towards,omitempty"`
+	Towards     AutoKind  `json:"towards,omitempty"`
 	Since       time.Time `json:"since,omitzero"`
 	IgnoreUntil time.Time `json:"ignore_until,omitzero"`
 }
@@ -97,10 +97,10 @@ func (l *Look) scale(v StackView, layer Layer, rows []Row, now time.Time) Trend 
 	if !known || l.Watch.Alarm != "" || now.Before(trend.IgnoreUntil) {
 		return Trend{IgnoreUntil: trend.IgnoreUntil}
 	}
-	kind, rule := MoveStart, layer.LoadScaling.Up
+	kind, rule := AutoStart, layer.LoadScaling.Up
 	why := rule.passed(usage, true)
 	if why == "" {
-		kind, rule = MoveStop, layer.LoadScaling.Down
+		kind, rule = AutoStop, layer.LoadScaling.Down
 		if why = rule.passed(usage, false); why == "" {
 			return Trend{}
 		}
@@ -113,7 +113,7 @@ func (l *Look) scale(v StackView, layer Layer, rows []Row, now time.Time) Trend 
 	}
 	chosen := candidates(rows, kind)
 	for _, r := range chosen[:min(len(chosen), rule.Count)] {
-		l.Moves = append(l.Moves, r.move(kind, "the layer "+layer.Shortname+" scales, as its "+why))
+		l.AutoRequests = append(l.AutoRequests, r.autoRequest(kind, "the layer "+layer.Shortname+" scales, as its "+why))
 		trend = Trend{IgnoreUntil: now.Add(time.Duration(rule.IgnoreMinutes) * time.Minute)}
 	}
 	return trend
@@ -132,18 +132,18 @@ func averageUsage(v StackView, rows []Row, now time.Time) (sum protocol.Usage, k
 }
 
 // candidates start in order of hostname, and stop in the reverse. One instance always stays online, or no figures would come.
-func candidates(rows []Row, kind MoveKind) (chosen []Row) {
+func candidates(rows []Row, kind AutoKind) (chosen []Row) {
 	online := 0
 	for _, r := range rows {
 		if r.status() == Online {
 			online++
 		}
 		if i := r.Launched; i != nil && i.Scaling == ScalingLoad &&
-			(kind == MoveStart && i.resting() || kind == MoveStop && i.Status == Online && i.Want == WantRunning) {
+			(kind == AutoStart && i.resting() || kind == AutoStop && i.Status == Online && i.Want == WantRunning) {
 			chosen = append(chosen, r)
 		}
 	}
-	if kind == MoveStop {
+	if kind == AutoStop {
 		slices.Reverse(chosen)
 		return chosen[:min(len(chosen), online-1)]
 	}

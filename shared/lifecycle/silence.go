@@ -67,3 +67,29 @@ func (l *Look) judgeSilence(v StackView, now time.Time) {
 	}
 	w.Alarm = alarm
 }
+
+// watchContact loses an instance whose silence the stack's watch has ruled to be its own
+// fault, and takes it back when it speaks.
+func (a *advance) watchContact() {
+	i, seen := &a.Instance, a.view.SeenAt
+	heard := heardSince(seen, i.SilentSince, a.now)
+	back := StatusChange{Reason: "the agent is in contact again"}
+	switch {
+	case heard && i.Status == ConnectionLost && len(i.LayerIDs) > 0:
+		a.settle(contactAssigned, back)
+	case heard && i.Status == ConnectionLost:
+		a.settle(contactUnassigned, back)
+	case i.Status.settled() && heardAt(seen, i.Since, a.now).Before(a.view.Watch.silentBefore(a.now)):
+		a.move(silence, StatusChange{Reason: fmt.Sprintf(
+			"the agent has been silent for more than %s; check that it runs and can reach Muster, or raise settings.silence-timeout",
+			seconds(a.settings.SilenceTimeout))})
+		i.SilentSince = later(seen, past(i.CreatedAt, a.now))
+	case heard:
+		i.SilentSince, i.RosterTried, a.changed = time.Time{}, i.RosterApplied, true
+		i.UsersTried = i.UsersApplied
+	}
+}
+
+// heardAt is when the agent last showed life. A new status restarts the count, so
+// that no instance is lost in the moment in which it settles.
+func heardAt(seen, since, now time.Time) time.Time { return later(past(seen, now), past(since, now)) }

@@ -62,33 +62,33 @@ func (w Watch) gap() time.Duration { return time.Second + time.Duration(w.Size)*
 // departureGap is the least time between looks when an instance has left.
 const departureGap = time.Second
 
-// Prompt sums up a batch of hints at one stack.
-type Prompt struct {
+// StackHints sums up a batch of hints at one stack.
+type StackHints struct {
 	Sweep, Departure, Other bool
 	// Wakes are the times that delayed hints were meant for.
 	Wakes []time.Time
 }
 
 // Note adds a status change to the prompt, if it can bear on the roster.
-func (p *Prompt) Note(from, to Status) {
-	p.Departure = p.Departure || from == Online || from == Rebooting
-	p.Other = p.Other || to == Online || (from == Assigning || from == RunningSetup) && to != RunningSetup
+func (h *StackHints) Note(from, to Status) {
+	h.Departure = h.Departure || from == Online || from == Rebooting
+	h.Other = h.Other || to == Online || (from == Assigning || from == RunningSetup) && to != RunningSetup
 }
 
 // Empty reports whether nothing in the prompt bears on the stack.
-func (p Prompt) Empty() bool { return !p.Sweep && !p.Departure && !p.Other && len(p.Wakes) == 0 }
+func (h StackHints) Empty() bool { return !h.Sweep && !h.Departure && !h.Other && len(h.Wakes) == 0 }
 
 // Gate decides whether a prompt is worth reading the whole stack now. If not, it
 // may name a time for a delayed hint, which then stands for all hints until then.
-func (w Watch) Gate(p Prompt, now time.Time) (look bool, wakeAt time.Time) {
-	for _, at := range p.Wakes {
+func (w Watch) Gate(h StackHints, now time.Time) (look bool, wakeAt time.Time) {
+	for _, at := range h.Wakes {
 		look = look || at.Equal(w.WakeAt)
 	}
-	if look || p.Sweep || !p.Departure && !p.Other {
-		return look || p.Sweep, time.Time{}
+	if look || h.Sweep || !h.Departure && !h.Other {
+		return look || h.Sweep, time.Time{}
 	}
 	earliest := w.LookedAt.Add(w.gap())
-	if p.Departure {
+	if h.Departure {
 		earliest = w.LookedAt.Add(departureGap)
 	}
 	switch {
@@ -122,8 +122,8 @@ type Look struct {
 	Events []events.Event
 	// Due lists the instances to hint at, once the Watch is committed.
 	Due []string
-	// Moves are to be made then too.
-	Moves []Move
+	// AutoRequests are to be made then too.
+	AutoRequests []AutoRequest
 }
 
 // LookAt decides on a new roster and, in a sweep, on silence, and finds the
@@ -140,7 +140,7 @@ func LookAt(v StackView, now time.Time) Look {
 	sweep := v.Seen != nil
 	if sweep {
 		l.judgeSilence(v, now)
-		l.steer(v, now)
+		l.healAndScale(v, now)
 	}
 	for _, r := range v.Rows {
 		settled, seen := r.settled(), v.Seen[r.Peer.ID]

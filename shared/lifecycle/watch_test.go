@@ -78,18 +78,18 @@ func TestWavesOfArrivalsAreSpacedBySize(t *testing.T) {
 
 func TestABurstOfHintsCostsOneLook(t *testing.T) {
 	w := Watch{LookedAt: epoch, Size: 1000}
-	look, wake := w.Gate(Prompt{Other: true}, epoch.Add(time.Millisecond))
+	look, wake := w.Gate(StackHints{Other: true}, epoch.Add(time.Millisecond))
 	if look || wake.Sub(epoch) != 11*time.Second {
 		t.Fatalf("look %v, wake after %v", look, wake.Sub(epoch))
 	}
 	w.WakeAt = wake
-	if look, wake := w.Gate(Prompt{Other: true, Wakes: []time.Time{epoch}}, epoch.Add(5*time.Second)); look || !wake.IsZero() {
+	if look, wake := w.Gate(StackHints{Other: true, Wakes: []time.Time{epoch}}, epoch.Add(5*time.Second)); look || !wake.IsZero() {
 		t.Error("a later hint, or a stale wake, did more work")
 	}
-	if _, wake := w.Gate(Prompt{Departure: true}, epoch.Add(time.Millisecond)); wake.Sub(epoch) != time.Second {
+	if _, wake := w.Gate(StackHints{Departure: true}, epoch.Add(time.Millisecond)); wake.Sub(epoch) != time.Second {
 		t.Errorf("a departure waits %v", wake.Sub(epoch))
 	}
-	if look, _ := w.Gate(Prompt{Wakes: []time.Time{wake}}, wake); !look {
+	if look, _ := w.Gate(StackHints{Wakes: []time.Time{wake}}, wake); !look {
 		t.Error("the wake brought no look")
 	}
 }

@@ -49,14 +49,14 @@ func (tx *Tx) index(before, after lifecycle.Instance) {
 	}
 }
 
-// Turns is rewritten whenever an instance of a stack takes its turn. Read before the rows,
+// TurnGuard is rewritten whenever an instance of a stack takes its turn. Read before the rows,
 // it lets a commit depend on no other instance's having taken one since.
-type Turns struct{ lifecycle.Stored }
+type TurnGuard struct{ lifecycle.Stored }
 
-// Turns reads a stack's Turns.
-func (db DB) Turns(ctx context.Context, stackID string) (Turns, error) {
-	return getOrZero[Turns](ctx, db, turnsKey(stackID))
+// TurnGuard reads a stack's TurnGuard.
+func (db DB) TurnGuard(ctx context.Context, stackID string) (TurnGuard, error) {
+	return getOrZero[TurnGuard](ctx, db, turnsKey(stackID))
 }
 
-// PutTurns rewrites a stack's Turns.
-func (tx *Tx) PutTurns(stackID string, t Turns) { tx.put(turnsKey(stackID), t.Version, t) }
+// PutTurnGuard rewrites a stack's TurnGuard.
+func (tx *Tx) PutTurnGuard(stackID string, t TurnGuard) { tx.put(turnsKey(stackID), t.Version, t) }

@@ -148,7 +148,7 @@ func cancelCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		for _, id := range ids { // newest first, so that no queued one gets its turn
+		for _, id := range ids { // newest first, so that no queued one starts
 			if err := s.api.CancelDeployment(ctx, operator.CancelDeploymentRequest{DeploymentId: id}); err != nil {
 				return err
 			}

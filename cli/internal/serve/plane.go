@@ -81,7 +81,7 @@ func (p *plane) start(ctx context.Context, caFingerprint string) (wait func()) {
 	toLifecycle, toDispatch := p.toLifecycle, p.toDispatch
 	bus := local.Bus{ports.LifecycleQueue: toLifecycle, ports.DispatchQueue: toDispatch, ports.ComputeQueue: p.toCompute}
 	advance := lifecycle.Handler{DB: p.db(), Queue: toLifecycle, Now: now, Plane: rules.Plane{SweepInterval: p.sweepInterval, StartedAt: now()}}
-	advance.Turns = &sync.Map{}
+	advance.StackLocks = &sync.Map{}
 	machines := compute.Handler{
 		DB: p.db(), Machines: p.machines, Balancers: &local.Balancers{}, Secrets: p.secrets,
 		Queue: p.toCompute, Plane: advance.Plane, Now: now, CAFingerprint: caFingerprint,

@@ -24,7 +24,7 @@ type target struct {
 	Command  operator.Command
 }
 
-// State is a status, told apart from waiting for one's turn.
+// State is a status, told apart from waiting in the queue.
 func (t target) State() string {
 	switch {
 	case t.Command.CommandId != "":

@@ -27,8 +27,8 @@ func protected(s machine.Spec) string {
 }
 
 // liftProtection makes a change that turns protection off, ahead of what that stands in the way of.
-func (s *steering) liftProtection() bool {
-	for _, c := range s.changes() {
+func (s *reconciler) liftProtection() bool {
+	for _, c := range s.pendingChanges() {
 		if strings.HasPrefix(c.Field, "disable-api-") && c.To == "false" {
 			s.modify(c)
 			return true
@@ -38,7 +38,7 @@ func (s *steering) liftProtection() bool {
 }
 
 // obstacle says why EC2 would refuse to stop or end the machine, as the last request needs, or returns "".
-func (s *steering) obstacle() string {
+func (s *reconciler) obstacle() string {
 	has := s.view.Seen.Spec
 	// The read may be older than the call that lifted the protection.
 	if slices.Contains(s.l.Made, "disable-api-stop") {
@@ -48,7 +48,7 @@ func (s *steering) obstacle() string {
 		has.DisableAPITermination = s.l.Spec.DisableAPITermination
 	}
 	deleted := s.l.Want == WantDeleted
-	ends := deleted || machine.Worst(s.changes()) == machine.Replace
+	ends := deleted || machine.Worst(s.pendingChanges()) == machine.Replace
 	switch {
 	case !ends && on(has.DisableAPIStop) && s.state == machine.StateRunning:
 		return "cannot stop it for the change: " + stopProtected

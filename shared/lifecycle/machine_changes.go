@@ -9,7 +9,7 @@ import (
 )
 
 // changes lists what is still to be made of the last update.
-func (s *steering) changes() []machine.Change {
+func (s *reconciler) pendingChanges() []machine.Change {
 	l := s.l
 	if !l.Changing || l.Failure != "" || s.view.Seen == nil {
 		return nil
@@ -37,9 +37,9 @@ func callOf(c machine.Change) string {
 	return changeKey(c)
 }
 
-func (s *steering) modify(c machine.Change) {
+func (s *reconciler) modify(c machine.Change) {
 	call := Call{Verb: ModifyMachine, Change: c}
-	for _, other := range s.changes() {
+	for _, other := range s.pendingChanges() {
 		if callOf(other) == callOf(c) {
 			call.makes = append(call.makes, changeKey(other))
 		}
@@ -49,8 +49,8 @@ func (s *steering) modify(c machine.Change) {
 
 // changeInPlace makes the next change, unless the machine must stop for some. Then all
 // wait for that, as one of them might protect it from stopping.
-func (s *steering) changeInPlace() bool {
-	l, changes := s.l, s.changes()
+func (s *reconciler) changeInPlace() bool {
+	l, changes := s.l, s.pendingChanges()
 	switch worst := machine.Worst(changes); {
 	case !l.Changing || l.Failure != "" || s.view.Seen == nil:
 		return false
@@ -74,8 +74,8 @@ func (s *steering) changeInPlace() bool {
 }
 
 // changeIdleMachine makes the next change, of any kind, to a machine that serves nobody.
-func (s *steering) changeIdleMachine() bool {
-	changes := s.changes()
+func (s *reconciler) changeIdleMachine() bool {
+	changes := s.pendingChanges()
 	switch worst := machine.Worst(changes); {
 	case s.changeInPlace():
 	case worst != machine.Stopped && worst != machine.Replace:
@@ -90,76 +90,4 @@ func (s *steering) changeIdleMachine() bool {
 		s.modify(changes[slices.IndexFunc(changes, func(c machine.Change) bool { return c.Kind == worst })])
 	}
 	return true
-}
-
-// disrupt stops a machine that serves, in its turn, if a change or its deletion needs that.
-func (s *steering) disrupt() bool {
-	l, status := s.l, s.Instance.Status
-	var fields []string
-	for _, c := range s.changes() {
-		if c.Kind > machine.InPlace {
-			fields = append(fields, c.Field)
-		}
-	}
-	if l.NextLayerIDs != nil && l.Failure == "" {
-		fields = append(fields, "layers")
-	}
-	switch {
-	case l.Want != WantDeleted && (len(fields) == 0 || status == Booting || status == RunningSetup):
-		if l.Waiting != "" {
-			s.progress()
-			l.Turn.reset()
-		}
-		return false
-	case s.obstacle() != "":
-		s.fail(s.obstacle())
-		return true
-	case !s.takeTurn():
-		return s.NeedsRows
-	}
-	if l.Want != WantDeleted {
-		l.Cause = fmt.Sprintf("%s (%s)", l.Cause, strings.Join(fields, ", "))
-	}
-	s.stop(false)
-	return true
-}
-
-// takeTurn reports whether the instance has its turn. It gets it when no other of its layers has one.
-func (s *steering) takeTurn() bool {
-	l := s.l
-	if l.HasTurn {
-		return true
-	}
-	if s.view.Rows == nil {
-		s.NeedsRows = true
-		return false
-	}
-	layers := slices.Concat(s.Instance.LayerIDs, l.NextLayerIDs)
-	if l.Halted && !slices.ContainsFunc(s.view.Rows, func(r Row) bool { return r.Peer.ID == l.HaltedBy && r.status() == Online }) {
-		return false
-	}
-	turn := Turn{HasTurn: true}
-	for _, r := range s.view.Rows {
-		other := r.Launched
-		if other == nil || !other.HasTurn || !r.InAny(layers) {
-			continue
-		}
-		turn = Turn{Waiting: "waiting for its turn, after " + r.Peer.Hostname}
-		if other.Failed || other.Unasked {
-			turn.Waiting = fmt.Sprintf("halted, because the change to %s failed; bring that instance online, or else stop it and apply again", r.Peer.Hostname)
-			turn.Halted, turn.HaltedBy = true, r.Peer.ID
-			break
-		}
-	}
-	s.changed = s.changed || turn.Waiting != l.Waiting
-	l.Turn = turn
-	return l.HasTurn
-}
-
-// endTurn lets the next instance of the layers have its turn, unless this one has failed.
-func (s *steering) endTurn() {
-	if l := s.l; l.HasTurn && l.Failure == "" {
-		s.progress()
-		l.HasTurn = false
-	}
 }

@@ -170,9 +170,9 @@ func (s *Step) fail(why string) {
 		l.Want = i.Status.heading()
 	}
 	if _, ok := next(i.Status, refusedOrOverdue); ok && i.Status != Rebooting {
-		s.halt(refusedOrOverdue, StatusChange{Reason: why})
+		s.supersede(refusedOrOverdue, StatusChange{Reason: why})
 		if i.Status == Stopped && l.mayRun(s.now) { // it was to be terminated as it ran
-			s.halt(forceStop, StatusChange{Reason: why})
+			s.supersede(forceStop, StatusChange{Reason: why})
 		}
 	}
 }

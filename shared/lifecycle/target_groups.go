@@ -2,8 +2,19 @@ package lifecycle
 
 import "slices"
 
+// GroupMember is a target group that a machine is in, or may be in.
+type GroupMember struct {
+	ARN       string `json:"arn"`
+	MachineID string `json:"machine_id"`
+	// Joined is set once the group has taken the machine, and Draining once it has been told to let go.
+	Joined   bool `json:"joined,omitempty"`
+	Draining bool `json:"draining,omitempty"`
+	// Refusal is why the group did not take the machine.
+	Refusal string `json:"refusal,omitempty"`
+}
+
 // wantedGroups are the target groups that the machine belongs in now.
-func (s *steering) wantedGroups() []string {
+func (s *reconciler) wantedGroups() []string {
 	if s.Instance.Status != Online || s.l.Traffic.out() {
 		return nil
 	}
@@ -16,7 +27,7 @@ func (i Instance) FollowsDraining() bool {
 }
 
 // leaveGroups takes the machine out of a group in which it does not belong.
-func (s *steering) leaveGroups() bool {
+func (s *reconciler) leaveGroups() bool {
 	l, wanted := s.l, s.wantedGroups()
 	left := slices.DeleteFunc(slices.Clone(l.Memberships), func(m GroupMember) bool {
 		return m.Draining && (!s.Instance.FollowsDraining() || slices.Contains(s.view.Drained, m.ARN))
@@ -38,7 +49,7 @@ func (s *steering) leaveGroups() bool {
 }
 
 // joinGroups puts the machine in a group. The membership is recorded first, so that none is forgotten.
-func (s *steering) joinGroups() bool {
+func (s *reconciler) joinGroups() bool {
 	l := s.l
 	for _, arn := range s.wantedGroups() {
 		if !slices.ContainsFunc(l.Memberships, func(m GroupMember) bool { return m.ARN == arn }) {
@@ -86,4 +97,14 @@ func (s *Step) answerOfGroup(c Call, refusal string) {
 		// The instance stops all the same, and its history tells what was left undone.
 		l.Memberships, l.Cause = slices.Delete(l.Memberships, n, n+1), l.Cause+"; "+refusal
 	}
+}
+
+// targetGroups lists, in order, the groups of these layers.
+func (s Stack) targetGroups(layerIDs []string) []string {
+	var groups []string
+	for _, layer := range s.layersOf(Instance{LayerIDs: layerIDs}) {
+		groups = append(groups, layer.TargetGroups...)
+	}
+	slices.Sort(groups)
+	return slices.Compact(groups)
 }

@@ -12,48 +12,48 @@ import (
 
 // Traffic is what batched deployments mean for a launched instance's place in its target groups.
 type Traffic struct {
-	Detours []Detour `json:"detours,omitempty"`
+	Drains []Drain `json:"detours,omitempty"`
 	// Broken has the subjects of the commands that failed on the drained machine. It stays out until all are mended.
 	Broken []string `json:"broken,omitempty"`
-	// BackFrom is the deployment whose detour ended last, at BackAt.
+	// BackFrom is the deployment whose drain ended last, at BackAt.
 	BackFrom string    `json:"back_from,omitempty"`
 	BackAt   time.Time `json:"back_at,omitzero"`
 }
 
-// Detour keeps a machine out of its groups for one command, which is issued once the machine has drained.
-type Detour struct {
+// Drain keeps a machine out of its groups for one command, which is issued once the machine has drained.
+type Drain struct {
 	Order  Order     `json:"order"`
 	Since  time.Time `json:"since"`
 	Issued bool      `json:"issued,omitempty"`
 }
 
-func (t Traffic) out() bool { return len(t.Detours)+len(t.Broken) > 0 }
+func (t Traffic) out() bool { return len(t.Drains)+len(t.Broken) > 0 }
 
 func (t Traffic) draining() bool {
-	return slices.ContainsFunc(t.Detours, func(d Detour) bool { return !d.Issued })
+	return slices.ContainsFunc(t.Drains, func(d Drain) bool { return !d.Issued })
 }
 
-func (i Instance) detours() []Detour {
+func (i Instance) drains() []Drain {
 	if i.Launched == nil {
 		return nil
 	}
-	return i.Launched.Traffic.Detours
+	return i.Launched.Traffic.Drains
 }
 
-// detour holds an order back until the machine has left its groups. It reports false if the machine is in none.
-func (s *Step) detour(o Order) bool {
+// drain holds an order back until the machine has left its groups. It reports false if the machine is in none.
+func (s *Step) drain(o Order) bool {
 	l := s.Instance.Launched
 	if l == nil || len(l.Memberships) == 0 && !l.Traffic.out() {
 		return false
 	}
 	s.progress()
-	l.Traffic.Detours = append(slices.Clone(l.Traffic.Detours), Detour{Order: o, Since: s.now})
+	l.Traffic.Drains = append(slices.Clone(l.Traffic.Drains), Drain{Order: o, Since: s.now})
 	return true
 }
 
-// followDetours issues the orders that have waited for the draining, for as long as a stop would.
-func (a *advance) followDetours() {
-	for n, d := range a.Instance.detours() {
+// followDrains issues the orders that have waited for the draining, for as long as a stop would.
+func (a *advance) followDrains() {
+	for n, d := range a.Instance.drains() {
 		l, limit := a.Instance.Launched, a.view.Stack.bootTimeout()
 		if d.Issued {
 			continue
@@ -64,8 +64,8 @@ func (a *advance) followDetours() {
 			}
 			d.Order.Cause += fmt.Sprintf("; the draining did not end within %s (settings.boot-timeout)", limit)
 		}
-		l.Traffic.Detours = slices.Clone(l.Traffic.Detours)
-		l.Traffic.Detours[n].Issued = true
+		l.Traffic.Drains = slices.Clone(l.Traffic.Drains)
+		l.Traffic.Drains[n].Issued = true
 		a.issue(d.Order, len(a.queue))
 	}
 }
@@ -74,15 +74,15 @@ func (a *advance) followDetours() {
 // same subject. All commands about one app have the same. Any other command has its type.
 func (o Order) subject() string { return cmp.Or(o.AppID, string(o.Type)) }
 
-// endDetour handles a command's end. If the command failed on the drained machine, that stays out
+// endDrain handles a command's end. If the command failed on the drained machine, that stays out
 // of its groups until a command with the same subject, or a Setup, has succeeded.
-func (s *Step) endDetour(c Command) {
+func (s *Step) endDrain(c Command) {
 	if s.Instance.Launched == nil || !s.Instance.Launched.Traffic.out() {
 		return
 	}
 	t := &s.Instance.Launched.Traffic
-	if n := slices.IndexFunc(t.Detours, func(d Detour) bool { return d.Order.DeploymentID == c.DeploymentID }); n >= 0 {
-		t.Detours, t.BackFrom, t.BackAt = slices.Delete(slices.Clone(t.Detours), n, n+1), c.DeploymentID, s.now
+	if n := slices.IndexFunc(t.Drains, func(d Drain) bool { return d.Order.DeploymentID == c.DeploymentID }); n >= 0 {
+		t.Drains, t.BackFrom, t.BackAt = slices.Delete(slices.Clone(t.Drains), n, n+1), c.DeploymentID, s.now
 		if c.Status == Failed && c.Started() && !slices.Contains(t.Broken, c.subject()) {
 			t.Broken = append(slices.Clone(t.Broken), c.subject())
 		}

@@ -37,10 +37,10 @@ func (f *fleet) set(n int, status Status) *LaunchedRow {
 	return r.Launched
 }
 
-// run sweeps, lets every move and every ruling on silence take effect at once, and checks the moves as "minute kind host".
+// run sweeps, lets every request and every ruling on silence take effect at once, and checks the requests as "minute kind host".
 func (f *fleet) run(minutes int, want ...string) {
 	f.Helper()
-	var moves []string
+	var requests []string
 	for minute := 1; minute <= minutes; minute++ {
 		f.now = f.now.Add(time.Minute)
 		for _, r := range f.Rows {
@@ -51,16 +51,16 @@ func (f *fleet) run(minutes int, want ...string) {
 		look := LookAt(f.StackView, f.now)
 		f.Watch = look.Watch
 		for n, r := range f.Rows {
-			if at := slices.IndexFunc(look.Moves, func(m Move) bool { return m.InstanceID == r.Peer.ID }); at >= 0 {
-				moves = append(moves, fmt.Sprint(minute, " ", look.Moves[at].Kind, " ", r.Peer.ID))
-				f.set(n, map[MoveKind]Status{MoveStart: Online, MoveHeal: Online, MoveStop: Stopped}[look.Moves[at].Kind])
+			if at := slices.IndexFunc(look.AutoRequests, func(m AutoRequest) bool { return m.InstanceID == r.Peer.ID }); at >= 0 {
+				requests = append(requests, fmt.Sprint(minute, " ", look.AutoRequests[at].Kind, " ", r.Peer.ID))
+				f.set(n, map[AutoKind]Status{AutoStart: Online, AutoHeal: Online, AutoStop: Stopped}[look.AutoRequests[at].Kind])
 			} else if r.status() == Online && heardAt(f.Seen[r.Peer.ID], r.Since, f.now).Before(f.Watch.SilentBefore) {
 				f.set(n, ConnectionLost)
 			}
 		}
 	}
-	if !slices.Equal(moves, want) {
-		f.Errorf("the moves are %q, want %q", strings.Join(moves, ", "), strings.Join(want, ", "))
+	if !slices.Equal(requests, want) {
+		f.Errorf("the requests are %q, want %q", strings.Join(requests, ", "), strings.Join(want, ", "))
 	}
 }
 

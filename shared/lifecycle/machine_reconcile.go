@@ -23,13 +23,13 @@ type MachineView struct {
 	// InRoster says, of an instance that is shutting down, that its peers have yet to be told.
 	InRoster bool
 
-	// These are nil until a Course needs them.
+	// These are nil until a MachineStep needs them.
 	Rows   []Row
 	Ticket *Ticket
 }
 
-// Course is the next step with a machine.
-type Course struct {
+// MachineStep is the next step with a machine.
+type MachineStep struct {
 	// Step is committed first. If there is a Call, the step claims the right to make it.
 	Step
 	Call Call
@@ -39,28 +39,28 @@ type Course struct {
 	Waits bool
 }
 
-// steering is a course being set. Its methods that return a bool report whether they have set it.
-type steering struct {
-	Course
+// reconciler is a course being set. Its methods that return a bool report whether they have set it.
+type reconciler struct {
+	MachineStep
 	view  MachineView
 	l     *Launched
 	state machine.State
 }
 
-// Steer decides on one step: a change of the record, or one call, or a wait.
-func Steer(v MachineView, now time.Time) Course {
-	s := &steering{Course: Course{Step: *begin(v.Instance, now)}, view: v, state: stateOf(v.Seen)}
+// Reconcile decides on one step: a change of the record, or one call, or a wait.
+func Reconcile(v MachineView, now time.Time) MachineStep {
+	s := &reconciler{MachineStep: MachineStep{Step: *begin(v.Instance, now)}, view: v, state: stateOf(v.Seen)}
 	s.l = s.Instance.Launched
 	if !s.observe() {
-		s.steer()
+		s.followStatus()
 	}
 	if s.Call.Verb == "" && (!s.l.ClaimedAt.IsZero() || s.l.Fault != "") {
 		s.l.ClaimedAt, s.l.Fault, s.changed = time.Time{}, "", true
 	}
-	return s.Course
+	return s.MachineStep
 }
 
-func (s *steering) steer() {
+func (s *reconciler) followStatus() {
 	status := s.Instance.Status
 	switch {
 	case s.l.Launch.ClientToken != "" && s.l.MachineID == "":
@@ -85,7 +85,7 @@ func (s *steering) steer() {
 	}
 }
 
-func (s *steering) call(c Call) {
+func (s *reconciler) call(c Call) {
 	if c.MachineID == "" {
 		c.MachineID = s.l.MachineID
 	}
@@ -97,7 +97,7 @@ func (s *steering) call(c Call) {
 }
 
 // ask makes a call once, and then waits for its effect.
-func (s *steering) ask(verb Verb) {
+func (s *reconciler) ask(verb Verb) {
 	if s.l.Asked == verb {
 		s.Waits = verb != RebootMachine // the agent tells of that one
 		return
@@ -106,7 +106,7 @@ func (s *steering) ask(verb Verb) {
 }
 
 // observe brings the record in line with the read.
-func (s *steering) observe() bool {
+func (s *reconciler) observe() bool {
 	l, seen := s.l, s.view.Seen
 	switch {
 	case l.MachineID == "":
@@ -142,15 +142,15 @@ func (s *steering) observe() bool {
 }
 
 // wentDown takes in that the machine is down although Muster has not asked EC2 for that.
-func (s *steering) wentDown(what string) bool {
+func (s *reconciler) wentDown(what string) bool {
 	switch status := s.Instance.Status; {
 	case status == Starting:
 		s.fail("the machine did not start: " + what)
 	case status == ShuttingDown, status == StopFailed:
-		s.halt(machineDown, StatusChange{Reason: what})
+		s.supersede(machineDown, StatusChange{Reason: what})
 	case status.HasAgent():
 		s.unasked(what)
-		s.halt(machineDown, StatusChange{Reason: what + ", which Muster had not asked for"})
+		s.supersede(machineDown, StatusChange{Reason: what + ", which Muster had not asked for"})
 	default:
 		return false
 	}
@@ -159,7 +159,7 @@ func (s *steering) wentDown(what string) bool {
 
 // resolveLaunch learns the machine of a launch that may have been made. Only the same
 // call again is sure to tell, since a find can miss a new machine.
-func (s *steering) resolveLaunch() {
+func (s *reconciler) resolveLaunch() {
 	switch {
 	case s.Instance.Status.transitional():
 		s.call(Call{Verb: LaunchMachine})
@@ -168,7 +168,7 @@ func (s *steering) resolveLaunch() {
 	}
 }
 
-func (s *steering) whileRequested() {
+func (s *reconciler) whileRequested() {
 	l := s.l
 	switch {
 	case l.Want != WantRunning:
@@ -190,7 +190,7 @@ func (s *steering) whileRequested() {
 	}
 }
 
-func (s *steering) whileStarting() {
+func (s *reconciler) whileStarting() {
 	switch {
 	case s.l.Want != WantRunning:
 		s.stop(false)
@@ -202,7 +202,7 @@ func (s *steering) whileStarting() {
 	}
 }
 
-func (s *steering) whileShuttingDown() {
+func (s *reconciler) whileShuttingDown() {
 	switch {
 	case s.Instance.shutdownOrdered():
 	case s.view.InRoster, len(s.l.Memberships) > 0 && !s.l.Hurried:
@@ -217,7 +217,7 @@ func (i Instance) shutdownOrdered() bool {
 	return i.Awaits != "" || slices.ContainsFunc(i.Orders, Order.preempts)
 }
 
-func (s *steering) whileStopping() {
+func (s *reconciler) whileStopping() {
 	switch {
 	case s.l.MachineID == "":
 		s.move(machineDown, StatusChange{Reason: "there is no machine"})
@@ -230,20 +230,20 @@ func (s *steering) whileStopping() {
 	case s.state != machine.StateRunning:
 		s.Waits = true
 	case s.liftProtection():
-	case machine.Worst(s.changes()) == machine.Replace && s.obstacle() == "":
+	case machine.Worst(s.pendingChanges()) == machine.Replace && s.obstacle() == "":
 		s.ask(TerminateMachine) // not every machine that can be ended can be stopped
 	default:
 		s.ask(StopMachine)
 	}
 }
 
-func (s *steering) whileStopped() {
+func (s *reconciler) whileStopped() {
 	l := s.l
 	switch {
 	case l.Want == WantRunning:
 		s.start()
 	case l.Want == WantDeleted:
-		s.halt(remove, StatusChange{Reason: l.Cause, By: l.By})
+		s.supersede(remove, StatusChange{Reason: l.Cause, By: l.By})
 	case l.NextLayerIDs != nil:
 		s.progress()
 		s.takeLayers()
@@ -258,7 +258,7 @@ func (s *steering) whileStopped() {
 	}
 }
 
-func (s *steering) whileTerminating() {
+func (s *reconciler) whileTerminating() {
 	switch {
 	case s.l.MachineID == "":
 		s.move(machineEnded, StatusChange{Reason: "the machine is gone"})
@@ -273,7 +273,7 @@ func (s *steering) whileTerminating() {
 }
 
 // whileUp is for the statuses in which the machine should be running, and nothing waits on EC2.
-func (s *steering) whileUp() {
+func (s *reconciler) whileUp() {
 	switch {
 	case s.state == machine.StatePending:
 		s.Waits = true
@@ -282,7 +282,7 @@ func (s *steering) whileUp() {
 	case s.Instance.Status == StartFailed, s.l.MachineID == "":
 	case s.Instance.FollowsDraining():
 		s.Waits = len(s.l.Memberships) > 0
-	case s.changeInPlace(), s.disrupt(), s.joinGroups():
+	case s.changeInPlace(), s.stopInTurn(), s.joinGroups():
 	case s.Instance.Status == Online:
 		s.endTurn()
 	}

@@ -1,0 +1,122 @@
+package lifecycle
+
+import (
+	"slices"
+	"time"
+
+	"muster/shared/machine"
+	"muster/shared/protocol"
+)
+
+// Row is the little that a look at a whole stack needs of one instance.
+type Row struct {
+	Peer        protocol.Peer `json:"peer"`
+	Since       time.Time     `json:"since"`
+	Busy        bool          `json:"busy,omitempty"`
+	RosterTried int64         `json:"roster_tried,omitempty"`
+	UsersTried  int64         `json:"users_tried,omitempty"`
+	SilentSince time.Time     `json:"silent_since,omitzero"`
+	NodeSHA256  string        `json:"node_sha256,omitempty"`
+	Launched    *LaunchedRow  `json:"launched,omitempty"`
+	// RosterLag is how far RosterApplied trails RosterTried, so that a row without it is up to date.
+	RosterLag       int64 `json:"roster_lag,omitempty"`
+	ConfigureFailed bool  `json:"configure_failed,omitempty"`
+	// Problem is set for a problem with the agent or the users, and for a change that has halted.
+	Problem bool `json:"problem,omitempty"`
+}
+
+// TrueStatus is the instance's own, which is not always the one that peers see.
+func (r Row) TrueStatus() Status {
+	if r.Launched != nil {
+		return r.Launched.Status
+	}
+	return r.status()
+}
+
+// Behind reports whether the instance's Behind has something to say.
+func (r Row) Behind(w Watch) bool {
+	i := Instance{Status: r.TrueStatus(), RosterApplied: r.RosterTried - r.RosterLag}
+	return r.settled() && r.ConfigureFailed || i.Behind(w) != ""
+}
+
+// Troubled reports whether something is wrong that the status does not show.
+func (r Row) Troubled() bool { return r.Problem || r.settled() && r.ConfigureFailed }
+
+// status is the one that peers see. To them, a rebooting instance is still online.
+func (r Row) status() Status { return Status(r.Peer.Status) }
+
+func (r Row) settled() bool { return r.TrueStatus().settled() }
+
+// Row sums the instance up.
+func (i Instance) Row() Row {
+	status := i.Status
+	if status == Rebooting {
+		status = Online
+	}
+	private, public := i.Addresses()
+	return Row{
+		Peer: protocol.Peer{
+			ID: i.ID, Hostname: i.Hostname, Status: string(status), LayerIDs: i.LayerIDs,
+			PrivateIP: private, PublicIP: public, OS: i.OS(), EC2: i.Launched.peer(),
+			Architecture: i.Facts.Architecture, CPUs: i.Facts.CPUs, CreatedAt: i.CreatedAt, Arrivals: i.Arrivals,
+		},
+		Since: i.Since, Busy: len(i.Orders)+len(i.Queue)+len(i.drains()) > 0 || i.Status.transitional(), RosterTried: i.RosterTried, SilentSince: i.SilentSince,
+		NodeSHA256: i.NodeSHA256, UsersTried: i.UsersTried, Launched: i.launchedRow(),
+		RosterLag: i.RosterTried - i.RosterApplied, ConfigureFailed: i.ConfigureFailure != "",
+		Problem: i.Facts.AgentProblem != "" || i.UsersFailure != "" || i.Halted() != "",
+	}
+}
+
+// InAny reports whether the instance is in one of the layers.
+func (r Row) InAny(layerIDs []string) bool {
+	return slices.ContainsFunc(r.Peer.LayerIDs, func(id string) bool { return slices.Contains(layerIDs, id) })
+}
+
+// LaunchedRow is what a Row says of a launched instance.
+type LaunchedRow struct {
+	Status    Status   `json:"status"`
+	Want      Want     `json:"want"`
+	Scaling   string   `json:"scaling,omitempty"`
+	MachineID string   `json:"machine_id,omitempty"`
+	Unasked   bool     `json:"unasked,omitempty"`
+	Failed    bool     `json:"failed,omitempty"`
+	HasTurn   bool     `json:"turn,omitempty"`
+	Waiting   bool     `json:"waiting,omitempty"`
+	Schedule  Schedule `json:"schedule,omitzero"`
+	// Working is set while the compute function has something to do or to watch.
+	Working      bool     `json:"working,omitempty"`
+	TargetGroups []string `json:"target_groups,omitempty"`
+}
+
+func (i Instance) launchedRow() *LaunchedRow {
+	l := i.Launched
+	if l == nil {
+		return nil
+	}
+	row := &LaunchedRow{
+		Status: i.Status, Want: l.Want, Scaling: l.Scaling, Schedule: l.Schedule, MachineID: l.MachineID, Unasked: l.Unasked,
+		Failed: l.Failure != "" || i.Status.failed(), HasTurn: l.HasTurn, Waiting: l.Waiting != "",
+	}
+	// Nothing but a read would tell that the machine of an instance without a watched agent has gone.
+	atRest := i.Status == Online || i.Status == Stopped && l.Outputs.InstanceState == machine.StateStopped
+	unwatched := !atRest && l.Launch.ClientToken != ""
+	row.Working = i.UnderWay() != "" || unwatched || l.HasTurn || l.Traffic.draining() || !l.ClaimedAt.IsZero()
+	for _, m := range l.Memberships {
+		row.TargetGroups = append(row.TargetGroups, m.ARN)
+		row.Working = row.Working || !m.Joined || m.Draining
+	}
+	slices.Sort(row.TargetGroups)
+	return row
+}
+
+// NeedsCompute reports whether a sweep should have the compute function look at the row's instance.
+func (r Row) NeedsCompute(s Stack) bool {
+	if r.Launched == nil {
+		return false
+	}
+	var groups []string
+	if r.Launched.Status == Online {
+		groups = s.targetGroups(r.Peer.LayerIDs)
+	}
+	return r.Launched.Working || !slices.Equal(groups, r.Launched.TargetGroups)
+}
