@@ -101,7 +101,7 @@ func (h Handler) inRoster(ctx context.Context, i lifecycle.Instance) (bool, erro
 	}), err
 }
 
-// reconcile runs the rules, and fetches what they need only now and then.
+// reconcile runs the rules. If they ask for a ticket or the rows, it fetches that and runs them again.
 func (h Handler) reconcile(ctx context.Context, v lifecycle.MachineView, tx *records.Tx) (lifecycle.MachineStep, error) {
 	step, stackID := lifecycle.Reconcile(v, h.Now()), v.Instance.StackID
 	switch {

@@ -22,7 +22,8 @@ type Handler struct {
 	Queue ports.Queue
 	Plane rules.Plane
 	Now   func() time.Time
-	// StackLocks, if set, has a sync.Mutex for each stack. Handlers that share it do not all read a stack at once, for one to win.
+	// StackLocks, if set, has a sync.Mutex for each stack. Handlers that share it look at a stack
+	// one at a time. Otherwise several may read all its rows, when only one can commit.
 	StackLocks *sync.Map
 }
 
@@ -34,7 +35,7 @@ const (
 	aStack      subjectKind = "stack"
 )
 
-// job is one look at one subject, for all the events of a batch that hint at it.
+// job is one run of the rules on one subject, for all the events of a batch that hint at it.
 type job struct {
 	kind   subjectKind
 	id     string

@@ -9,7 +9,8 @@ import (
 	"muster/shared/records"
 )
 
-// lostShares checks the blobs that a Watch names. All are made from other records, so the look that finds one lost stores it anew.
+// lostShares reports, by digest, which of the blobs that a Watch names are missing or damaged.
+// All are made from other records, so the look stores them anew.
 func (h Handler) lostShares(ctx context.Context, stackID string, w rules.Watch) (map[string]bool, error) {
 	lost := map[string]bool{}
 	for _, blob := range [][2]string{

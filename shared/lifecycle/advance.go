@@ -26,7 +26,7 @@ type View struct {
 	SessionSince time.Time
 }
 
-// advance is a step under way, with the queue as it now stands.
+// advance is the Step that Advance is building. Its queue has the commands as the step has left them so far.
 type advance struct {
 	*Step
 	view     View
@@ -38,8 +38,8 @@ func advancing(v View, now time.Time) *advance {
 	return &advance{Step: begin(v.Instance, now), view: v, settings: v.Stack.Settings.Filled(), queue: slices.Clone(v.Queue)}
 }
 
-// Advance makes every move that is due. On its own result it changes nothing more,
-// so it may run for any hint, however often.
+// Advance makes every change to an instance that is due. Run again on its own result, it
+// changes nothing more, so it is safe to call for any hint, however often.
 func Advance(v View, now time.Time) Step {
 	a := advancing(v, now)
 	if v.Instance.Status == Deleted {
@@ -80,6 +80,7 @@ func (a *advance) issue(o Order, place int) {
 	a.Events = append(a.Events, commandEvent(events.CommandIssued, a.Instance, c, a.now))
 }
 
+// close ends a command, and keeps the node that its run saved.
 func (a *advance) close(c Command, status CommandStatus, failure *protocol.Failure) {
 	a.end(c, status, failure)
 	// A run that failed has a node too, if a recipe called node.save.
@@ -90,7 +91,7 @@ func (a *advance) close(c Command, status CommandStatus, failure *protocol.Failu
 	a.queue = slices.DeleteFunc(a.queue, func(other Command) bool { return other.ID == c.ID })
 }
 
-// clearQueue ends every command, and moves nothing.
+// clearQueue ends every command, without changing the status.
 func (a *advance) clearQueue(why string) {
 	for len(a.queue) > 0 {
 		switch c := a.queue[0]; {
@@ -113,7 +114,7 @@ func (a *advance) skipUnwanted() {
 	}
 }
 
-// processQueue takes in acknowledgements, results and passed deadlines, from the front.
+// processQueue acts on acknowledgements, results and passed deadlines, from the front of the queue.
 func (a *advance) processQueue() {
 	for a.skipUnwanted(); len(a.queue) > 0; a.skipUnwanted() {
 		c := a.queue[0]
@@ -152,8 +153,8 @@ func verdict(c Command) (CommandStatus, *protocol.Failure) {
 	return Failed, because("the agent reported the run as %s", c.Result.Outcome)
 }
 
-// conclude ends the first command, and draws the consequences. A command that was
-// in vain did not get its chance to run.
+// conclude ends the first command, and makes the move that follows from that. inVain is true
+// if the agent never answered or was interrupted, so the command may be issued again.
 func (a *advance) conclude(c Command, status CommandStatus, failure *protocol.Failure, inVain bool) {
 	awaited := c.ID == a.Instance.Awaits
 	a.close(c, status, failure)

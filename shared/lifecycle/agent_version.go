@@ -11,8 +11,8 @@ type AgentPin struct {
 	ReleaseID string `json:"release_id,omitempty"`
 }
 
-// AgentTrialSeconds is how long a new agent has to check in. Going back must fit well within
-// the times after which a host is lost, or a command has gone unanswered.
+// AgentTrialSeconds is how long a new agent has to check in before its host returns to the old one.
+// That must happen well before the host counts as lost, or a command as unanswered.
 func (s Settings) AgentTrialSeconds() int {
 	s = s.Filled()
 	return max(10, min(s.SilenceTimeout/5, s.AnswerTimeout/3))

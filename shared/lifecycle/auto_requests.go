@@ -12,12 +12,12 @@ const (
 	AutoHeal  AutoKind = "heal"
 )
 
-// AutoRequest is a request that a sweep makes of a launched instance.
+// AutoRequest is a request that the sweep makes of a launched instance, to heal it or to scale.
 type AutoRequest struct {
 	InstanceID string
 	Kind       AutoKind
 	Cause      string
-	// since is that of the status that the sweep saw.
+	// since is when the instance entered the status that the sweep saw.
 	since time.Time
 }
 
@@ -25,7 +25,7 @@ func (r Row) autoRequest(kind AutoKind, cause string) AutoRequest {
 	return AutoRequest{InstanceID: r.Peer.ID, Kind: kind, Cause: cause, since: r.Since}
 }
 
-// Make accepts the move, unless the instance's status has changed since the sweep saw it.
+// Make accepts the request, unless the instance's status has changed since the sweep saw it.
 func (r AutoRequest) Make(i Instance, now time.Time) (Step, error) {
 	switch {
 	case !i.Since.Equal(r.since), i.Launched.Want == WantDeleted:
@@ -40,7 +40,7 @@ func (r AutoRequest) Make(i Instance, now time.Time) (Step, error) {
 	return Heal(i, r.Cause, "", now)
 }
 
-// steer chooses a sweep's moves.
+// healAndScale chooses a sweep's AutoRequests.
 func (l *Look) healAndScale(v StackView, now time.Time) {
 	l.heal(v, now)
 	l.followSchedules(v, now)

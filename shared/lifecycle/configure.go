@@ -6,7 +6,7 @@ import (
 	"muster/shared/protocol"
 )
 
-// settle moves the instance to online or registered, where it has Configure to catch up on.
+// settle moves the instance to online or registered, and forgets its earlier Configures, so that it gets a new one.
 func (a *advance) settle(on trigger, change StatusChange) {
 	a.move(on, change)
 	i := &a.Instance
@@ -19,7 +19,7 @@ func (a *advance) settle(on trigger, change StatusChange) {
 	}
 }
 
-// configured takes in the end of a Configure. A failed one is not tried again until
+// configured handles the end of a Configure. A failed one is not tried again until
 // the roster changes, except that a silent agent gets another when it is heard from.
 func (a *advance) configured(c Command, failure *protocol.Failure) {
 	i := &a.Instance
@@ -37,7 +37,7 @@ func (a *advance) configured(c Command, failure *protocol.Failure) {
 	}
 }
 
-// catchUp gives an instance that is behind its one waiting Configure.
+// catchUpConfigure issues a Configure to an instance that is behind the newest roster, unless one is in its queue.
 func (a *advance) catchUpConfigure() {
 	configuring := slices.ContainsFunc(a.queue, func(c Command) bool { return c.Type == protocol.Configure })
 	if a.Instance.Status.settled() && !configuring && a.Instance.RosterTried < a.view.Watch.Number {

@@ -31,6 +31,7 @@ type Contact struct {
 	Stamps []int64 `json:"stamps"`
 	Floor  int64   `json:"floor,omitempty"`
 
+	// Session identifies the running agent process. Earlier has those before it, and Barred those found to be clones.
 	Session      string    `json:"session"`
 	SessionSince time.Time `json:"session_since"`
 	Earlier      []string  `json:"earlier,omitempty"`
@@ -40,7 +41,7 @@ type Contact struct {
 // overlapGrace is how long a stopped agent's last requests may still be on their way.
 const overlapGrace = time.Minute
 
-// Hear takes in a request whose signature is good. It refuses replays and clones.
+// Hear records a request whose signature is good. It refuses replays and clones.
 //
 // A new session is a restart, unless an earlier one then speaks again: two agents
 // are alive, and the one that was there first keeps the instance.
@@ -70,8 +71,8 @@ func (c Contact) Hear(i Instance, sig protocol.Signature, now time.Time) (Contac
 	return c, nil
 }
 
-// timely reports whether a stamp is near the clock. Stamps must rise, so once the clock has been set back
-// behind those that were accepted, they carry on from there.
+// timely reports whether a stamp is near the clock. Stamps must rise, so if the clock has been
+// set back behind the last accepted stamp, one that is near that stamp is timely too.
 func (c Contact) timely(stamp, now time.Time) bool {
 	latest := now.Add(protocol.MaxClockSkew)
 	if fresh := time.UnixMicro(c.FreshStamp(now)); fresh.After(latest) {

@@ -6,11 +6,11 @@ import (
 	"muster/shared/protocol"
 )
 
-// reportGrace lets an agent that enforces a timeout end the run and report first,
-// since its account is the better one.
+// reportGrace is added to a run's timeout, so that the agent can end the run and report first.
+// Its result says more than "no result came".
 const reportGrace = 30 * time.Second
 
-// Plane describes the control plane itself, so that its own outages count against no one.
+// Plane describes the control plane itself, so that no instance is blamed for its outages.
 type Plane struct {
 	SweepInterval time.Duration
 	// StartedAt is when a local server started. It is zero on AWS.
@@ -35,8 +35,8 @@ func (a *advance) answerTimeout(c Command) (time.Duration, string) {
 	return seconds(a.settings.AnswerTimeout), "settings.answer-timeout"
 }
 
-// overdue reports whether a command's deadline has passed. After an outage, agents
-// get two heartbeats to deliver what they hold.
+// overdue reports whether a command's deadline has passed. After an outage of the
+// control plane, agents get two heartbeats to deliver the results that they have kept.
 func (a *advance) overdue(c Command) bool {
 	deadline := c.AnswerBy
 	if c.Started() {

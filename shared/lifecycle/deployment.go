@@ -73,8 +73,8 @@ func (d Deployment) appCause() string {
 	return fmt.Sprintf("an operator asked to %s %s", verb, d.AppName)
 }
 
-// Target is how far one instance has come in a deployment. It exists from the
-// commit that admits the instance, which so happens once.
+// Target is how far one instance has come in a deployment. The commit that admits
+// the instance creates it, so no instance is admitted twice.
 type Target struct {
 	InstanceID string        `json:"instance_id"`
 	CommandID  string        `json:"command_id,omitempty"`
@@ -88,7 +88,7 @@ func (d Deployment) Event(now time.Time) events.Event {
 	})
 }
 
-// Takes refuses an operator's command that the instance cannot take now.
+// Takes returns a Refusal if the instance cannot take an operator's command of this type now.
 func (i Instance) Takes(t protocol.CommandType) error {
 	switch {
 	case t == protocol.Setup:
@@ -108,8 +108,8 @@ func (i Instance) Takes(t protocol.CommandType) error {
 	return nil
 }
 
-// Admit accepts a deployment's command for one instance. If the instance has moved
-// on since the deployment was made, the command is recorded as skipped.
+// Admit accepts a deployment's command for one instance. If the deployment has halted, or the
+// instance can no longer take the command, it is recorded as skipped.
 func Admit(i Instance, d Deployment, now time.Time) Step {
 	s := begin(i, now)
 	o := Order{Type: d.Type, Cause: "an operator asked for it", By: d.By, DeploymentID: d.ID, Recipes: d.Recipes, WhyRun: d.WhyRun}

@@ -10,25 +10,28 @@ import (
 	"muster/shared/protocol"
 )
 
-// Traffic is what batched deployments mean for a launched instance's place in its target groups.
+// Traffic is what keeps a launched instance out of its target groups during and after batched deployments.
 type Traffic struct {
+	// Drains are stored under the name that they had in format 1.
 	Drains []Drain `json:"detours,omitempty"`
 	// Broken has the subjects of the commands that failed on the drained machine. It stays out until all are mended.
 	Broken []string `json:"broken,omitempty"`
-	// BackFrom is the deployment whose drain ended last, at BackAt.
+	// BackFrom is the ID of the deployment whose drain ended last, at BackAt.
 	BackFrom string    `json:"back_from,omitempty"`
 	BackAt   time.Time `json:"back_at,omitzero"`
 }
 
-// Drain keeps a machine out of its groups for one command, which is issued once the machine has drained.
+// Drain keeps a machine out of its target groups for one command. Its Order is issued once the groups have drained the machine.
 type Drain struct {
 	Order  Order     `json:"order"`
 	Since  time.Time `json:"since"`
 	Issued bool      `json:"issued,omitempty"`
 }
 
+// out reports whether the machine must be out of its groups.
 func (t Traffic) out() bool { return len(t.Drains)+len(t.Broken) > 0 }
 
+// draining reports whether an order waits for the machine to leave its groups.
 func (t Traffic) draining() bool {
 	return slices.ContainsFunc(t.Drains, func(d Drain) bool { return !d.Issued })
 }
@@ -51,7 +54,7 @@ func (s *Step) drain(o Order) bool {
 	return true
 }
 
-// followDrains issues the orders that have waited for the draining, for as long as a stop would.
+// followDrains issues each order whose machine has drained. Like a stop, it gives up waiting after the boot timeout.
 func (a *advance) followDrains() {
 	for n, d := range a.Instance.drains() {
 		l, limit := a.Instance.Launched, a.view.Stack.bootTimeout()

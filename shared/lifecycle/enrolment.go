@@ -6,7 +6,7 @@ import (
 	"muster/shared/protocol"
 )
 
-// Enrolment is an instance's standing with Systems Manager. None of its IDs is the host's own word.
+// Enrolment is how Systems Manager knows an instance. Its IDs come from AWS, never from what the host claims.
 type Enrolment struct {
 	// Invited is set by a join token that was made for SSM.
 	Invited      bool   `json:"invited,omitempty"`
@@ -28,8 +28,8 @@ const (
 	ByHeartbeat = "heartbeat"
 )
 
-// Sparable reports whether a stack may leave a command to the heartbeat: it is a Configure
-// that no operator waits for, on a host where Run Command is charged.
+// Sparable reports whether a command's doorbell may be skipped, so that the next heartbeat finds it.
+// That is so for a Configure that no operator waits for, on a host where Run Command costs money.
 func (i Instance) Sparable(c Command) bool {
 	return c.Type == protocol.Configure && c.DeploymentID == "" && i.Enrolment.ActivationID != ""
 }

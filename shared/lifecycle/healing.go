@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A stack heals one instance in healGap, and an instance is healed healsPerWindow times in healWindow.
+// A stack heals at most one instance per healGap, and each instance at most healsPerWindow times per healWindow.
 const (
 	healGap        = 5 * time.Minute
 	healWindow     = 6 * time.Hour
@@ -35,8 +35,8 @@ func (s Stack) heals(r Row) bool {
 	return len(layers) > 0 && !slices.ContainsFunc(layers, func(l Layer) bool { return !l.Heal })
 }
 
-// heal picks at most one instance. Silence counts only while the fault cannot be ours, and a stack
-// most of which has failed is left to its operators, since whatever did that may do it again.
+// heal picks at most one instance to heal. It ignores silence that an outage of the control plane may
+// have caused. If most of the stack has failed it picks none, since the cause would likely strike again.
 func (l *Look) heal(v StackView, now time.Time) {
 	w := &l.Watch
 	w.Heals = slices.DeleteFunc(slices.Clone(w.Heals), func(h Healed) bool { return now.Sub(h.At) >= healWindow })

@@ -25,11 +25,12 @@ type Instance struct {
 	Status Status    `json:"status"`
 	Since  time.Time `json:"since"`
 	Reason string    `json:"reason"`
-	// Changes counts the entries of the history.
+	// Changes counts the changes of status, and so the entries of the history.
 	Changes int `json:"changes"`
 	// LayerIDs are in the order in which they were assigned.
 	LayerIDs []string `json:"layer_ids,omitempty"`
-	Arrivals int      `json:"arrivals,omitempty"`
+	// Arrivals counts the times that the instance has come online.
+	Arrivals int `json:"arrivals,omitempty"`
 
 	// Orders were accepted, and are not yet issued as commands.
 	Orders []Order `json:"orders,omitempty"`
@@ -37,9 +38,9 @@ type Instance struct {
 	Queue []string `json:"queue,omitempty"`
 	// Issued counts the commands ever issued.
 	Issued int `json:"issued"`
-	// Era is that of the last Restore, if there was one.
+	// Era is the Restore.Era of the last restore, if there was one.
 	Era string `json:"era,omitempty"`
-	// Awaits is the one command whose end changes the status.
+	// Awaits is the ID of the one command whose end changes the status.
 	Awaits string `json:"awaits,omitempty"`
 
 	// RosterTried is the newest roster for which no further Configure is due, and
@@ -51,9 +52,11 @@ type Instance struct {
 	UsersTried   int64  `json:"users_tried,omitempty"`
 	UsersApplied int64  `json:"users_applied,omitempty"`
 	UsersFailure string `json:"users_failure,omitempty"`
-	// SilentSince is set while something waits for the agent to be heard after this time.
+	// SilentSince is set while the instance is lost, or needs a Configure or a sync once its agent
+	// is heard again. A request after this time counts as that.
 	SilentSince time.Time `json:"silent_since,omitzero"`
 
+	// NodeSHA256 names the blob that has the node attributes that its last run saved.
 	NodeSHA256 string `json:"node_sha256,omitempty"`
 }
 

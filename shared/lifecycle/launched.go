@@ -8,10 +8,10 @@ import (
 	"muster/shared/protocol"
 )
 
-// Want is what is wanted of a launched instance in the end.
+// Want is the state that a launched instance should end up in.
 type Want string
 
-// An instance that is on its way to stopped while it is wanted running starts again.
+// The values of Want. An instance that reaches stopped with WantRunning starts again.
 const (
 	WantRunning Want = "running"
 	WantStopped Want = "stopped"
@@ -168,7 +168,7 @@ func (i Instance) UnderWay() string {
 	return ""
 }
 
-// Halted says why what was asked of a launched instance does not go on, or returns "".
+// Halted says why the last request of a launched instance has failed or cannot go on, or returns "".
 func (i Instance) Halted() string {
 	switch l := i.Launched; {
 	case l == nil:
@@ -193,7 +193,7 @@ func (l *Launched) peer() *protocol.EC2 {
 	}
 }
 
-// Addresses are EC2's word where there is one, and else the agent's.
+// Addresses returns the instance's IP addresses, from EC2 if it was launched, and otherwise from its agent.
 func (i Instance) Addresses() (private, public string) {
 	if l := i.Launched; l != nil {
 		return cmp.Or(l.Outputs.PrivateIP, i.Facts.PrivateIP), l.Outputs.PublicIP

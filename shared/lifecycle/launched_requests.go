@@ -26,9 +26,9 @@ func Create(i Instance, stack Stack, start bool, cause, by string, now time.Time
 	return *s, nil
 }
 
-// Update accepts what is wanted of a launched instance, and has its machine brought in line,
-// also when only the machine has drifted. Other layers take a stop and a start, like another type.
-// It takes back a Retire that is still waiting for its turn.
+// Update accepts a launched instance's spec, layers and scaling, and begins a machine change. It does
+// so even if they are as before, since the machine may have drifted. A change of layers needs a stop
+// and a start. Update also cancels a Retire that is still waiting for its turn.
 func Update(i Instance, stack Stack, spec machine.Spec, layerIDs []string, scaling, cause, by string, now time.Time) (Step, error) {
 	if err := i.permit(update); err != nil {
 		return Step{}, err
@@ -150,7 +150,7 @@ func CheckIn(i Instance, publicKey []byte, machineSignature string, facts protoc
 	return *s, nil
 }
 
-// stoppable spares a machine its Shutdown recipes when EC2 would then refuse to stop it.
+// stoppable refuses a stop that EC2 would refuse, so that the Shutdown recipes do not run for nothing.
 func (i Instance) stoppable(verb string) error {
 	if l := i.Launched; l.MachineID != "" && on(l.Spec.DisableAPIStop) {
 		return refuse("cannot %s %s: %s", verb, i.Hostname, stopProtected)
@@ -174,7 +174,7 @@ func (s *Step) request(want Want, cause, by string) {
 	s.progress()
 }
 
-// progress marks a step of a launched instance, and has the rules run again.
+// progress notes that a launched instance has come a step further, and hints at it, so that the rules run again.
 func (s *Step) progress() {
 	s.Instance.Launched.StepAt, s.Instance.Launched.Fault = s.now, ""
 	if !s.changed {
@@ -182,7 +182,7 @@ func (s *Step) progress() {
 	}
 }
 
-// halt makes a move after which no earlier command's result moves anything.
+// supersede makes a move, and stops awaiting any earlier command, so that its result cannot change the status.
 func (s *Step) supersede(on trigger, change StatusChange) {
 	s.move(on, change)
 	s.Instance.Awaits = ""
@@ -195,7 +195,7 @@ func (s *Step) start() {
 	s.supersede(start, StatusChange{Reason: l.Cause, By: l.By})
 }
 
-// stop sets out for stopped, unless the instance is there or on its way.
+// stop moves the instance towards stopped, unless it is there or on its way.
 func (s *Step) stop(force bool) {
 	l, how := s.Instance.Launched, stop
 	if force || s.Instance.Status == Stopped && l.Outputs.InstanceState == machine.StateRunning {
@@ -206,6 +206,7 @@ func (s *Step) stop(force bool) {
 	}
 }
 
+// takeLayers makes the change of layers that has waited for a stop.
 func (s *Step) takeLayers() {
 	if l := s.Instance.Launched; l.NextLayerIDs != nil {
 		s.Instance.LayerIDs, l.NextLayerIDs = l.NextLayerIDs, nil

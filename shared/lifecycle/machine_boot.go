@@ -53,7 +53,7 @@ func (a *advance) machineOverdue() {
 	}
 }
 
-// runs reports whether a launched instance's status has room for a command.
+// runs reports whether a launched instance can run this command in its present status. A registered one always can.
 func (i Instance) runs(c Command) bool {
 	switch {
 	case i.Launched == nil:

@@ -42,7 +42,8 @@ type Call struct {
 
 	// makes has the keys of the changes that the call makes.
 	makes []string
-	// What the call was decided on. Its answer moves nothing that has moved on since.
+	// revision and changes are Launched.Revision and Instance.Changes as of the decision to call.
+	// If they differ when the answer comes, it is about an older request.
 	revision, changes int
 }
 
@@ -66,13 +67,13 @@ func (i Instance) Claimed(p Plane, now time.Time) bool {
 	return !at.IsZero() && !at.Before(p.StartedAt) && now.Sub(at).Abs() < claimTimeout
 }
 
-// Answer takes in how a call went, on the instance as it is by now.
+// Answer records how a call went. The instance is read anew for it, and may have changed during the call.
 func Answer(i Instance, stack Stack, c Call, o Outcome, now time.Time) Step {
 	s := begin(i, now)
 	l := s.Instance.Launched
 	why := fmt.Sprintf("cannot %s: %.600s", c.what(), o.Error)
 	if l.Fault == "" && !i.Status.transitional() {
-		l.StepAt = now // the patience counts from the first fault, however long the instance has rested
+		l.StepAt = now // the timeout counts from the first fault, not from progress that may be long past
 	}
 	if limit := stack.bootTimeout(); o.Error != "" && !o.Final && !i.Status.transitional() && c.Verb != FindMachine && now.Sub(l.StepAt) >= limit {
 		o.Final, why = true, fmt.Sprintf("%s; gave up after %s (settings.boot-timeout)", why, limit)
@@ -160,7 +161,7 @@ func (s *Step) refused(c Call, why string) {
 	}
 }
 
-// fail ends the last request, and with it a status that waits for the machine.
+// fail records that the last request has failed. If the status was waiting for the machine, it moves on.
 func (s *Step) fail(why string) {
 	i, l := &s.Instance, s.Instance.Launched
 	s.progress()
@@ -171,7 +172,7 @@ func (s *Step) fail(why string) {
 	}
 	if _, ok := next(i.Status, refusedOrOverdue); ok && i.Status != Rebooting {
 		s.supersede(refusedOrOverdue, StatusChange{Reason: why})
-		if i.Status == Stopped && l.mayRun(s.now) { // it was to be terminated as it ran
+		if i.Status == Stopped && l.mayRun(s.now) { // a running machine could not be terminated, so stop it
 			s.supersede(forceStop, StatusChange{Reason: why})
 		}
 	}
@@ -186,7 +187,7 @@ func (l *Launched) mayRun(now time.Time) bool {
 	return l.Launch.ClientToken != "" && (!down || l.justStarted(now))
 }
 
-// forgetMachine is for a machine that is gone, or never was. Its agent's key goes with it.
+// forgetMachine clears all that belongs to a machine that is gone or was never made, including its agent's key.
 func (s *Step) forgetMachine() {
 	i, l := &s.Instance, s.Instance.Launched
 	l.Machine.reset()
@@ -195,7 +196,7 @@ func (s *Step) forgetMachine() {
 	i.PublicKey, i.Machine, i.Enrolment, i.NodeSHA256, i.Facts.PrivateIP, i.Facts.PublicIP = nil, "", Enrolment{}, "", "", ""
 }
 
-// Interrupt takes in EC2's warning, given at that time, that it is about to reclaim a spot machine.
+// Interrupt handles EC2's warning that it is about to reclaim a spot machine. It ignores one from before the last start.
 func Interrupt(i Instance, warnedAt, now time.Time) Step {
 	s := begin(i, now)
 	l := s.Instance.Launched
@@ -211,7 +212,7 @@ func Interrupt(i Instance, warnedAt, now time.Time) Step {
 	return *s
 }
 
-// unasked notes that EC2 takes the machine away. Whether it comes back is for healing to say.
+// unasked records that EC2 is taking the machine away. The instance then stays stopped, unless healing or scaling starts it.
 func (s *Step) unasked(cause string) {
 	if l := s.Instance.Launched; l.Want == WantRunning {
 		l.Request = Request{Want: WantStopped, Cause: cause, Unasked: true, Failure: l.Failure}

@@ -8,7 +8,7 @@ import (
 	"muster/shared/machine"
 )
 
-// changes lists what is still to be made of the last update.
+// pendingChanges lists what is still to be done of the machine change.
 func (s *reconciler) pendingChanges() []machine.Change {
 	l := s.l
 	if !l.Changing || l.Failure != "" || s.view.Seen == nil {
@@ -28,7 +28,7 @@ func changeKey(c machine.Change) string {
 	return strings.TrimSpace(c.Field + " " + c.Resource)
 }
 
-// callOf is the same for the changes that one call makes together.
+// callOf returns a key that is equal for the changes that one call to EC2 makes together.
 func callOf(c machine.Change) string {
 	switch block, field, _ := strings.Cut(c.Field, "."); {
 	case block == "metadata-options", slices.Contains([]string{"volume-size", "volume-type", "iops", "throughput"}, field):
@@ -47,8 +47,8 @@ func (s *reconciler) modify(c machine.Change) {
 	s.call(call)
 }
 
-// changeInPlace makes the next change, unless the machine must stop for some. Then all
-// wait for that, as one of them might protect it from stopping.
+// changeInPlace makes the next change that needs no stop. If any change does need one, the others
+// wait until the machine has stopped, since one of them might turn on its protection from stopping.
 func (s *reconciler) changeInPlace() bool {
 	l, changes := s.l, s.pendingChanges()
 	switch worst := machine.Worst(changes); {

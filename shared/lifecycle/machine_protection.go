@@ -26,7 +26,7 @@ func protected(s machine.Spec) string {
 	return "its machine is protected by " + protection(s) + "; turn that off first, or set force-destroy: true"
 }
 
-// liftProtection makes a change that turns protection off, ahead of what that stands in the way of.
+// liftProtection makes any change that turns protection off, ahead of the stop or termination that it would block.
 func (s *reconciler) liftProtection() bool {
 	for _, c := range s.pendingChanges() {
 		if strings.HasPrefix(c.Field, "disable-api-") && c.To == "false" {
@@ -37,7 +37,7 @@ func (s *reconciler) liftProtection() bool {
 	return false
 }
 
-// obstacle says why EC2 would refuse to stop or end the machine, as the last request needs, or returns "".
+// obstacle says why EC2 would refuse the stop or termination that the last request needs, or returns "".
 func (s *reconciler) obstacle() string {
 	has := s.view.Seen.Spec
 	// The read may be older than the call that lifted the protection.

@@ -20,7 +20,7 @@ type MachineView struct {
 	Seen *machine.Machine
 	// Drained has the target groups that have finished draining the machine.
 	Drained []string
-	// InRoster says, of an instance that is shutting down, that its peers have yet to be told.
+	// InRoster is set if the instance is shutting down, and the newest roster still has it online.
 	InRoster bool
 
 	// These are nil until a MachineStep needs them.
@@ -33,13 +33,13 @@ type MachineStep struct {
 	// Step is committed first. If there is a Call, the step claims the right to make it.
 	Step
 	Call Call
-	// NeedsRows and NeedsTicket ask for another try, with that in the view.
+	// NeedsRows and NeedsTicket ask the caller to add that to the view, and to call Reconcile again.
 	NeedsRows, NeedsTicket bool
-	// Waits says that something outside is expected to change soon.
+	// Waits is set if EC2, a target group or the roster should change soon, so the caller should try again.
 	Waits bool
 }
 
-// reconciler is a course being set. Its methods that return a bool report whether they have set it.
+// reconciler builds a MachineStep. Its methods that return a bool report whether they have chosen the step.
 type reconciler struct {
 	MachineStep
 	view  MachineView
@@ -99,13 +99,13 @@ func (s *reconciler) call(c Call) {
 // ask makes a call once, and then waits for its effect.
 func (s *reconciler) ask(verb Verb) {
 	if s.l.Asked == verb {
-		s.Waits = verb != RebootMachine // the agent tells of that one
+		s.Waits = verb != RebootMachine // a reboot ends when the agent is back, not with a read
 		return
 	}
 	s.call(Call{Verb: verb})
 }
 
-// observe brings the record in line with the read.
+// observe updates the record from the read of the machine.
 func (s *reconciler) observe() bool {
 	l, seen := s.l, s.view.Seen
 	switch {
@@ -141,7 +141,7 @@ func (s *reconciler) observe() bool {
 	return false
 }
 
-// wentDown takes in that the machine is down although Muster has not asked EC2 for that.
+// wentDown handles a machine that is down although Muster has not asked EC2 for that.
 func (s *reconciler) wentDown(what string) bool {
 	switch status := s.Instance.Status; {
 	case status == Starting:
@@ -157,8 +157,8 @@ func (s *reconciler) wentDown(what string) bool {
 	return true
 }
 
-// resolveLaunch learns the machine of a launch that may have been made. Only the same
-// call again is sure to tell, since a find can miss a new machine.
+// resolveLaunch finds out whether a launch whose answer was lost made a machine. Repeating
+// the launch with its ClientToken is the only sure way, since a find can miss a new machine.
 func (s *reconciler) resolveLaunch() {
 	switch {
 	case s.Instance.Status.transitional():
@@ -231,7 +231,7 @@ func (s *reconciler) whileStopping() {
 		s.Waits = true
 	case s.liftProtection():
 	case machine.Worst(s.pendingChanges()) == machine.Replace && s.obstacle() == "":
-		s.ask(TerminateMachine) // not every machine that can be ended can be stopped
+		s.ask(TerminateMachine) // some spot machines can be terminated, but not stopped
 	default:
 		s.ask(StopMachine)
 	}

@@ -26,7 +26,7 @@ type Turn struct {
 // reset ends any wait for a turn. It does not give up a turn that is held.
 func (t *Turn) reset() { *t = Turn{HasTurn: t.HasTurn} }
 
-// disrupt stops a machine that serves, in its turn, if a change or its deletion needs that.
+// stopInTurn stops a machine that serves, once it has its turn, if a machine change or its deletion needs that.
 func (s *reconciler) stopInTurn() bool {
 	l, status := s.l, s.Instance.Status
 	var fields []string
@@ -58,7 +58,7 @@ func (s *reconciler) stopInTurn() bool {
 	return true
 }
 
-// takeTurn reports whether the instance has its turn. It gets it when no other of its layers has one.
+// takeTurn reports whether the instance has its turn. It gets it when no instance that shares a layer with it has one.
 func (s *reconciler) takeTurn() bool {
 	l := s.l
 	if l.HasTurn {

@@ -43,7 +43,8 @@ func (i Instance) allowed() []trigger {
 	return requests
 }
 
-// Offers names the requests that the instance would take now, that need no new definition of it, and that would change something.
+// Offers names the requests that a console can offer as buttons: the instance would accept
+// them now, they would change something, and they need no new spec.
 func (i Instance) Offers() []string {
 	var names []string
 	for _, request := range i.allowed() {

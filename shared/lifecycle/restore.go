@@ -8,10 +8,11 @@ import (
 	"muster/shared/protocol"
 )
 
-// Restore is one return of an installation to a backup. The hosts did not go back in time with the
-// records, so its methods make each record safe whatever happened after the backup.
+// Restore is one restore of an installation from a backup. The hosts are still in the present, so its
+// methods rewrite each record to be safe whatever happened after the backup was made.
 type Restore struct {
-	// Era is new with each restore. It ends the IDs that are counted, so that none is given out twice.
+	// Era is new with each restore. It is appended to command IDs and client tokens, which come
+	// from counters, so that none that was used after the backup is used again.
 	Era string    `json:"era"`
 	At  time.Time `json:"at"`
 	// Elsewhere says that the backup's machines are out of this installation's reach.
@@ -41,14 +42,15 @@ func (Restore) Deployment(d Deployment) Deployment {
 	return d
 }
 
-// Watch counts the time since the backup as an outage, and gives the hosts time to be moved.
+// Watch treats the time since the backup as an outage, so that no host is lost before it is pointed at the new endpoint.
 func (r Restore) Watch(w Watch) Watch {
 	w.RestoredAt = r.At
 	w.SweptAt, w.UpSince, w.SilentBefore, w.WakeAt = r.At, r.At, time.Time{}, time.Time{}
 	return w
 }
 
-// Instance gives an instance its place in the new era. The step's events are not for publishing.
+// Instance marks an instance's orders as possibly carried out, and has its host brought up to date.
+// The step's events must not be published.
 func (r Restore) Instance(i Instance) Step {
 	s := begin(i, r.At)
 	now := &s.Instance

@@ -41,7 +41,7 @@ type RollView struct {
 	Deployment Deployment
 	Queue      DeploymentQueue
 	Targets    []Target
-	// The rest is read only between batches, when a Roll asks for it.
+	// Between is nil until a Roll asks for it, with Needs.
 	Between *Between
 }
 
@@ -55,7 +55,7 @@ type Between struct {
 
 // Roll is the next step of a queued deployment. Its zero value waits.
 type Roll struct {
-	// Needs asks for another try, with Between read for these instances.
+	// Needs asks the caller to read Between, with these instances, and to call NextRoll again.
 	Needs []string
 	// Admit gives these instances their command, which is skipped once the deployment has halted.
 	Admit []string
@@ -127,7 +127,7 @@ func (v RollView) afterBatch(next []string, now time.Time) Roll {
 	if next != nil {
 		return Roll{Admit: next}
 	}
-	// A latecomer that never came online takes the new pin with its next Setup, and must not hold that back.
+	// A latecomer that never came online gets the new state with its next Setup, so its skip does not fail the deployment.
 	targets, ids := slices.Clone(v.Targets), v.Deployment.InstanceIDs
 	for n, t := range targets {
 		if t.Status == Skipped && slices.Contains(ids[len(ids)-v.Deployment.Latecomers:], t.InstanceID) {
@@ -143,7 +143,7 @@ func (v RollView) afterBatch(next []string, now time.Time) Roll {
 	return v.end(d)
 }
 
-// latecomers are the instances of the deployment's layers that have set up since it began, and so have the old pin.
+// latecomers are the instances of the deployment's layers whose Setup began after it did, and so missed it.
 func (v RollView) latecomers() (late []string) {
 	d := v.Deployment
 	if d.Latecomers > 0 { // a stack that keeps growing must not keep it running

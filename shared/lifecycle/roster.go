@@ -23,8 +23,8 @@ func Peers(rows []Row) []protocol.Peer {
 	return peers
 }
 
-// member is what peers must be told of when it changes. Arrivals make leaving and
-// returning a change, even between two looks.
+// member sums up the parts of a peer whose change needs a new roster. It includes Arrivals,
+// so that an instance that leaves and returns between two looks counts as a change.
 func member(p protocol.Peer) string {
 	return fmt.Sprintln(p.ID, p.Arrivals, p.PrivateIP, p.PublicIP)
 }
@@ -102,7 +102,8 @@ func (d difference) String() string {
 	return strings.Join(parts, "; ")
 }
 
-// renewRoster publishes a roster when the online membership differs, or names the time to look again.
+// renewRoster publishes a roster if the online instances have changed. Unless one has left, it may
+// instead set a time to look again, so that several arrivals share one wave of Configure.
 func (l *Look) renewRoster(v StackView, now time.Time) {
 	w, membership := &l.Watch, Membership(v.Rows)
 	if membership == w.Membership {

@@ -8,7 +8,7 @@ import (
 	"muster/shared/protocol"
 )
 
-// Row is the little that a look at a whole stack needs of one instance.
+// Row is a short summary of an instance, so that a look at a stack need not read whole instances.
 type Row struct {
 	Peer        protocol.Peer `json:"peer"`
 	Since       time.Time     `json:"since"`
@@ -18,14 +18,14 @@ type Row struct {
 	SilentSince time.Time     `json:"silent_since,omitzero"`
 	NodeSHA256  string        `json:"node_sha256,omitempty"`
 	Launched    *LaunchedRow  `json:"launched,omitempty"`
-	// RosterLag is how far RosterApplied trails RosterTried, so that a row without it is up to date.
+	// RosterLag is how far RosterApplied trails RosterTried. It is stored as a difference, so that a row without it reads as up to date.
 	RosterLag       int64 `json:"roster_lag,omitempty"`
 	ConfigureFailed bool  `json:"configure_failed,omitempty"`
 	// Problem is set for a problem with the agent or the users, and for a change that has halted.
 	Problem bool `json:"problem,omitempty"`
 }
 
-// TrueStatus is the instance's own, which is not always the one that peers see.
+// TrueStatus is the instance's own status, which is not always the one that peers see.
 func (r Row) TrueStatus() Status {
 	if r.Launched != nil {
 		return r.Launched.Status
@@ -33,7 +33,7 @@ func (r Row) TrueStatus() Status {
 	return r.status()
 }
 
-// Behind reports whether the instance's Behind has something to say.
+// Behind reports whether Instance.Behind would give a reason.
 func (r Row) Behind(w Watch) bool {
 	i := Instance{Status: r.TrueStatus(), RosterApplied: r.RosterTried - r.RosterLag}
 	return r.settled() && r.ConfigureFailed || i.Behind(w) != ""
@@ -97,7 +97,7 @@ func (i Instance) launchedRow() *LaunchedRow {
 		Status: i.Status, Want: l.Want, Scaling: l.Scaling, Schedule: l.Schedule, MachineID: l.MachineID, Unasked: l.Unasked,
 		Failed: l.Failure != "" || i.Status.failed(), HasTurn: l.HasTurn, Waiting: l.Waiting != "",
 	}
-	// Nothing but a read would tell that the machine of an instance without a watched agent has gone.
+	// Each sweep reads a machine that is neither online nor stopped, since no agent's silence would show that it has gone.
 	atRest := i.Status == Online || i.Status == Stopped && l.Outputs.InstanceState == machine.StateStopped
 	unwatched := !atRest && l.Launch.ClientToken != ""
 	row.Working = i.UnderWay() != "" || unwatched || l.HasTurn || l.Traffic.draining() || !l.ClaimedAt.IsZero()

@@ -52,13 +52,13 @@ type Thresholds struct {
 	// MemoryGiven and LoadGiven tell a threshold that was switched off from one that was never set, which replies leave out.
 	MemoryGiven bool `json:"memory_given,omitempty"`
 	LoadGiven   bool `json:"load_given,omitempty"`
-	// Count instances move once a threshold has been passed for WaitMinutes. Then none does for IgnoreMinutes.
+	// Count instances start or stop once a threshold has been passed for WaitMinutes. Then none does for IgnoreMinutes.
 	Count         int `json:"count"`
 	WaitMinutes   int `json:"wait_minutes"`
 	IgnoreMinutes int `json:"ignore_minutes"`
 }
 
-// passed names a figure that is above its threshold, or else below it.
+// passed describes the first figure that is above its threshold or, if above is false, below it. It returns "" if none is.
 func (t Thresholds) passed(u protocol.Usage, above bool) string {
 	for _, f := range []struct {
 		name         string
@@ -73,7 +73,7 @@ func (t Thresholds) passed(u protocol.Usage, above bool) string {
 
 // Trend is what the sweeps remember of a layer's load.
 type Trend struct {
-	// Towards is the move that the figures have called for since Since, if any.
+	// Towards is the kind of request that the figures have called for since Since, if any.
 	Towards     AutoKind  `json:"towards,omitempty"`
 	Since       time.Time `json:"since,omitzero"`
 	IgnoreUntil time.Time `json:"ignore_until,omitzero"`
@@ -131,7 +131,8 @@ func averageUsage(v StackView, rows []Row, now time.Time) (sum protocol.Usage, k
 	return protocol.Usage{CPU: sum.CPU / count, Memory: sum.Memory / count, Load: sum.Load / count}, count > 0
 }
 
-// candidates start in order of hostname, and stop in the reverse. One instance always stays online, or no figures would come.
+// candidates lists the instances that may be started, in order of hostname, or stopped, in the reverse.
+// One instance always stays online, or no figures would come.
 func candidates(rows []Row, kind AutoKind) (chosen []Row) {
 	online := 0
 	for _, r := range rows {

@@ -10,7 +10,7 @@ import (
 // timeToMove is how long after a restore a host may still be calling the old endpoint.
 const timeToMove = 6 * time.Hour
 
-// silentBefore is the last ruling, unless the clock has been set back since.
+// silentBefore is Watch.SilentBefore, or the zero time if the clock has been set back since the last sweep.
 func (w Watch) silentBefore(now time.Time) time.Time {
 	if w.SweptAt.Sub(now) > time.Second {
 		return time.Time{}
@@ -18,9 +18,9 @@ func (w Watch) silentBefore(now time.Time) time.Time {
 	return w.SilentBefore
 }
 
-// judgeSilence rules on which silent instances are lost. When most of the stack is
-// silent, or the control plane was down, the fault is taken to be ours: an alarm is
-// raised instead, and every agent gets the whole timeout afresh once that is over.
+// judgeSilence sets Watch.SilentBefore, which decides which silent instances are lost. When most of the
+// stack is silent, or the control plane was down, the fault is taken to be ours: an alarm is raised
+// instead, and every agent gets the whole timeout afresh once that is over.
 func (l *Look) judgeSilence(v StackView, now time.Time) {
 	w, settings := &l.Watch, v.Stack.Settings.Filled()
 	cutoff := now.Add(-seconds(settings.SilenceTimeout))
@@ -68,8 +68,8 @@ func (l *Look) judgeSilence(v StackView, now time.Time) {
 	w.Alarm = alarm
 }
 
-// watchContact loses an instance whose silence the stack's watch has ruled to be its own
-// fault, and takes it back when it speaks.
+// watchContact moves an instance to connection_lost if its agent was last heard before
+// Watch.SilentBefore, and back again when it is heard.
 func (a *advance) watchContact() {
 	i, seen := &a.Instance, a.view.SeenAt
 	heard := heardSince(seen, i.SilentSince, a.now)

@@ -147,7 +147,7 @@ func (s Status) HasAgent() bool { return slices.Contains(withAgent, s) }
 
 func (s Status) failed() bool { return s == StartFailed || s == StopFailed || s == SetupFailed }
 
-// heading is where a launched instance in this status ends up if it is left alone.
+// heading is the Want that a launched instance in this status would reach if it were left alone.
 func (s Status) heading() Want {
 	if slices.Contains([]Status{ShuttingDown, Stopping, StopFailed, Stopped, Terminating, Terminated}, s) {
 		return WantStopped

@@ -56,15 +56,15 @@ func (s *Step) move(on trigger, change StatusChange) {
 	}))
 }
 
-// accept makes a request's move and leaves its command to be issued. From here on,
-// the result of any earlier command moves nothing.
+// accept makes a request's move, and stores its order for Advance to issue. From here on,
+// the result of an earlier command cannot change the status.
 func (s *Step) accept(request trigger, o Order) {
 	s.move(request, StatusChange{Reason: o.Cause, By: o.By})
 	s.Instance.Awaits = ""
 	s.Instance.Orders = append(s.Instance.Orders, o)
 }
 
-// number makes a command of an order.
+// number makes a command of an order, with the next ID. An order from a backup gets its result at once, so that it does not run.
 func (s *Step) number(o Order) Command {
 	s.Instance.Issued++
 	c := Command{Order: o, ID: commandID(s.Instance.ID, s.Instance.Issued) + s.Instance.Era, Status: Pending, CreatedAt: s.now}

@@ -11,5 +11,6 @@ type Stored struct {
 // SetVersion is for the code that loads records.
 func (s *Stored) SetVersion(v int64) { s.Version = v }
 
-// Kept holds fields of OpsWorks' API that no rule reads, by their names there. It is replaced, never edited.
+// Kept holds the fields of OpsWorks' API that Muster only stores and returns, by their names there.
+// Copies of a record share the map, so replace it rather than edit it.
 type Kept map[string]json.RawMessage

@@ -21,7 +21,7 @@ func (s *reconciler) wantedGroups() []string {
 	return s.view.Stack.targetGroups(s.Instance.LayerIDs)
 }
 
-// FollowsDraining reports whether a Shutdown or a Deploy waits for the draining to end.
+// FollowsDraining reports whether a Shutdown, or the order of a Drain, waits for the target groups to drain the machine.
 func (i Instance) FollowsDraining() bool {
 	return i.Status == ShuttingDown || i.Status == Online && i.Launched.Traffic.draining()
 }
@@ -57,7 +57,7 @@ func (s *reconciler) joinGroups() bool {
 			l.Memberships = append(slices.Clone(l.Memberships), GroupMember{ARN: arn, MachineID: l.MachineID})
 		}
 	}
-	// A group that has refused is asked again at each look, after the others.
+	// A group that has refused is asked again at each step, after the others.
 	for _, refused := range []bool{false, true} {
 		for _, m := range l.Memberships {
 			if !m.Joined && (m.Refusal != "") == refused {
@@ -69,7 +69,7 @@ func (s *reconciler) joinGroups() bool {
 	return false
 }
 
-// answerOfGroup takes in that a group did as it was asked, or refused.
+// answerOfGroup records that a target group did as it was asked or, if refusal is set, that it did not.
 func (s *Step) answerOfGroup(c Call, refusal string) {
 	l := s.Instance.Launched
 	n := slices.IndexFunc(l.Memberships, func(m GroupMember) bool { return m.ARN == c.TargetGroup })

@@ -77,7 +77,7 @@ func (a *advance) catchUpUsers() {
 	a.issue(Order{Type: protocol.SyncUsers, Cause: access.Cause, By: access.By}, place)
 }
 
-// usersSynced takes in the end of any command. A failed sync is not tried again until
+// usersSynced handles the end of any command. A failed sync is not tried again until
 // the users change, except that a silent agent gets another when it is heard from.
 func (a *advance) usersSynced(c Command, failure *protocol.Failure) {
 	i := &a.Instance

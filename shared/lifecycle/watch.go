@@ -26,23 +26,25 @@ type Watch struct {
 	// Users is the revision of the stack's Access that the last look saw.
 	Users int64 `json:"users,omitempty"`
 
-	// The last look, and the next that a delayed hint will bring.
+	// LookedAt is the time of the last look, and WakeAt that of the delayed hint that will bring the next.
 	LookedAt time.Time `json:"looked_at,omitzero"`
 	WakeAt   time.Time `json:"wake_at,omitzero"`
 	Size     int       `json:"size"`
 	// LatestSHA256 is the last look's snapshot of a stack past FreshPeersLimit.
 	LatestSHA256 string `json:"latest_sha256,omitempty"`
-	// NodesSHA256 names the saved nodes as peers see them, and NodesOf is a digest of which went into that.
+	// NodesSHA256 names the blob of the saved nodes that peers may search. NodesOf is a digest
+	// of the nodes that went into it, which tells when it must be made anew.
 	NodesSHA256 string `json:"nodes_sha256,omitempty"`
 	NodesOf     string `json:"nodes_of,omitempty"`
 
+	// SweptAt is the time of the last sweep, and UpSince the end of the control plane's last outage.
 	SweptAt time.Time `json:"swept_at,omitzero"`
 	UpSince time.Time `json:"up_since,omitzero"`
 	// RestoredAt is when the records last came from a backup.
 	RestoredAt time.Time `json:"restored_at,omitzero"`
 	// MassSilenceAt is the last sweep that found most of the stack silent.
 	MassSilenceAt time.Time `json:"mass_silence_at,omitzero"`
-	// SilentBefore is the ruling that an agent last heard before this time is lost.
+	// SilentBefore is set by the sweep. An instance whose agent was last heard before it is lost.
 	SilentBefore time.Time `json:"silent_before,omitzero"`
 	Alarm        string    `json:"alarm,omitempty"`
 
@@ -62,24 +64,25 @@ func (w Watch) gap() time.Duration { return time.Second + time.Duration(w.Size)*
 // departureGap is the least time between looks when an instance has left.
 const departureGap = time.Second
 
-// StackHints sums up a batch of hints at one stack.
+// StackHints sums up a batch of hints at one stack. Departure is set if an instance has left
+// online, and Other for any other hint that is neither the sweep's nor delayed.
 type StackHints struct {
 	Sweep, Departure, Other bool
 	// Wakes are the times that delayed hints were meant for.
 	Wakes []time.Time
 }
 
-// Note adds a status change to the prompt, if it can bear on the roster.
+// Note adds a change of status, if it can bear on the roster.
 func (h *StackHints) Note(from, to Status) {
 	h.Departure = h.Departure || from == Online || from == Rebooting
 	h.Other = h.Other || to == Online || (from == Assigning || from == RunningSetup) && to != RunningSetup
 }
 
-// Empty reports whether nothing in the prompt bears on the stack.
+// Empty reports whether none of the hints bears on the stack.
 func (h StackHints) Empty() bool { return !h.Sweep && !h.Departure && !h.Other && len(h.Wakes) == 0 }
 
-// Gate decides whether a prompt is worth reading the whole stack now. If not, it
-// may name a time for a delayed hint, which then stands for all hints until then.
+// Gate decides whether the hints are worth reading the whole stack now. If not, it may
+// return a time for one delayed hint, which then stands for all hints until that time.
 func (w Watch) Gate(h StackHints, now time.Time) (look bool, wakeAt time.Time) {
 	for _, at := range h.Wakes {
 		look = look || at.Equal(w.WakeAt)
@@ -112,7 +115,7 @@ type StackView struct {
 	Previous []protocol.Peer
 	// Seen has each agent's last request. It is nil except in a sweep.
 	Seen map[string]time.Time
-	// Usage has the figures of each agent's last heartbeat, likewise.
+	// Usage has the figures of each agent's last heartbeat. It too is nil except in a sweep.
 	Usage map[string]protocol.Usage
 }
 
@@ -122,7 +125,7 @@ type Look struct {
 	Events []events.Event
 	// Due lists the instances to hint at, once the Watch is committed.
 	Due []string
-	// AutoRequests are to be made then too.
+	// AutoRequests are made once the Watch is committed, too.
 	AutoRequests []AutoRequest
 }
 

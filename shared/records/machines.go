@@ -25,7 +25,7 @@ func (db DB) InstanceIDOfTicket(ctx context.Context, tokenID string) (string, er
 	return get[string](ctx, db, ticketKey(tokenID))
 }
 
-// index keeps the ways from a machine and its join token to their instance.
+// index maintains the records that lead from a machine's ID and its join token to their instance.
 func (tx *Tx) index(before, after lifecycle.Instance) {
 	if after.Launched == nil {
 		return
@@ -49,8 +49,8 @@ func (tx *Tx) index(before, after lifecycle.Instance) {
 	}
 }
 
-// TurnGuard is rewritten whenever an instance of a stack takes its turn. Read before the rows,
-// it lets a commit depend on no other instance's having taken one since.
+// TurnGuard keeps two instances from taking a turn at once. It has no content: a handler reads it
+// before the rows and rewrites it when it takes a turn, so its commit conflicts if another did so meanwhile.
 type TurnGuard struct{ lifecycle.Stored }
 
 // TurnGuard reads a stack's TurnGuard.
