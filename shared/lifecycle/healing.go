@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A stack heals one instance in healGap, and an instance is healed healsPerWindow times in healWindow.
+// A stack heals at most one instance per healGap, and each instance at most healsPerWindow times per healWindow.
 const (
 	healGap        = 5 * time.Minute
 	healWindow     = 6 * time.Hour
@@ -18,10 +18,10 @@ type Healed struct {
 	At         time.Time `json:"at"`
 }
 
-// ailment says why a launched instance wants healing, or returns "".
-func ailment(r Row, seen time.Time) string {
+// healReason says why a launched instance wants healing, or returns "".
+func healReason(r Row, seen time.Time) string {
 	switch l := r.Launched; {
-	case l == nil || l.Want == WantDeleted || l.Turn:
+	case l == nil || l.Want == WantDeleted || l.HasTurn:
 	case l.Status == ConnectionLost && !seen.After(r.Since):
 		return "healing: the agent is silent"
 	case l.Status == Stopped && l.Unasked && l.Scaling == "":
@@ -35,8 +35,8 @@ func (s Stack) heals(r Row) bool {
 	return len(layers) > 0 && !slices.ContainsFunc(layers, func(l Layer) bool { return !l.Heal })
 }
 
-// heal picks at most one instance. Silence counts only while the fault cannot be ours, and a stack
-// most of which has failed is left to its operators, since whatever did that may do it again.
+// heal picks at most one instance to heal. It ignores silence that an outage of the control plane may
+// have caused. If most of the stack has failed it picks none, since the cause would likely strike again.
 func (l *Look) heal(v StackView, now time.Time) {
 	w := &l.Watch
 	w.Heals = slices.DeleteFunc(slices.Clone(w.Heals), func(h Healed) bool { return now.Sub(h.At) >= healWindow })
@@ -46,7 +46,7 @@ func (l *Look) heal(v StackView, now time.Time) {
 	var ailing []Row
 	failed, well := 0, 0
 	for _, r := range v.Rows {
-		switch sick := ailment(r, v.Seen[r.Peer.ID]) != ""; {
+		switch sick := healReason(r, v.Seen[r.Peer.ID]) != ""; {
 		case sick && v.Stack.heals(r):
 			ailing = append(ailing, r)
 			fallthrough
@@ -65,7 +65,7 @@ func (l *Look) heal(v StackView, now time.Time) {
 		earlier := slices.DeleteFunc(slices.Clone(w.Heals), func(h Healed) bool { return h.InstanceID != r.Peer.ID })
 		if len(earlier) < healsPerWindow && (trusted || r.Launched.Status == Stopped) {
 			w.Heals = append(w.Heals, Healed{r.Peer.ID, now})
-			l.Moves = append(l.Moves, r.move(MoveHeal, ailment(r, v.Seen[r.Peer.ID])))
+			l.AutoRequests = append(l.AutoRequests, r.autoRequest(AutoHeal, healReason(r, v.Seen[r.Peer.ID])))
 			return
 		}
 	}

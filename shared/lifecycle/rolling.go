@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -9,7 +8,7 @@ import (
 	"muster/shared/protocol"
 )
 
-// Rolling is how a deploy goes through its instances.
+// Rolling is how a deployment goes through its instances.
 type Rolling struct {
 	// Batch is 0 for all at once. With Percent it is a share of the instances.
 	Batch         int    `json:"batch,omitempty"`
@@ -19,24 +18,13 @@ type Rolling struct {
 	HealthSeconds int    `json:"health_seconds,omitempty"`
 }
 
-// Deploys reports whether the deployment installs a release.
-func (d Deployment) Deploys() bool { return d.Type == protocol.Deploy }
-
-func (d Deployment) cause() string {
-	verb := cmp.Or(d.Control, string(d.Type))
-	if d.Rollback {
-		verb = "roll back"
-	}
-	return fmt.Sprintf("an operator asked to %s %s", verb, d.AppName)
-}
-
 // Batches splits the instances, in order. A migration is a batch of its own, and a share is rounded down, to 1 at least.
 func (d Deployment) Batches() [][]string {
-	size, ids := d.Release.Rolling.Batch, d.InstanceIDs
+	size, ids := d.Rolling.Batch, d.InstanceIDs
 	switch {
 	case size == 0:
 		size = len(ids)
-	case d.Release.Rolling.Percent:
+	case d.Rolling.Percent:
 		size = (len(ids) - d.Latecomers) * size / 100
 	}
 	var batches [][]string
@@ -48,12 +36,12 @@ func (d Deployment) Batches() [][]string {
 	return slices.AppendSeq(batches, slices.Chunk(ids[first:], max(size, 1)))
 }
 
-// RollView is all that the rules need for the next step of an app's deployment.
+// RollView is all that the rules need for the next step of a queued deployment.
 type RollView struct {
 	Deployment Deployment
-	Ledger     Ledger
+	Queue      DeploymentQueue
 	Targets    []Target
-	// The rest is read only between batches, when a Roll asks for it.
+	// Between is nil until a Roll asks for it, with Needs.
 	Between *Between
 }
 
@@ -65,17 +53,17 @@ type Between struct {
 	Batch []Instance
 }
 
-// Roll is the next step of an app's deployment. Its zero value waits.
+// Roll is the next step of a queued deployment. Its zero value waits.
 type Roll struct {
-	// Needs asks for another try, with Between read for these instances.
+	// Needs asks the caller to read Between, with these instances, and to call NextRoll again.
 	Needs []string
 	// Admit gives these instances their command, which is skipped once the deployment has halted.
 	Admit []string
 	// Recall takes back these instances' commands, unless they have started.
 	Recall []string
-	// Deployment is set if it has changed, and Ledger if it has ended.
+	// Deployment is set if it has changed, and Queue, which no longer has it, if it has ended.
 	Deployment *Deployment
-	Ledger     *Ledger
+	Queue      *DeploymentQueue
 }
 
 // NextRoll decides on a running deployment's next step, from records alone.
@@ -94,7 +82,7 @@ func NextRoll(v RollView, now time.Time) Roll {
 			return v.end(ended)
 		}
 		return Roll{Admit: having(d.InstanceIDs, unadmitted), Recall: having(d.InstanceIDs, Pending)}
-	case slices.Index(v.Ledger.Queue, d.ID) > 0:
+	case v.Queue.Ahead(d.ID) != "":
 		return Roll{}
 	}
 	var last, next []string
@@ -117,8 +105,8 @@ func NextRoll(v RollView, now time.Time) Roll {
 	case next == nil:
 	case d.Migrate && status[d.InstanceIDs[0]] != Successful:
 		return v.halt("the migration did not succeed")
-	case failures > d.Release.Rolling.MaxFailures:
-		return v.halt(fmt.Sprintf("%d of %d hosts failed, and max-failures is %d", failures, len(d.InstanceIDs), d.Release.Rolling.MaxFailures))
+	case failures > d.Rolling.MaxFailures:
+		return v.halt(fmt.Sprintf("%d of %d hosts failed, and max-failures is %d", failures, len(d.InstanceIDs), d.Rolling.MaxFailures))
 	}
 	if v.Between == nil {
 		return Roll{Needs: last}
@@ -139,7 +127,7 @@ func (v RollView) afterBatch(next []string, now time.Time) Roll {
 	if next != nil {
 		return Roll{Admit: next}
 	}
-	// A latecomer that never came online takes the new pin with its next Setup, and must not hold that back.
+	// A latecomer that never came online gets the new state with its next Setup, so its skip does not fail the deployment.
 	targets, ids := slices.Clone(v.Targets), v.Deployment.InstanceIDs
 	for n, t := range targets {
 		if t.Status == Skipped && slices.Contains(ids[len(ids)-v.Deployment.Latecomers:], t.InstanceID) {
@@ -155,7 +143,7 @@ func (v RollView) afterBatch(next []string, now time.Time) Roll {
 	return v.end(d)
 }
 
-// latecomers are the instances of the deployment's layers that have set up since it began, and so have the old pin.
+// latecomers are the instances of the deployment's layers whose Setup began after it did, and so missed it.
 func (v RollView) latecomers() (late []string) {
 	d := v.Deployment
 	if d.Latecomers > 0 { // a stack that keeps growing must not keep it running
@@ -169,24 +157,19 @@ func (v RollView) latecomers() (late []string) {
 	return late
 }
 
-// InAny reports whether the instance is in one of the layers.
-func (r Row) InAny(layerIDs []string) bool {
-	return slices.ContainsFunc(r.Peer.LayerIDs, func(id string) bool { return slices.Contains(layerIDs, id) })
-}
-
 func (v RollView) halt(why string) Roll {
 	v.Deployment.Halted = why
 	return Roll{Deployment: &v.Deployment}
 }
 
 func (v RollView) end(d Deployment) Roll {
-	return Roll{Deployment: &d, Ledger: new(v.Ledger.close(d, v.Targets))}
+	return Roll{Deployment: &d, Queue: new(v.Queue.without(d))}
 }
 
-// Cancel halts an app's deployment. Commands that have started run to their end.
+// Cancel halts a queued deployment. Commands that have started run to their end.
 func Cancel(d Deployment, by string) (Deployment, error) {
 	switch {
-	case d.AppID == "":
+	case d.QueueID == "":
 		return d, refuse("cannot cancel %s: it is a run of %s, and only an app's deployments can be cancelled", d.ID, d.Type)
 	case d.Status != DeploymentRunning:
 		return d, refuse("cannot cancel %s: it has ended, as %s", d.ID, d.Status)
@@ -206,9 +189,9 @@ func Recall(i Instance, queue []Command, d Deployment, now time.Time) Step {
 		s.Instance.Orders = slices.Delete(s.Instance.Orders, n, n+1)
 		s.end(s.number(i.Orders[n]), Skipped, d.halted())
 	}
-	for _, detour := range i.detours() {
-		if ours(detour.Order) && !detour.Issued {
-			s.end(s.number(detour.Order), Skipped, d.halted())
+	for _, drain := range i.drains() {
+		if ours(drain.Order) && !drain.Issued {
+			s.end(s.number(drain.Order), Skipped, d.halted())
 		}
 	}
 	for _, c := range queue {

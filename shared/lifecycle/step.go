@@ -47,7 +47,7 @@ func (s *Step) move(on trigger, change StatusChange) {
 	change.Sequence, change.From, change.To, change.At = i.Changes, i.Status, to, s.now
 	i.Status, i.Since, i.Reason, i.SilentSince = to, s.now, change.Reason, time.Time{}
 	if l := i.Launched; l != nil {
-		l.StepAt, l.Asked, l.Fault = s.now, "", ""
+		l.Progress.reset(s.now)
 	}
 	s.History, s.changed = append(s.History, change), true
 	s.Events = append(s.Events, events.New(events.InstanceStatusChanged, s.now, events.InstanceStatus{
@@ -56,15 +56,15 @@ func (s *Step) move(on trigger, change StatusChange) {
 	}))
 }
 
-// accept makes a request's move and leaves its command to be issued. From here on,
-// the result of any earlier command moves nothing.
+// accept makes a request's move, and stores its order for Advance to issue. From here on,
+// the result of an earlier command cannot change the status.
 func (s *Step) accept(request trigger, o Order) {
 	s.move(request, StatusChange{Reason: o.Cause, By: o.By})
 	s.Instance.Awaits = ""
 	s.Instance.Orders = append(s.Instance.Orders, o)
 }
 
-// number makes a command of an order.
+// number makes a command of an order, with the next ID. An order from a backup gets its result at once, so that it does not run.
 func (s *Step) number(o Order) Command {
 	s.Instance.Issued++
 	c := Command{Order: o, ID: commandID(s.Instance.ID, s.Instance.Issued) + s.Instance.Era, Status: Pending, CreatedAt: s.now}
@@ -87,7 +87,7 @@ func (s *Step) put(c Command) {
 func (s *Step) end(c Command, status CommandStatus, failure *protocol.Failure) {
 	c.Status, c.Failure, c.EndedAt = status, failure, s.now
 	s.put(c)
-	s.endDetour(c)
+	s.endDrain(c)
 	s.Instance.Queue = slices.DeleteFunc(s.Instance.Queue, func(id string) bool { return id == c.ID })
 	if s.Instance.Awaits == c.ID {
 		s.Instance.Awaits = ""

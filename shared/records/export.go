@@ -123,11 +123,6 @@ func recrypt(ctx context.Context, k kind, r ports.Record, crypt Crypt) ([]byte, 
 	switch k {
 	case aStack:
 		return rewrite(r, func(s *lifecycle.Stack) error {
-			if s.Migrated != nil {
-				if err := crypt.configuration(ctx, s.Migrated); err != nil {
-					return err
-				}
-			}
 			return crypt.each(ctx, s.ID, &s.CookbooksSource.SealedPassword, &s.CookbooksSource.SealedSSHKey)
 		})
 	case aConfiguration:

@@ -25,7 +25,7 @@ func (db DB) InstanceIDOfTicket(ctx context.Context, tokenID string) (string, er
 	return get[string](ctx, db, ticketKey(tokenID))
 }
 
-// index keeps the ways from a machine and its join token to their instance.
+// index maintains the records that lead from a machine's ID and its join token to their instance.
 func (tx *Tx) index(before, after lifecycle.Instance) {
 	if after.Launched == nil {
 		return
@@ -49,14 +49,14 @@ func (tx *Tx) index(before, after lifecycle.Instance) {
 	}
 }
 
-// Turns is rewritten whenever an instance of a stack takes its turn. Read before the rows,
-// it lets a commit depend on no other instance's having taken one since.
-type Turns struct{ lifecycle.Stored }
+// TurnGuard keeps two instances from taking a turn at once. It has no content: a handler reads it
+// before the rows and rewrites it when it takes a turn, so its commit conflicts if another did so meanwhile.
+type TurnGuard struct{ lifecycle.Stored }
 
-// Turns reads a stack's Turns.
-func (db DB) Turns(ctx context.Context, stackID string) (Turns, error) {
-	return getOrZero[Turns](ctx, db, turnsKey(stackID))
+// TurnGuard reads a stack's TurnGuard.
+func (db DB) TurnGuard(ctx context.Context, stackID string) (TurnGuard, error) {
+	return getOrZero[TurnGuard](ctx, db, turnsKey(stackID))
 }
 
-// PutTurns rewrites a stack's Turns.
-func (tx *Tx) PutTurns(stackID string, t Turns) { tx.put(turnsKey(stackID), t.Version, t) }
+// PutTurnGuard rewrites a stack's TurnGuard.
+func (tx *Tx) PutTurnGuard(stackID string, t TurnGuard) { tx.put(turnsKey(stackID), t.Version, t) }

@@ -26,9 +26,9 @@ func protected(s machine.Spec) string {
 	return "its machine is protected by " + protection(s) + "; turn that off first, or set force-destroy: true"
 }
 
-// liftProtection makes a change that turns protection off, ahead of what that stands in the way of.
-func (s *steering) liftProtection() bool {
-	for _, c := range s.changes() {
+// liftProtection makes any change that turns protection off, ahead of the stop or termination that it would block.
+func (s *reconciler) liftProtection() bool {
+	for _, c := range s.pendingChanges() {
 		if strings.HasPrefix(c.Field, "disable-api-") && c.To == "false" {
 			s.modify(c)
 			return true
@@ -37,8 +37,8 @@ func (s *steering) liftProtection() bool {
 	return false
 }
 
-// obstacle says why EC2 would refuse to stop or end the machine, as the last request needs, or returns "".
-func (s *steering) obstacle() string {
+// obstacle says why EC2 would refuse the stop or termination that the last request needs, or returns "".
+func (s *reconciler) obstacle() string {
 	has := s.view.Seen.Spec
 	// The read may be older than the call that lifted the protection.
 	if slices.Contains(s.l.Made, "disable-api-stop") {
@@ -48,7 +48,7 @@ func (s *steering) obstacle() string {
 		has.DisableAPITermination = s.l.Spec.DisableAPITermination
 	}
 	deleted := s.l.Want == WantDeleted
-	ends := deleted || machine.Worst(s.changes()) == machine.Replace
+	ends := deleted || machine.Worst(s.pendingChanges()) == machine.Replace
 	switch {
 	case !ends && on(has.DisableAPIStop) && s.state == machine.StateRunning:
 		return "cannot stop it for the change: " + stopProtected

@@ -2,21 +2,32 @@ package lifecycle
 
 import "slices"
 
+// GroupMember is a target group that a machine is in, or may be in.
+type GroupMember struct {
+	ARN       string `json:"arn"`
+	MachineID string `json:"machine_id"`
+	// Joined is set once the group has taken the machine, and Draining once it has been told to let go.
+	Joined   bool `json:"joined,omitempty"`
+	Draining bool `json:"draining,omitempty"`
+	// Refusal is why the group did not take the machine.
+	Refusal string `json:"refusal,omitempty"`
+}
+
 // wantedGroups are the target groups that the machine belongs in now.
-func (s *steering) wantedGroups() []string {
+func (s *reconciler) wantedGroups() []string {
 	if s.Instance.Status != Online || s.l.Traffic.out() {
 		return nil
 	}
 	return s.view.Stack.targetGroups(s.Instance.LayerIDs)
 }
 
-// FollowsDraining reports whether a Shutdown or a Deploy waits for the draining to end.
+// FollowsDraining reports whether a Shutdown, or the order of a Drain, waits for the target groups to drain the machine.
 func (i Instance) FollowsDraining() bool {
 	return i.Status == ShuttingDown || i.Status == Online && i.Launched.Traffic.draining()
 }
 
 // leaveGroups takes the machine out of a group in which it does not belong.
-func (s *steering) leaveGroups() bool {
+func (s *reconciler) leaveGroups() bool {
 	l, wanted := s.l, s.wantedGroups()
 	left := slices.DeleteFunc(slices.Clone(l.Memberships), func(m GroupMember) bool {
 		return m.Draining && (!s.Instance.FollowsDraining() || slices.Contains(s.view.Drained, m.ARN))
@@ -38,7 +49,7 @@ func (s *steering) leaveGroups() bool {
 }
 
 // joinGroups puts the machine in a group. The membership is recorded first, so that none is forgotten.
-func (s *steering) joinGroups() bool {
+func (s *reconciler) joinGroups() bool {
 	l := s.l
 	for _, arn := range s.wantedGroups() {
 		if !slices.ContainsFunc(l.Memberships, func(m GroupMember) bool { return m.ARN == arn }) {
@@ -46,7 +57,7 @@ func (s *steering) joinGroups() bool {
 			l.Memberships = append(slices.Clone(l.Memberships), GroupMember{ARN: arn, MachineID: l.MachineID})
 		}
 	}
-	// A group that has refused is asked again at each look, after the others.
+	// A group that has refused is asked again at each step, after the others.
 	for _, refused := range []bool{false, true} {
 		for _, m := range l.Memberships {
 			if !m.Joined && (m.Refusal != "") == refused {
@@ -58,7 +69,7 @@ func (s *steering) joinGroups() bool {
 	return false
 }
 
-// answerOfGroup takes in that a group did as it was asked, or refused.
+// answerOfGroup records that a target group did as it was asked or, if refusal is set, that it did not.
 func (s *Step) answerOfGroup(c Call, refusal string) {
 	l := s.Instance.Launched
 	n := slices.IndexFunc(l.Memberships, func(m GroupMember) bool { return m.ARN == c.TargetGroup })
@@ -86,4 +97,14 @@ func (s *Step) answerOfGroup(c Call, refusal string) {
 		// The instance stops all the same, and its history tells what was left undone.
 		l.Memberships, l.Cause = slices.Delete(l.Memberships, n, n+1), l.Cause+"; "+refusal
 	}
+}
+
+// targetGroups lists, in order, the groups of these layers.
+func (s Stack) targetGroups(layerIDs []string) []string {
+	var groups []string
+	for _, layer := range s.layersOf(Instance{LayerIDs: layerIDs}) {
+		groups = append(groups, layer.TargetGroups...)
+	}
+	slices.Sort(groups)
+	return slices.Compact(groups)
 }
