@@ -5,7 +5,7 @@ TESTFLAGS ?= ./...
 # One setting for all targets lets them share compiled packages. -race needs CGO_ENABLED=1.
 export CGO_ENABLED ?= 0
 
-.PHONY: test-hosts test-race simulate mutants bench-fleet bench-server bench-coldstart dist test-dist build demo test fuzz test-rubies test-clients reference synth bench bench-engine lint clean
+.PHONY: test-released test-hosts test-race simulate mutants bench-fleet bench-server bench-coldstart dist test-dist build demo test fuzz test-rubies test-clients reference synth bench bench-engine lint clean
 
 # Without cgo both programs are static, and run on any Linux.
 build:
@@ -41,6 +41,11 @@ test-rubies:
 test-clients:
 	tools/need tofu >/dev/null
 	MUSTER_RUBY="$$(tools/need ruby)" && export MUSTER_RUBY && go test -tags clients -count 1 -timeout 20m -run 'AWSCLI|OpenTofu' ./test/clients
+
+# Runs the CLI and the agent of an earlier commit against this tree's server. It needs that commit in the clone.
+RELEASED ?= 91fa708
+test-released:
+	MUSTER_RUBY="$$(tools/need ruby)" && export MUSTER_RUBY && test/released/run '$(RELEASED)'
 
 # Boots three hosts with systemd, and needs root. COOKBOOKS=DIR tries AWS's release-chef-11.10 cookbooks on them instead.
 test-hosts:

@@ -11,6 +11,10 @@ import (
 	"syscall"
 )
 
+// serverVariable names a muster program that serves in place of the scripts' own, so that the CLI and the agent
+// can be of another release than the server.
+const serverVariable = "MUSTER_TEST_SERVER"
+
 // local is `muster serve` on loopback.
 type local struct {
 	sweep        string
@@ -44,7 +48,11 @@ func (l *local) serve(flags ...string) (endpoint string, err error) {
 		return "", err
 	}
 	args := append([]string{"serve", "--data", l.data(), "--listen", l.listen, "--sweep-interval", cmp.Or(l.sweep, "1s")}, flags...)
-	if l.server, err = start("server", program(l.work, l.env, "muster", args...)); err != nil {
+	cmd := program(l.work, l.env, "muster", args...)
+	if path := os.Getenv(serverVariable); path != "" {
+		cmd.Path, cmd.Args[0] = path, path
+	}
+	if l.server, err = start("server", cmd); err != nil {
 		return "", err
 	}
 	var line []byte
