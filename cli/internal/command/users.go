@@ -110,7 +110,7 @@ func usersAdd() *cobra.Command {
 		case strings.TrimSpace(keys) == "":
 			return fmt.Errorf("%s is empty; name a file with a public key, or take the user's access away with `muster users revoke`", *keyFile)
 		case strings.Contains(keys, "PRIVATE KEY") || strings.HasPrefix(keys, "PuTTY-User-Key-File"):
-			return fmt.Errorf("%s holds a private key, which was not sent; name the public one, whose file usually ends in .pub", *keyFile)
+			return fmt.Errorf("%s is a private key, which was not sent; name the public one, whose file usually ends in .pub", *keyFile)
 		}
 		all, err := s.api.DescribeUserProfiles(ctx, operator.DescribeUserProfilesRequest{})
 		if err != nil {
