@@ -5,7 +5,7 @@ TESTFLAGS ?= ./...
 # One setting for all targets lets them share compiled packages. -race needs CGO_ENABLED=1.
 export CGO_ENABLED ?= 0
 
-.PHONY: test-released test-hosts test-race simulate mutants bench-fleet bench-server bench-coldstart dist test-dist build demo test fuzz test-rubies test-clients reference synth bench bench-engine lint clean
+.PHONY: test-released test-hosts test-fast test-race simulate mutants bench-fleet bench-server bench-coldstart dist test-dist build demo test fuzz test-rubies test-clients reference synth bench bench-engine lint clean
 
 # Without cgo both programs are static, and run on any Linux.
 build:
@@ -17,6 +17,12 @@ demo: build
 test:
 	MUSTER_RUBY="$$(tools/need ruby)" && JSII_NODE="$$(tools/need node)" && MUSTER_CHROMIUM="$$(tools/need chromium)" && \
 		export MUSTER_RUBY JSII_NODE MUSTER_CHROMIUM && go test -timeout 30m $(TESTFLAGS)
+
+# The quick loop, which needs only Go and git: the rules, the handlers on the local adapters, and a few seeds of the simulation.
+FAST = ./events/... $$(go list ./shared/... | grep -v /aws) ./functions/... ./cli/internal/stackfile ./test/links
+test-fast:
+	go test -skip OnMoto $(FAST)
+	go test ./test/sim -run Seeds -seeds 20
 
 # Needs a C compiler. The programs that the scripts run get the race detector too.
 test-race:

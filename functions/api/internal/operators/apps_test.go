@@ -1,4 +1,4 @@
-package functions_test
+package operators_test
 
 import (
 	"fmt"
@@ -7,17 +7,18 @@ import (
 
 	"muster/shared/local"
 	"muster/shared/operator"
+	"muster/test/plane"
 )
 
 func TestAnAppsSecretsReachRecipesAndNoReplyOrPlan(t *testing.T) {
-	s := newShop(t, 1)
+	s := plane.NewShop(t, 1)
 	var err error
-	s.api.Secrets, err = local.OpenSecrets(t.TempDir() + "/key")
-	s.must(err)
+	s.API.Secrets, err = local.OpenSecrets(t.TempDir() + "/key")
+	s.Must(err)
 	declared := func(token string) operator.ApplyStackRequest {
-		source := shopSource
+		source := plane.ShopSource
 		source.Password, source.SshKey = "hush-password", "hush-ssh"
-		request := s.definition()
+		request := s.Definition()
 		request.Layers[0].CustomRecipes.Deploy = []string{"shop::web"}
 		request.Apps = []operator.DeclaredApp{{Shortname: "shop", AppSpec: operator.AppSpec{
 			AppSource: &source, SslConfiguration: &operator.SslConfiguration{Certificate: "public", PrivateKey: "hush-tls"},
@@ -29,23 +30,23 @@ func TestAnAppsSecretsReachRecipesAndNoReplyOrPlan(t *testing.T) {
 	for _, step := range []struct{ token, change string }{
 		{"hush-1", "(secret)"}, {"hush-1", `"Changes":[]`}, {"hush-2", "(another secret)"}, {operator.Filtered, `"Changes":[]`},
 	} {
-		reply := string(s.call("ApplyStack", declared(step.token)).Body)
+		reply := string(s.Call("ApplyStack", declared(step.token)).Body)
 		if replies += reply; !strings.Contains(reply, step.change) {
 			t.Errorf("applying %s gave %s, want %s", step.token, reply, step.change)
 		}
 	}
-	shown := s.app()
-	ask[operator.Empty](s.world, "UpdateApp", operator.UpdateAppRequest{AppId: s.appID, AppSpec: operator.AppSpec{
+	shown := s.App()
+	plane.Ask[operator.Empty](s.World, "UpdateApp", operator.UpdateAppRequest{AppId: s.AppID, AppSpec: operator.AppSpec{
 		Name: "Renamed", AppSource: &shown.AppSource, SslConfiguration: &shown.SslConfiguration, Environment: shown.Environment,
 	}})
-	replies += string(s.call("DescribeApps", operator.DescribeAppsRequest{StackId: s.stackID}).Body)
+	replies += string(s.Call("DescribeApps", operator.DescribeAppsRequest{StackId: s.StackID}).Body)
 	if strings.Contains(replies, "hush") || shown.Environment[0].Value != operator.Filtered || shown.Environment[1].Value != "80" {
 		t.Errorf("the replies were %s", replies)
 	}
 
-	s.deploy("a", "")
-	s.goes("web1=a")
-	run := s.hosts[0].last()
+	s.Deploy("a", "")
+	s.Goes("web1=a")
+	run := s.Hosts[0].Last()
 	app := run.Apps[0]
 	if got := strings.Join([]string{app.Name, app.Environment["TOKEN"], app.Source.Password, app.Source.SSHKey, app.PrivateKey}, " "); got != "Renamed hush-2 hush-password hush-ssh hush-tls" || len(run.Secrets) != 4 {
 		t.Errorf("the run got %q, and the secrets %q", got, run.Secrets)
@@ -53,22 +54,22 @@ func TestAnAppsSecretsReachRecipesAndNoReplyOrPlan(t *testing.T) {
 }
 
 func TestAnArchiveIsPinnedByItsURL(t *testing.T) {
-	s := newShop(t, 1)
+	s := plane.NewShop(t, 1)
 	point := func(url string) {
-		ask[operator.Empty](s.world, "UpdateApp", operator.UpdateAppRequest{AppId: s.appID, AppSpec: operator.AppSpec{AppSource: &operator.Source{Type: "archive", Url: url}}})
+		plane.Ask[operator.Empty](s.World, "UpdateApp", operator.UpdateAppRequest{AppId: s.AppID, AppSpec: operator.AppSpec{AppSource: &operator.Source{Type: "archive", Url: url}}})
 	}
 	point("https://example.com/1.tgz")
-	s.deploy("", "")
-	s.hosts[0].work()
+	s.Deploy("", "")
+	s.Hosts[0].Work()
 	point("https://example.com/2.tgz")
-	if got := s.addHost().runs[1].Apps[0].Source.URL; got != "https://example.com/1.tgz" {
+	if got := s.AddHost().Runs[1].Apps[0].Source.URL; got != "https://example.com/1.tgz" {
 		t.Errorf("a later host got %s", got)
 	}
-	s.refused(s.call("CreateDeployment", s.request("deploy", "a", operator.Rolling{})), "has no revisions")
+	s.Refused(s.Call("CreateDeployment", s.Request("deploy", "a", operator.Rolling{})), "has no revisions")
 }
 
 func TestBadAppsAreRefusedByName(t *testing.T) {
-	s := newShop(t, 0)
+	s := plane.NewShop(t, 0)
 	environment := func(v ...operator.EnvironmentVariable) operator.AppSpec { return operator.AppSpec{Environment: v} }
 	for want, spec := range map[string]operator.AppSpec{
 		"maximum is 20KB":          environment(operator.EnvironmentVariable{Key: "A", Value: strings.Repeat("x", 20<<10)}),
@@ -84,20 +85,20 @@ func TestBadAppsAreRefusedByName(t *testing.T) {
 		"without an ARN":           {DataSources: []operator.DataSource{{Type: "OpsworksMysqlInstance"}}},
 		"a name in apps.new.attri": {Attributes: map[string]string{"Root": "x"}},
 	} {
-		s.refused(s.call("CreateApp", operator.CreateAppRequest{StackId: s.stackID, Shortname: "new", AppSpec: spec}), want)
+		s.Refused(s.Call("CreateApp", operator.CreateAppRequest{StackId: s.StackID, Shortname: "new", AppSpec: spec}), want)
 	}
-	s.refused(s.call("CreateApp", operator.CreateAppRequest{StackId: s.stackID, Shortname: "SHOP"}), "two apps")
-	s.refused(s.call("CreateApp", operator.CreateAppRequest{StackId: s.stackID, Shortname: "../a"}), "short name")
-	s.refused(s.call("DeleteStack", operator.DeleteStackRequest{StackId: s.stackID}), "still has the app shop")
-	if got := ask[operator.DescribeAppsResult](s.world, "DescribeApps", operator.DescribeAppsRequest{StackId: s.stackID}).Apps; len(got) != 1 {
+	s.Refused(s.Call("CreateApp", operator.CreateAppRequest{StackId: s.StackID, Shortname: "SHOP"}), "two apps")
+	s.Refused(s.Call("CreateApp", operator.CreateAppRequest{StackId: s.StackID, Shortname: "../a"}), "short name")
+	s.Refused(s.Call("DeleteStack", operator.DeleteStackRequest{StackId: s.StackID}), "still has the app shop")
+	if got := plane.Ask[operator.DescribeAppsResult](s.World, "DescribeApps", operator.DescribeAppsRequest{StackId: s.StackID}).Apps; len(got) != 1 {
 		t.Errorf("the stack has %+v", got)
 	}
 }
 
 func TestAnApplyThatNoCommitCanHoldIsRefusedWhole(t *testing.T) {
-	w := newWorld(t)
+	w := plane.NewWorld(t)
 	declared := func(prefix string) operator.ApplyStackRequest {
-		request := w.definition()
+		request := w.Definition()
 		for n := range 38 {
 			name := fmt.Sprint(prefix, n)
 			request.Layers = append(request.Layers, operator.LayerSpec{Shortname: name})
@@ -105,9 +106,9 @@ func TestAnApplyThatNoCommitCanHoldIsRefusedWhole(t *testing.T) {
 		}
 		return request
 	}
-	ask[operator.ApplyStackResult](w, "ApplyStack", declared("old"))
-	w.refused(w.call("ApplyStack", declared("new")), "Apply half of the changes first")
-	if again := ask[operator.ApplyStackResult](w, "ApplyStack", declared("old")); len(again.Changes) > 0 {
+	plane.Ask[operator.ApplyStackResult](w, "ApplyStack", declared("old"))
+	w.Refused(w.Call("ApplyStack", declared("new")), "Apply half of the changes first")
+	if again := plane.Ask[operator.ApplyStackResult](w, "ApplyStack", declared("old")); len(again.Changes) > 0 {
 		t.Errorf("the refused request changed %v", again.Changes)
 	}
 }

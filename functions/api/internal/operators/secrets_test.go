@@ -1,4 +1,4 @@
-package functions_test
+package operators_test
 
 import (
 	"bytes"
@@ -8,25 +8,26 @@ import (
 	"muster/events"
 	"muster/shared/operator"
 	"muster/shared/protocol"
+	"muster/test/plane"
 )
 
 // The end-to-end test of the same complaint looks everywhere else, but cannot see events.
 func TestComplaint06APlantedSecretIsInNoEventAndNoActivity(t *testing.T) {
-	s := newShop(t, 2)
-	s.withKey()
-	source := shopSource
+	s := plane.NewShop(t, 2)
+	s.WithKey()
+	source := plane.ShopSource
 	source.Password = "planted-password"
-	ask[operator.Empty](s.world, "UpdateApp", operator.UpdateAppRequest{AppId: s.appID, AppSpec: operator.AppSpec{
+	plane.Ask[operator.Empty](s.World, "UpdateApp", operator.UpdateAppRequest{AppId: s.AppID, AppSpec: operator.AppSpec{
 		AppSource: &source, Environment: []operator.EnvironmentVariable{{Key: "TOKEN", Value: "planted-token", Secure: true}},
 	}})
-	deploy := s.request("deploy", "a", operator.Rolling{})
+	deploy := s.Request("deploy", "a", operator.Rolling{})
 	deploy.CustomJson, deploy.Comment = `{"key": "planted-json"}`, "planted-comment"
-	s.send(deploy)
-	s.hosts[0].work()
-	s.hosts[1].work()
+	s.Send(deploy)
+	s.Hosts[0].Work()
+	s.Hosts[1].Work()
 
-	all := s.announced.due()
-	if !slices.Contains(s.hosts[0].last().Secrets, "planted-token") ||
+	all := s.Announced.Due()
+	if !slices.Contains(s.Hosts[0].Last().Secrets, "planted-token") ||
 		!slices.ContainsFunc(all, func(e events.Event) bool { return e.Type == events.DeploymentStatusChanged }) {
 		t.Fatal("no deploy carried the secret")
 	}
@@ -37,15 +38,15 @@ func TestComplaint06APlantedSecretIsInNoEventAndNoActivity(t *testing.T) {
 	}
 
 	archive := operator.Source{Type: "archive", Url: "https://example.com/shop.tgz?signature=planted"}
-	ask[operator.Empty](s.world, "UpdateApp", operator.UpdateAppRequest{AppId: s.appID, AppSpec: operator.AppSpec{AppSource: &archive}})
-	s.deploy("", "")
-	definition := s.definition()
+	plane.Ask[operator.Empty](s.World, "UpdateApp", operator.UpdateAppRequest{AppId: s.AppID, AppSpec: operator.AppSpec{AppSource: &archive}})
+	s.Deploy("", "")
+	definition := s.Definition()
 	definition.CustomJson = `{"planted-key": "planted-json"}`
-	ask[operator.ApplyStackResult](s.world, "ApplyStack", definition)
-	token, err := protocol.ParseJoinToken(s.token(1))
-	s.must(err)
-	decoded[protocol.RegisterReply](s.world, s.agent("late").register(token.Text()))
-	activity := s.call("DescribeActivity", operator.DescribeActivityRequest{StackId: s.stackID}).Body
+	plane.Ask[operator.ApplyStackResult](s.World, "ApplyStack", definition)
+	token, err := protocol.ParseJoinToken(s.Token(1))
+	s.Must(err)
+	plane.Decoded[protocol.RegisterReply](s.World, s.Agent("late").Register(token.Text()))
+	activity := s.Call("DescribeActivity", operator.DescribeActivityRequest{StackId: s.StackID}).Body
 	if !bytes.Contains(activity, []byte(`"deployed shop"`)) || bytes.Contains(activity, []byte("planted")) || bytes.Contains(activity, []byte(token.Secret)) {
 		t.Errorf("the activity is %s", activity)
 	}

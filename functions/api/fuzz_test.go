@@ -1,4 +1,4 @@
-package functions_test
+package api_test
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 	"muster/functions/api"
 	rules "muster/shared/lifecycle"
 	"muster/shared/protocol"
+	"muster/test/plane"
 )
 
 var agentPaths = []string{
@@ -37,41 +38,41 @@ func FuzzAgentProtocol(f *testing.F) {
 		f.Add(seed.path, seed.body)
 	}
 	f.Fuzz(func(t *testing.T, route uint8, text string) {
-		w := newWorld(t)
-		a, other := w.joined("a").work().assign("web"), w.joined("b")
-		w.settle()
-		command, others := a.next().CommandID, other.next().CommandID
-		decoded[protocol.Run](w, a.post(protocol.PathStart, protocol.StartRequest{CommandID: command}))
+		w := plane.NewWorld(t)
+		a, other := w.Joined("a").Work().Assign("web"), w.Joined("b")
+		w.Settle()
+		command, others := a.Next().CommandID, other.Next().CommandID
+		plane.Decoded[protocol.Run](w, a.Post(protocol.PathStart, protocol.StartRequest{CommandID: command}))
 		path, sender := agentPaths[int(route)%len(agentPaths)], a
 		if path == protocol.PathRegister {
-			sender = w.agent("c")
+			sender = w.Agent("c")
 		}
-		body := []byte(strings.NewReplacer("COMMAND", command, "OTHERS", others, "TOKEN", w.token(1), "SHA", strings.Repeat("a", 64),
-			"KEY", base64.StdEncoding.EncodeToString(sender.key.Public().(ed25519.PublicKey))).Replace(text))
-		sender.sig.Stamp = max(sender.sig.Stamp+1, w.now.UnixMicro())
-		request := api.Request{Method: http.MethodPost, Path: path, Body: body, Signature: sender.sig.Sign(sender.key, http.MethodPost, path, body)}
+		body := []byte(strings.NewReplacer("COMMAND", command, "OTHERS", others, "TOKEN", w.Token(1), "SHA", strings.Repeat("a", 64),
+			"KEY", base64.StdEncoding.EncodeToString(sender.Key.Public().(ed25519.PublicKey))).Replace(text))
+		sender.Sig.Stamp = max(sender.Sig.Stamp+1, w.Now.UnixMicro())
+		request := api.Request{Method: http.MethodPost, Path: path, Body: body, Signature: sender.Sig.Sign(sender.Key, http.MethodPost, path, body)}
 
-		r := w.api.Serve(t.Context(), request)
+		r := w.API.Serve(t.Context(), request)
 		var refusal protocol.Error
 		if json.Unmarshal(r.Body, &refusal) != nil || r.Status != http.StatusOK && (r.Status/100 != 4 || refusal.Code == "" || refusal.Message == "") {
 			t.Fatalf("got %d: %s", r.Status, r.Body)
 		}
 		if path != protocol.PathRegister && len(body) <= protocol.MaxRequestBytes {
-			w.refused(w.api.Serve(t.Context(), request), protocol.CodeStale)
+			w.Refused(w.API.Serve(t.Context(), request), protocol.CodeStale)
 		}
 
 		// The handlers cope with what was stored, operators read no escape code, and the other host is untouched.
-		w.minute()
+		w.Minute()
 		for operation, request := range map[string]map[string]string{
-			"DescribeInstances": {"StackId": w.stackID}, "DescribeCommands": {"InstanceId": a.sig.InstanceID}, "DescribeInstanceHistory": {"InstanceId": a.sig.InstanceID},
+			"DescribeInstances": {"StackId": w.StackID}, "DescribeCommands": {"InstanceId": a.Sig.InstanceID}, "DescribeInstanceHistory": {"InstanceId": a.Sig.InstanceID},
 		} {
-			if shown := ask[json.RawMessage](w, operation, request); bytes.Contains(bytes.ReplaceAll(shown, []byte(`\\`), nil), []byte(`\u001b`)) {
+			if shown := plane.Ask[json.RawMessage](w, operation, request); bytes.Contains(bytes.ReplaceAll(shown, []byte(`\\`), nil), []byte(`\u001b`)) {
 				t.Errorf("%s gives %s", operation, shown)
 			}
 		}
-		if next := other.next(); next == nil || next.CommandID != others || next.Started {
+		if next := other.Next(); next == nil || next.CommandID != others || next.Started {
 			t.Errorf("the other host's command became %+v", next)
 		}
-		other.work().is(rules.Registered)
+		other.Work().Is(rules.Registered)
 	})
 }

@@ -1,4 +1,4 @@
-package functions_test
+package operators_test
 
 import (
 	"encoding/json"
@@ -13,6 +13,7 @@ import (
 	"muster/functions/api"
 	"muster/shared/operator"
 	"muster/shared/protocol"
+	"muster/test/plane"
 )
 
 const ann = "arn:aws:iam::1:user/ann"
@@ -33,11 +34,6 @@ var withoutActivity = map[string]string{
 	"FinishRestore":         "a restore brings the backup's activity",
 }
 
-func (w *world) activity(stackID string) []operator.Activity {
-	w.t.Helper()
-	return ask[operator.DescribeActivityResult](w, "DescribeActivity", operator.DescribeActivityRequest{StackId: stackID}).Activity
-}
-
 func changingOperations() (names []string) {
 	for _, o := range operator.Operations() {
 		if o.Level != operator.LevelShow {
@@ -50,25 +46,25 @@ func changingOperations() (names []string) {
 type fields = map[string]any
 
 func TestEveryChangingOperationLeavesOneEntryOrIsExempt(t *testing.T) {
-	s := newSite(t)
-	w := s.withKey()
+	s := plane.NewSite(t)
+	w := s.WithKey()
 	var tested []string
 	// does makes a request as ann, checks its one entry, and returns the reply's strings.
 	does := func(operation string, request any, want string) map[string]string {
 		t.Helper()
 		tested = append(tested, operation)
-		before := len(w.activity(w.stackID))
+		before := len(w.Activity(w.StackID))
 		body, err := json.Marshal(request)
-		w.must(err)
+		w.Must(err)
 		reply := map[string]string{}
-		for key, value := range decoded[fields](w, w.api.Serve(t.Context(), api.Request{Method: http.MethodPost, Path: api.OperatorPath + operation, Body: body, Caller: ann})) {
+		for key, value := range plane.Decoded[fields](w, w.API.Serve(t.Context(), api.Request{Method: http.MethodPost, Path: api.OperatorPath + operation, Body: body, Caller: ann})) {
 			reply[key], _ = value.(string)
 		}
-		entries := w.activity(w.stackID)
-		if id := reply["StackId"]; id != "" && id != w.stackID {
-			before, entries = 0, w.activity(id)
+		entries := w.Activity(w.StackID)
+		if id := reply["StackId"]; id != "" && id != w.StackID {
+			before, entries = 0, w.Activity(id)
 		}
-		if a := entries[0]; len(entries) != before+1 || a.Summary != want || a.Operation != operation || a.By != ann || !a.At.Equal(w.now) {
+		if a := entries[0]; len(entries) != before+1 || a.Summary != want || a.Operation != operation || a.By != ann || !a.At.Equal(w.Now) {
 			t.Errorf("%s left %d entries, and the newest is %+v; want %q", operation, len(entries)-before, a, want)
 		}
 		if id := reply["DeploymentId"]; id != "" && entries[0].DeploymentId != id {
@@ -79,9 +75,9 @@ func TestEveryChangingOperationLeavesOneEntryOrIsExempt(t *testing.T) {
 		}
 		return reply
 	}
-	stack, web := w.stackID, []string{w.layers["web"]}
+	stack, web := w.StackID, []string{w.Layers["web"]}
 
-	definition := w.definition()
+	definition := w.Definition()
 	definition.Layers = append(definition.Layers, operator.LayerSpec{Shortname: "cache"}, operator.LayerSpec{Shortname: "mail"})
 	does("ApplyStack", definition, "applied the stack file: 2 changes")
 	does("CreateStack", fields{"Name": "other"}, "created the stack other")
@@ -94,24 +90,24 @@ func TestEveryChangingOperationLeavesOneEntryOrIsExempt(t *testing.T) {
 	does("DeleteLayer", fields{"LayerId": layer}, "deleted the layer lb")
 
 	token := does("CreateJoinToken", fields{"StackId": stack, "Uses": 2}, "made a join token for 2 hosts")
-	a := w.agent("web1")
-	a.sig.InstanceID = decoded[protocol.RegisterReply](w, a.register(token["Token"])).InstanceID
-	decoded[protocol.RegisterReply](w, a.register(token["Token"]))
-	if e := w.activity(stack); e[0].Summary != "registered web1" || e[0].By != "join token "+token["TokenId"] || e[0].InstanceId != a.sig.InstanceID || e[1].By != ann {
+	a := w.Agent("web1")
+	a.Sig.InstanceID = plane.Decoded[protocol.RegisterReply](w, a.Register(token["Token"])).InstanceID
+	plane.Decoded[protocol.RegisterReply](w, a.Register(token["Token"]))
+	if e := w.Activity(stack); e[0].Summary != "registered web1" || e[0].By != "join token "+token["TokenId"] || e[0].InstanceId != a.Sig.InstanceID || e[1].By != ann {
 		t.Errorf("registering twice left %+v", e[:2])
 	}
 	does("DeleteJoinToken", fields{"TokenId": token["TokenId"]}, "revoked a join token")
-	host := a.work().sig.InstanceID
+	host := a.Work().Sig.InstanceID
 	does("AssignInstance", fields{"InstanceId": host, "LayerIds": web}, "assigned web1 to web")
-	a.work()
+	a.Work()
 
-	app := does("CreateApp", fields{"StackId": stack, "Name": "Shop", "Type": "other", "AppSource": shopSource}, "created the app shop")["AppId"]
+	app := does("CreateApp", fields{"StackId": stack, "Name": "Shop", "Type": "other", "AppSource": plane.ShopSource}, "created the app shop")["AppId"]
 	does("UpdateApp", fields{"AppId": app, "Description": "ours"}, "updated the app shop")
 	run := func(name string, request fields, want string) string {
 		t.Helper()
 		request["StackId"], request["Command"] = stack, fields{"Name": name, "Args": request["Args"]}
 		delete(request, "Args")
-		a.work()
+		a.Work()
 		return does("CreateDeployment", request, want)["DeploymentId"]
 	}
 	recipes := fields{"recipes": []string{"shop::web"}}
@@ -119,8 +115,8 @@ func TestEveryChangingOperationLeavesOneEntryOrIsExempt(t *testing.T) {
 	run("configure", fields{}, "ran Configure on web1")
 	run("execute_recipes", fields{"Args": recipes}, "ran shop::web on web1")
 	run("execute_recipes", fields{"Args": recipes, "WhyRun": true}, "ran shop::web as a why-run on web1")
-	run("deploy", fields{"AppId": app, "Revision": commit("a")}, "deployed shop at aaaaaaa")
-	run("deploy", fields{"AppId": app, "Revision": commit("b")}, "deployed shop at bbbbbbb")
+	run("deploy", fields{"AppId": app, "Revision": plane.Commit("a")}, "deployed shop at aaaaaaa")
+	run("deploy", fields{"AppId": app, "Revision": plane.Commit("b")}, "deployed shop at bbbbbbb")
 	run("rollback", fields{"AppId": app}, "rolled shop back to aaaaaaa")
 	last := run("undeploy", fields{"AppId": app}, "undeployed shop from web1")
 	does("CancelDeployment", fields{"DeploymentId": last}, "cancelled a deployment of shop")
@@ -128,17 +124,17 @@ func TestEveryChangingOperationLeavesOneEntryOrIsExempt(t *testing.T) {
 	does("UnassignInstance", fields{"InstanceId": host}, "unassigned web1")
 	does("DeregisterInstance", fields{"InstanceId": host, "Force": true}, "deregistered web1 by force")
 
-	launched := fields{"InstanceId": does("CreateInstance", fields{"StackId": stack, "LayerIds": web, "Ec2": plain}, "created web1")["InstanceId"]}
+	launched := fields{"InstanceId": does("CreateInstance", fields{"StackId": stack, "LayerIds": web, "Ec2": plane.Plain}, "created web1")["InstanceId"]}
 	does("StartInstance", launched, "started web1")
-	s.run()
+	s.Run()
 	does("RebootInstance", launched, "rebooted web1")
 	does("StopInstance", launched, "stopped web1")
-	s.run()
+	s.Run()
 	does("UpdateInstance", fields{"InstanceId": launched["InstanceId"], "AutoScalingType": "timer"}, "updated web1")
 	does("SetTimeBasedAutoScaling", fields{"InstanceId": launched["InstanceId"], "AutoScalingSchedule": fields{"Monday": fields{"9": "on"}}}, "changed the schedule of web1")
 	does("DeleteInstance", launched, "deleted web1")
 	for range 11 { // more than one commit holds
-		ask[operator.Empty](w, "CreateInstance", fields{"StackId": stack, "LayerIds": web, "Ec2": plain})
+		plane.Ask[operator.Empty](w, "CreateInstance", fields{"StackId": stack, "LayerIds": web, "Ec2": plane.Plain})
 	}
 	does("StartStack", fields{"StackId": stack}, "started the stack")
 	does("StopStack", fields{"StackId": stack}, "stopped the stack")
@@ -148,7 +144,7 @@ func TestEveryChangingOperationLeavesOneEntryOrIsExempt(t *testing.T) {
 	does("UpdateRdsDbInstance", fields{"RdsDbInstanceArn": database, "DbPassword": "q"}, "updated the database orders")
 	does("DeregisterRdsDbInstance", fields{"RdsDbInstanceArn": database}, "deregistered the database orders")
 
-	ask[operator.Empty](w, "CreateUserProfile", fields{"IamUserArn": ann})
+	plane.Ask[operator.Empty](w, "CreateUserProfile", fields{"IamUserArn": ann})
 	does("SetPermission", fields{"StackId": stack, "IamUserArn": ann, "Level": "show"}, "set the permissions of ann, at the level show")
 	does("SetPermission", fields{"StackId": stack, "IamUserArn": ann, "AllowSsh": true}, "allowed ann SSH without sudo")
 	does("CloneStack", fields{"SourceStackId": stack, "Name": "copy", "ClonePermissions": true}, "cloned the stack shop as copy")
@@ -168,59 +164,59 @@ func TestEveryChangingOperationLeavesOneEntryOrIsExempt(t *testing.T) {
 }
 
 func TestWhatChangesNothingLeavesNoActivity(t *testing.T) {
-	w := newWorld(t)
-	a := w.joined("web1").work()
-	db := fields{"InstanceId": a.sig.InstanceID, "LayerIds": []string{w.layers["db"]}, "DryRun": true}
-	before := w.activity(w.stackID)
+	w := plane.NewWorld(t)
+	a := w.Joined("web1").Work()
+	db := fields{"InstanceId": a.Sig.InstanceID, "LayerIds": []string{w.Layers["db"]}, "DryRun": true}
+	before := w.Activity(w.StackID)
 
-	ask[operator.Accepted](w, "AssignInstance", db)
-	w.refused(w.call("UnassignInstance", fields{"InstanceId": a.sig.InstanceID}), "cannot unassign")
-	w.refused(w.agent("web2").register("wrong"), "token")
-	ask[operator.Empty](w, "StopStack", fields{"StackId": w.stackID})
-	definition := w.definition()
-	ask[operator.ApplyStackResult](w, "ApplyStack", definition)
+	plane.Ask[operator.Accepted](w, "AssignInstance", db)
+	w.Refused(w.Call("UnassignInstance", fields{"InstanceId": a.Sig.InstanceID}), "cannot unassign")
+	w.Refused(w.Agent("web2").Register("wrong"), "token")
+	plane.Ask[operator.Empty](w, "StopStack", fields{"StackId": w.StackID})
+	definition := w.Definition()
+	plane.Ask[operator.ApplyStackResult](w, "ApplyStack", definition)
 	definition.CustomJson, definition.DryRun = "{}", true
-	ask[operator.ApplyStackResult](w, "ApplyStack", definition)
-	if after := w.activity(w.stackID); len(after) != len(before) {
+	plane.Ask[operator.ApplyStackResult](w, "ApplyStack", definition)
+	if after := w.Activity(w.StackID); len(after) != len(before) {
 		t.Errorf("the newest entry is %+v", after[0])
 	}
 
 	// This deletion has committed its fence when it meets the assignment.
-	w.api.DB.Store = &afterList{w.db.Store, func() { a.assign("db") }}
-	w.refused(w.call("DeleteLayer", fields{"LayerId": w.layers["db"]}), "web1 is assigned")
-	if after := w.activity(w.stackID); len(after) != len(before)+1 || after[0].Summary != "assigned web1 to db" {
+	w.API.DB.Store = &afterList{w.DB.Store, func() { a.Assign("db") }}
+	w.Refused(w.Call("DeleteLayer", fields{"LayerId": w.Layers["db"]}), "web1 is assigned")
+	if after := w.Activity(w.StackID); len(after) != len(before)+1 || after[0].Summary != "assigned web1 to db" {
 		t.Errorf("the newest entries are %+v", after[:2])
 	}
 }
 
 func TestConcurrentAndResentRequestsLeaveOneEntryEach(t *testing.T) {
-	w := newWorld(t)
+	w := plane.NewWorld(t)
 	var group sync.WaitGroup
 	for n := range 8 {
 		group.Go(func() {
 			for range 2 {
-				if r := w.invoke(fmt.Sprint(n), "CreateLayer", fields{"StackId": w.stackID, "Type": "custom", "Shortname": fmt.Sprint("l", n)}); r.Status != http.StatusOK {
+				if r := w.Invoke(fmt.Sprint(n), "CreateLayer", fields{"StackId": w.StackID, "Type": "custom", "Shortname": fmt.Sprint("l", n)}); r.Status != http.StatusOK {
 					t.Errorf("got %d: %s", r.Status, r.Body)
 				}
 			}
 		})
 	}
 	group.Wait()
-	if entries := w.activity(w.stackID); len(entries) != 1+8 {
+	if entries := w.Activity(w.StackID); len(entries) != 1+8 {
 		t.Errorf("an apply and 8 new layers left %+v", entries)
 	}
 }
 
 func TestActivityIsPagedNewestFirst(t *testing.T) {
-	w := newWorld(t)
+	w := plane.NewWorld(t)
 	for uses := 2; uses <= 5; uses++ {
-		w.now = w.now.Add(time.Duration(uses%2) * 100 * time.Millisecond)
-		w.token(uses)
+		w.Now = w.Now.Add(time.Duration(uses%2) * 100 * time.Millisecond)
+		w.Token(uses)
 	}
-	request := operator.DescribeActivityRequest{StackId: w.stackID, Page: operator.Page{MaxResults: 2}}
+	request := operator.DescribeActivityRequest{StackId: w.StackID, Page: operator.Page{MaxResults: 2}}
 	var got []string
 	for range 3 {
-		page := ask[operator.DescribeActivityResult](w, "DescribeActivity", request)
+		page := plane.Ask[operator.DescribeActivityResult](w, "DescribeActivity", request)
 		for _, a := range page.Activity {
 			got = append(got, strings.TrimPrefix(a.Summary, "made a join token for "))
 		}
@@ -232,26 +228,26 @@ func TestActivityIsPagedNewestFirst(t *testing.T) {
 }
 
 func TestADeletedStacksActivityIsGone(t *testing.T) {
-	w := newWorld(t)
-	old := ask[operator.CreateStackResult](w, "CreateStack", fields{"Name": "brief"}).StackId
-	ask[operator.Empty](w, "DeleteStack", fields{"StackId": old})
-	w.refused(w.call("DescribeActivity", fields{"StackId": old}), "Unable to find stack")
-	if entries := w.activity(ask[operator.CreateStackResult](w, "CreateStack", fields{"Name": "brief"}).StackId); len(entries) != 1 {
+	w := plane.NewWorld(t)
+	old := plane.Ask[operator.CreateStackResult](w, "CreateStack", fields{"Name": "brief"}).StackId
+	plane.Ask[operator.Empty](w, "DeleteStack", fields{"StackId": old})
+	w.Refused(w.Call("DescribeActivity", fields{"StackId": old}), "Unable to find stack")
+	if entries := w.Activity(plane.Ask[operator.CreateStackResult](w, "CreateStack", fields{"Name": "brief"}).StackId); len(entries) != 1 {
 		t.Errorf("the new stack has %+v", entries)
 	}
 }
 
 func TestEntriesThatDoNotFitFollowTheChange(t *testing.T) {
-	w := newWorld(t)
-	ask[operator.Empty](w, "CreateUserProfile", fields{"IamUserArn": ann})
+	w := plane.NewWorld(t)
+	plane.Ask[operator.Empty](w, "CreateUserProfile", fields{"IamUserArn": ann})
 	var stacks []string
 	for n := range 50 {
-		stacks = append(stacks, ask[operator.CreateStackResult](w, "CreateStack", fields{"Name": fmt.Sprint("s", n)}).StackId)
-		ask[operator.Empty](w, "SetPermission", fields{"StackId": stacks[n], "IamUserArn": ann, "AllowSsh": true})
+		stacks = append(stacks, plane.Ask[operator.CreateStackResult](w, "CreateStack", fields{"Name": fmt.Sprint("s", n)}).StackId)
+		plane.Ask[operator.Empty](w, "SetPermission", fields{"StackId": stacks[n], "IamUserArn": ann, "AllowSsh": true})
 	}
-	ask[operator.Empty](w, "DeleteUserProfile", fields{"IamUserArn": ann})
+	plane.Ask[operator.Empty](w, "DeleteUserProfile", fields{"IamUserArn": ann})
 	for _, id := range stacks {
-		if entries := w.activity(id); len(entries) != 3 || entries[0].Summary != "removed the user ann" {
+		if entries := w.Activity(id); len(entries) != 3 || entries[0].Summary != "removed the user ann" {
 			t.Fatalf("a stack has %+v", entries)
 		}
 	}

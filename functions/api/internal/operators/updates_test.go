@@ -1,4 +1,4 @@
-package functions_test
+package operators_test
 
 import (
 	"encoding/json"
@@ -9,11 +9,12 @@ import (
 	"testing"
 
 	"muster/shared/operator"
+	"muster/test/plane"
 )
 
 // subject is something that one operation updates and others describe.
 type subject struct {
-	*world
+	*plane.World
 	update string
 	// naming is the fields that name it in an update.
 	naming string
@@ -38,27 +39,27 @@ func flatten(into map[string]string, path string, value any) {
 }
 
 func (s subject) shown() map[string]string {
-	s.t.Helper()
+	s.T.Helper()
 	values := map[string]string{}
 	for operation, fields := range s.describing {
-		for _, list := range ask[map[string][]any](s.world, operation, braced(fields)) {
+		for _, list := range plane.Ask[map[string][]any](s.World, operation, braced(fields)) {
 			flatten(values, "", list[0])
 		}
 	}
 	return values
 }
 
-func (s subject) send(fields string) {
-	s.t.Helper()
-	ask[json.RawMessage](s.world, s.update, braced(s.naming, fields))
+func (s subject) Send(fields string) {
+	s.T.Helper()
+	plane.Ask[json.RawMessage](s.World, s.update, braced(s.naming, fields))
 }
 
 // changes sends an update. want lists every value that then reads differently, as path=JSON, or as path= if it is gone.
 func (s subject) changes(fields string, want ...string) {
-	s.t.Helper()
+	s.T.Helper()
 	before := s.shown()
-	s.send(fields)
-	sameChanges(s.t, fields, before, s.shown(), want)
+	s.Send(fields)
+	sameChanges(s.T, fields, before, s.shown(), want)
 }
 
 func sameChanges(t *testing.T, cause string, before, after map[string]string, want []string) {
@@ -78,21 +79,21 @@ func sameChanges(t *testing.T, cause string, before, after map[string]string, wa
 }
 
 func (s subject) refuses(fields, reason string) {
-	s.t.Helper()
-	s.refused(s.call(s.update, braced(s.naming, fields)), reason)
+	s.T.Helper()
+	s.Refused(s.Call(s.update, braced(s.naming, fields)), reason)
 }
 
-func (w *world) stackSubject(id string) subject {
+func stackSubject(w *plane.World, id string) subject {
 	return subject{w, "UpdateStack", fmt.Sprintf(`"StackId": %q`, id), map[string]string{"DescribeStacks": fmt.Sprintf(`"StackIds": [%q]`, id)}}
 }
 
-func (w *world) layerSubject(update, id string) subject {
+func layerSubject(w *plane.World, update, id string) subject {
 	ids := fmt.Sprintf(`"LayerIds": [%q]`, id)
 	return subject{w, update, fmt.Sprintf(`"LayerId": %q`, id), map[string]string{"DescribeLayers": ids, "DescribeLoadBasedAutoScaling": ids}}
 }
 
-func (s *shop) subject() subject {
-	return subject{s.withKey(), "UpdateApp", fmt.Sprintf(`"AppId": %q`, s.appID), map[string]string{"DescribeApps": fmt.Sprintf(`"AppIds": [%q]`, s.appID)}}
+func appSubject(s *plane.Shop) subject {
+	return subject{s.WithKey(), "UpdateApp", fmt.Sprintf(`"AppId": %q`, s.AppID), map[string]string{"DescribeApps": fmt.Sprintf(`"AppIds": [%q]`, s.AppID)}}
 }
 
 const fullStack = `"Attributes": {"Color": "red", "Other": "x"}, "DefaultSshKeyName": "ops",
@@ -101,9 +102,9 @@ const fullStack = `"Attributes": {"Color": "red", "Other": "x"}, "DefaultSshKeyN
 	"CustomCookbooksSource": {"Type": "git", "Url": "https://example.com/a.git", "Revision": "v1", "Username": "ci", "Password": "hunter2"}`
 
 func TestUpdateStackChangesOnlyWhatItNames(t *testing.T) {
-	w := newWorld(t).withKey()
-	s := w.stackSubject(w.stackID)
-	s.send(fullStack)
+	w := plane.NewWorld(t).WithKey()
+	s := stackSubject(w, w.StackID)
+	s.Send(fullStack)
 	s.changes(``)
 	s.changes(`"ChefConfiguration": {}, "Settings": {}, "CustomCookbooksSource": {}, "ConfigurationManager": {}, "Attributes": null`)
 	s.changes(`"Settings": {"Core": null, "HeartbeatSeconds": null}, "CustomCookbooksSource": {"Password": null}`)
@@ -125,24 +126,24 @@ func TestUpdateStackChangesOnlyWhatItNames(t *testing.T) {
 }
 
 func TestACloneDiffersOnlyInWhatItsRequestNames(t *testing.T) {
-	w := newWorld(t).withKey()
-	id := ask[operator.CreateStackResult](w, "CreateStack", braced(`"Name": "full"`, fullStack)).StackId
+	w := plane.NewWorld(t).WithKey()
+	id := plane.Ask[operator.CreateStackResult](w, "CreateStack", braced(`"Name": "full"`, fullStack)).StackId
 	from := fmt.Sprintf(`"SourceStackId": %q`, id)
-	clone := ask[operator.CreateStackResult](w, "CloneStack", braced(from, `"Attributes": {"Color": "blue"}, "Settings": {"HeartbeatSeconds": 30},
+	clone := plane.Ask[operator.CreateStackResult](w, "CloneStack", braced(from, `"Attributes": {"Color": "blue"}, "Settings": {"HeartbeatSeconds": 30},
 		"ChefConfiguration": {"ManageBerkshelf": false}, "CustomCookbooksSource": {"Type": "git", "Revision": "v2"}`)).StackId
-	sameChanges(t, "the clone", w.stackSubject(id).shown(), w.stackSubject(clone).shown(), []string{
+	sameChanges(t, "the clone", stackSubject(w, id).shown(), stackSubject(w, clone).shown(), []string{
 		`StackId="` + clone + `"`, `Arn="arn:aws:opsworks:us-east-1:1:stack/` + clone + `/"`, `Name="full copy"`,
 		`Attributes.Color="blue"`, `Settings.HeartbeatSeconds=30`, `ChefConfiguration.ManageBerkshelf=false`, `CustomCookbooksSource.Revision="v2"`,
 	})
-	w.refused(w.call("CloneStack", braced(from, `"Name": "far", "CustomCookbooksSource": {"Url": "https://example.org/a.git", "Password": "*****FILTERED*****"}`)), "another server")
+	w.Refused(w.Call("CloneStack", braced(from, `"Name": "far", "CustomCookbooksSource": {"Url": "https://example.org/a.git", "Password": "*****FILTERED*****"}`)), "another server")
 }
 
 const fiveLists = `"CustomRecipes": {"Setup": ["shop::web"], "Configure": ["shop::web"], "Deploy": ["shop::web"], "Undeploy": ["shop::web"], "Shutdown": ["shop::web"]}`
 
 func TestUpdateLayerChangesOnlyWhatItNames(t *testing.T) {
-	w := newWorld(t)
-	s := w.layerSubject("UpdateLayer", w.layers["web"])
-	s.send(fiveLists + `, "Packages": ["git"], "CustomSecurityGroupIds": ["sg-1"], "Attributes": {"Jvm": "a", "JvmVersion": "7"},
+	w := plane.NewWorld(t)
+	s := layerSubject(w, "UpdateLayer", w.Layers["web"])
+	s.Send(fiveLists + `, "Packages": ["git"], "CustomSecurityGroupIds": ["sg-1"], "Attributes": {"Jvm": "a", "JvmVersion": "7"},
 		"LifecycleEventConfiguration": {"Shutdown": {"ExecutionTimeout": 300, "DelayUntilElbConnectionsDrained": true}},
 		"CloudWatchLogsConfiguration": {"Enabled": true, "LogStreams": [{"File": "a", "LogGroupName": "g"}]}, "VolumeConfigurations": [{"Size": 1}]`)
 	s.changes(`"CustomRecipes": {}, "LifecycleEventConfiguration": {"Shutdown": {}}, "CloudWatchLogsConfiguration": {}, "LoadScaling": {}`)
@@ -160,21 +161,21 @@ func TestUpdateLayerChangesOnlyWhatItNames(t *testing.T) {
 }
 
 func TestANewLayersShutdownTimeoutReadsBackAsTerraformMeantIt(t *testing.T) {
-	w := newWorld(t)
+	w := plane.NewWorld(t)
 	for n, c := range []struct{ shutdown, want string }{
 		{``, "120"}, {`"ExecutionTimeout": 0`, "0"}, {`"DelayUntilElbConnectionsDrained": true`, "0"}, {`"DelayUntilElbConnectionsDrained": true, "ExecutionTimeout": 60`, "60"},
 	} {
-		id := ask[operator.CreateLayerResult](w, "CreateLayer", braced(fmt.Sprintf(
-			`"StackId": %q, "Type": "custom", "Shortname": "l%d", "LifecycleEventConfiguration": {"Shutdown": {%s}}`, w.stackID, n, c.shutdown))).LayerId
-		if got := w.layerSubject("", id).shown()["LifecycleEventConfiguration.Shutdown.ExecutionTimeout"]; got != c.want {
+		id := plane.Ask[operator.CreateLayerResult](w, "CreateLayer", braced(fmt.Sprintf(
+			`"StackId": %q, "Type": "custom", "Shortname": "l%d", "LifecycleEventConfiguration": {"Shutdown": {%s}}`, w.StackID, n, c.shutdown))).LayerId
+		if got := layerSubject(w, "", id).shown()["LifecycleEventConfiguration.Shutdown.ExecutionTimeout"]; got != c.want {
 			t.Errorf("{%s} reads back as %s, want %s", c.shutdown, got, c.want)
 		}
 	}
 }
 
 func TestALoadThresholdReadsBackOnlyOnceItIsSet(t *testing.T) {
-	w := newWorld(t)
-	s := w.layerSubject("SetLoadBasedAutoScaling", w.layers["web"])
+	w := plane.NewWorld(t)
+	s := layerSubject(w, "SetLoadBasedAutoScaling", w.Layers["web"])
 	if got, shown := s.shown()["UpScaling.MemoryThreshold"]; shown {
 		t.Errorf("a threshold that was never set reads %s", got)
 	}
@@ -184,9 +185,9 @@ func TestALoadThresholdReadsBackOnlyOnceItIsSet(t *testing.T) {
 }
 
 func TestUpdateAppChangesOnlyWhatItNames(t *testing.T) {
-	shop := newShop(t, 1)
-	s := shop.subject()
-	s.send(`"Description": "d", "Domains": ["a.test"], "EnableSsl": true, "Attributes": {"RailsEnv": "staging", "DocumentRoot": "public"},
+	shop := plane.NewShop(t, 1)
+	s := appSubject(shop)
+	s.Send(`"Description": "d", "Domains": ["a.test"], "EnableSsl": true, "Attributes": {"RailsEnv": "staging", "DocumentRoot": "public"},
 		"AppSource": {"Username": "ci", "Password": "hunter2", "SshKey": "a key"}, "Rolling": {"Batch": "2", "MaxFailures": 1},
 		"SslConfiguration": {"Certificate": "cert\n", "PrivateKey": "private\n", "Chain": "chain\n"},
 		"DataSources": [{"Type": "AutoSelectOpsworksMysqlInstance"}], "Environment": [{"Key": "A", "Value": "1"}]`)
@@ -195,8 +196,8 @@ func TestUpdateAppChangesOnlyWhatItNames(t *testing.T) {
 	s.changes(`"AppSource": {"Type": "git", "Url": "https://git.example.com/shop.git", "Revision": "v2"}`, `AppSource.Revision="v2"`)
 	s.changes(`"DataSources": [{"Type": "None"}]`, `DataSources=[{"Type":"None"}]`)
 
-	shop.deploy("a", "")
-	app := shop.hosts[0].work().last().Apps[0]
+	shop.Deploy("a", "")
+	app := shop.Hosts[0].Work().Last().Apps[0]
 	got := []string{app.Source.Password, app.Source.SSHKey, app.Certificate, app.PrivateKey, app.Chain}
 	if !slices.Equal(got, []string{"hunter2", "a key", "cert\n", "private\n", "chain\n"}) || len(app.DataSources) > 0 {
 		t.Errorf("recipes got %q, and the data sources %v", got, app.DataSources)
@@ -212,8 +213,8 @@ func TestUpdateAppChangesOnlyWhatItNames(t *testing.T) {
 }
 
 func TestCredentialsNeverFollowASourceToAnotherServer(t *testing.T) {
-	shop := newShop(t, 0)
-	subjects := map[string]subject{"AppSource": shop.subject(), "CustomCookbooksSource": shop.stackSubject(shop.stackID)}
+	shop := plane.NewShop(t, 0)
+	subjects := map[string]subject{"AppSource": appSubject(shop), "CustomCookbooksSource": stackSubject(shop.World, shop.StackID)}
 	for field, s := range subjects {
 		for _, c := range []struct {
 			from, to string
@@ -229,7 +230,7 @@ func TestCredentialsNeverFollowASourceToAnotherServer(t *testing.T) {
 			{"example.com:a.git", "example.com:a@example.org:a.git", false},
 		} {
 			source := func(format string, args ...any) string { return fmt.Sprintf(`"`+field+`": {`+format+`}`, args...) }
-			s.send(source(`"Type": "git", "Url": %q, "Revision": "v1", "Username": "ci", "Password": "hunter2", "SshKey": "a key"`, c.from))
+			s.Send(source(`"Type": "git", "Url": %q, "Revision": "v1", "Username": "ci", "Password": "hunter2", "SshKey": "a key"`, c.from))
 			want := []string{fmt.Sprintf("%s.Url=%q", field, c.to)}
 			if !c.stay {
 				s.refuses(source(`"Url": %q, "Password": %q`, c.to, operator.Filtered), "another server")
@@ -238,77 +239,77 @@ func TestCredentialsNeverFollowASourceToAnotherServer(t *testing.T) {
 			}
 			s.changes(source(`"Url": %q`, c.to), want...)
 		}
-		s.send(`"` + field + `": {"Type": "s3", "Url": "https://example.com/a.tgz", "Username": "id", "Password": "hunter2"}`)
+		s.Send(`"` + field + `": {"Type": "s3", "Url": "https://example.com/a.tgz", "Username": "id", "Password": "hunter2"}`)
 		s.changes(`"`+field+`": {"Type": "archive"}`, field+`.Type="archive"`, field+".Username=", field+".Password=")
 	}
 
-	subjects["AppSource"].send(`"AppSource": {"Password": "hunter2"}`)
-	file := shop.definition()
+	subjects["AppSource"].Send(`"AppSource": {"Password": "hunter2"}`)
+	file := shop.Definition()
 	file.Apps = []operator.DeclaredApp{{Shortname: "shop", AppSpec: operator.AppSpec{
 		AppSource: &operator.Source{Type: "archive", Url: "https://example.org/a.tgz", Password: operator.Filtered},
 	}}}
-	shop.refused(shop.call("ApplyStack", file), "apps.shop.source moves to another server")
+	shop.Refused(shop.Call("ApplyStack", file), "apps.shop.source moves to another server")
 }
 
 func TestAGoCallersZeroValuesEraseNothing(t *testing.T) {
-	shop := newShop(t, 0)
-	app, stack, layer := shop.subject(), shop.stackSubject(shop.stackID), shop.layerSubject("UpdateLayer", shop.layers["web"])
-	app.send(`"SslConfiguration": {"Certificate": "cert"}, "Rolling": {"Batch": "2"}, "Domains": ["a.test"]`)
-	stack.send(fullStack)
-	layer.send(fiveLists + `, "LifecycleEventConfiguration": {"Shutdown": {"ExecutionTimeout": 300}}, "CloudWatchLogsConfiguration": {"LogStreams": [{"File": "a"}]}`)
+	shop := plane.NewShop(t, 0)
+	app, stack, layer := appSubject(shop), stackSubject(shop.World, shop.StackID), layerSubject(shop.World, "UpdateLayer", shop.Layers["web"])
+	app.Send(`"SslConfiguration": {"Certificate": "cert"}, "Rolling": {"Batch": "2"}, "Domains": ["a.test"]`)
+	stack.Send(fullStack)
+	layer.Send(fiveLists + `, "LifecycleEventConfiguration": {"Shutdown": {"ExecutionTimeout": 300}}, "CloudWatchLogsConfiguration": {"LogStreams": [{"File": "a"}]}`)
 	for s, request := range map[*subject]any{
-		&app: operator.UpdateAppRequest{AppId: shop.appID, AppSpec: operator.AppSpec{
+		&app: operator.UpdateAppRequest{AppId: shop.AppID, AppSpec: operator.AppSpec{
 			AppSource: &operator.Source{}, SslConfiguration: &operator.SslConfiguration{}, Rolling: &operator.Rolling{},
 		}},
 		&stack: operator.UpdateStackRequest{
-			StackId: shop.stackID, Settings: &operator.Settings{}, ConfigurationManager: &operator.ConfigurationManager{},
+			StackId: shop.StackID, Settings: &operator.Settings{}, ConfigurationManager: &operator.ConfigurationManager{},
 			KeptStackFields: operator.KeptStackFields{ChefConfiguration: &operator.ChefConfiguration{}},
 			CookbooksFields: operator.CookbooksFields{CustomCookbooksSource: &operator.CookbooksSource{}},
 		},
 		&layer: operator.UpdateLayerRequest{
-			LayerId:         shop.layers["web"],
+			LayerId:         shop.Layers["web"],
 			LayerSpec:       operator.LayerSpec{CustomRecipes: &operator.Recipes{}, LifecycleEventConfiguration: &operator.LifecycleEventConfiguration{}},
 			KeptLayerFields: operator.KeptLayerFields{CloudWatchLogsConfiguration: &operator.CloudWatchLogsConfiguration{}},
 		},
 	} {
 		before := s.shown()
-		ask[operator.Empty](s.world, s.update, request)
+		plane.Ask[operator.Empty](s.World, s.update, request)
 		sameChanges(t, s.update, before, s.shown(), nil)
 	}
 }
 
 func TestApplyStackStillReplacesAllThatAFileCanName(t *testing.T) {
-	shop := newShop(t, 0)
-	app, stack, layer := shop.subject(), shop.stackSubject(shop.stackID), shop.layerSubject("UpdateLayer", shop.layers["web"])
-	file := shop.definition()
-	file.Apps = []operator.DeclaredApp{{Shortname: "shop", AppSpec: operator.AppSpec{AppSource: &shopSource}}}
-	ask[operator.ApplyStackResult](shop.world, "ApplyStack", file)
+	shop := plane.NewShop(t, 0)
+	app, stack, layer := appSubject(shop), stackSubject(shop.World, shop.StackID), layerSubject(shop.World, "UpdateLayer", shop.Layers["web"])
+	file := shop.Definition()
+	file.Apps = []operator.DeclaredApp{{Shortname: "shop", AppSpec: operator.AppSpec{AppSource: &plane.ShopSource}}}
+	plane.Ask[operator.ApplyStackResult](shop.World, "ApplyStack", file)
 	for s, fields := range map[*subject]string{
 		&app:   `"AppSource": {"Password": "hunter2"}, "SslConfiguration": {"Chain": "chain"}, "Rolling": {"Batch": "2"}, "Attributes": {"RailsEnv": "test"}`,
 		&stack: `"Settings": {"HeartbeatSeconds": 20, "Core": {"hosts": false}}`,
 		&layer: fiveLists + `, "LifecycleEventConfiguration": {"Shutdown": {"ExecutionTimeout": 0}}, "LoadScaling": {"UpScaling": {"LoadThreshold": 3}}`,
 	} {
 		declared := s.shown()
-		s.send(fields)
-		ask[operator.ApplyStackResult](shop.world, "ApplyStack", file)
+		s.Send(fields)
+		plane.Ask[operator.ApplyStackResult](shop.World, "ApplyStack", file)
 		sameChanges(t, "applying after "+fields, declared, s.shown(), nil)
 	}
 }
 
 func TestUpdatesOfAnInstanceChangeOnlyWhatTheyName(t *testing.T) {
-	w := newWorld(t)
-	id := ask[operator.CreateInstanceResult](w, "CreateInstance", braced(fmt.Sprintf(`"StackId": %q, "LayerIds": [%q], "AutoScalingType": "timer", "Os": "Custom",
-		"Ec2": {"ami": "ami-1", "instance-type": "t3.small", "key-name": "ops", "user-data": "#!/bin/sh"}`, w.stackID, w.layers["web"]))).InstanceId
+	w := plane.NewWorld(t)
+	id := plane.Ask[operator.CreateInstanceResult](w, "CreateInstance", braced(fmt.Sprintf(`"StackId": %q, "LayerIds": [%q], "AutoScalingType": "timer", "Os": "Custom",
+		"Ec2": {"ami": "ami-1", "instance-type": "t3.small", "key-name": "ops", "user-data": "#!/bin/sh"}`, w.StackID, w.Layers["web"]))).InstanceId
 	naming, ids := fmt.Sprintf(`"InstanceId": %q`, id), fmt.Sprintf(`"InstanceIds": [%q]`, id)
 	s := subject{w, "UpdateInstance", naming, map[string]string{"DescribeInstances": ids}}
-	s.send(``) // the first update marks a change as under way
+	s.Send(``) // the first update marks a change as under way
 	s.changes(`"InstanceType": "t3.large"`, `InstanceType="t3.large"`, `Ec2.instance-type="t3.large"`)
 	s.changes(`"SshKeyName": ""`, `SshKeyName=`, `Ec2.key-name=`)
 	s.changes(`"Ec2": {"ami": "ami-1", "instance-type": "t3.large"}`)
 	s.changes(`"Ec2": {"ami": "ami-1", "instance-type": "t3.large", "user-data": ""}`, `UserDataSha256=`)
 
 	s = subject{w, "SetTimeBasedAutoScaling", naming, map[string]string{"DescribeTimeBasedAutoScaling": ids}}
-	s.send(`"AutoScalingSchedule": {"Monday": {"9": "on", "10": "on"}, "Friday": {"9": "on"}}`)
+	s.Send(`"AutoScalingSchedule": {"Monday": {"9": "on", "10": "on"}, "Friday": {"9": "on"}}`)
 	s.changes(`"AutoScalingSchedule": {}`)
 	s.changes(`"AutoScalingSchedule": {"Monday": {"9": "off"}}`, `AutoScalingSchedule.Monday.9=`)
 	s.changes(`"AutoScalingSchedule": {"Friday": {}}`, `AutoScalingSchedule.Friday.9=`)
@@ -316,9 +317,9 @@ func TestUpdatesOfAnInstanceChangeOnlyWhatTheyName(t *testing.T) {
 
 func TestAnSSHKeyReadsBackAsItWasSentAndReachesHostsClean(t *testing.T) {
 	const key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB"
-	w := newWorld(t)
-	naming, stack := `"IamUserArn": "arn:aws:iam::111111111111:user/ann"`, fmt.Sprintf(`"StackId": %q`, w.stackID)
-	ask[operator.CreateUserProfileResult](w, "CreateUserProfile", braced(naming))
+	w := plane.NewWorld(t)
+	naming, stack := `"IamUserArn": "arn:aws:iam::111111111111:user/ann"`, fmt.Sprintf(`"StackId": %q`, w.StackID)
+	plane.Ask[operator.CreateUserProfileResult](w, "CreateUserProfile", braced(naming))
 	user := subject{w, "UpdateUserProfile", naming, map[string]string{"DescribeUserProfiles": ""}}
 	permission := subject{w, "SetPermission", naming + "," + stack, map[string]string{"DescribePermissions": naming + "," + stack}}
 	permission.changes(`"AllowSsh": true, "Level": "deploy"`, `AllowSsh=true`, `Level="deploy"`)
@@ -327,23 +328,23 @@ func TestAnSSHKeyReadsBackAsItWasSentAndReachesHostsClean(t *testing.T) {
 	sent := fmt.Sprintf("%q", key+" home\r\n\r\n "+key+" work\n")
 	user.changes(`"SshPublicKey": `+sent, `SshPublicKey=`+sent)
 	user.changes(`"SshUsername": "annie"`, `SshUsername="annie"`)
-	host := w.joined("web1").work().assign("web").work()
+	host := w.Joined("web1").Work().Assign("web").Work()
 	clean := key + " home\n" + key + " work"
-	if users := host.last().Users; len(users) != 1 || users[0].PublicKey != clean {
+	if users := host.Last().Users; len(users) != 1 || users[0].PublicKey != clean {
 		t.Errorf("the host got %+v", users)
 	}
-	runs := len(host.runs)
-	if user.send(fmt.Sprintf(`"SshPublicKey": %q`, clean)); len(host.work().runs) != runs {
+	runs := len(host.Runs)
+	if user.Send(fmt.Sprintf(`"SshPublicKey": %q`, clean)); len(host.Work().Runs) != runs {
 		t.Error("a change of white space alone ran a command")
 	}
 	user.changes(`"SshPublicKey": ""`, `SshPublicKey=`)
 }
 
 func TestADatabaseKeepsTheAddressThatItWasGiven(t *testing.T) {
-	w := newWorld(t).withKey()
-	w.api.Databases = oneDatabase{}
-	naming, stack := `"RdsDbInstanceArn": "arn:aws:rds:eu-west-1:123456789012:db:shop"`, fmt.Sprintf(`"StackId": %q`, w.stackID)
-	ask[operator.Empty](w, "RegisterRdsDbInstance", braced(naming, stack, `"DbUser": "a", "DbPassword": "b", "Address": "proxy.test", "Port": 6432, "Engine": "postgres"`))
+	w := plane.NewWorld(t).WithKey()
+	w.API.Databases = oneDatabase{}
+	naming, stack := `"RdsDbInstanceArn": "arn:aws:rds:eu-west-1:123456789012:db:shop"`, fmt.Sprintf(`"StackId": %q`, w.StackID)
+	plane.Ask[operator.Empty](w, "RegisterRdsDbInstance", braced(naming, stack, `"DbUser": "a", "DbPassword": "b", "Address": "proxy.test", "Port": 6432, "Engine": "postgres"`))
 	s := subject{w, "UpdateRdsDbInstance", naming, map[string]string{"DescribeRdsDbInstances": stack}}
 	s.changes(`"DbUser": "shop", "DbPassword": "hunter2"`, `DbUser="shop"`)
 	s.changes(``, `Address="shop.example.test"`, `Port=5432`)

@@ -1,4 +1,4 @@
-package functions_test
+package operators_test
 
 import (
 	"crypto/ed25519"
@@ -16,6 +16,7 @@ import (
 	"muster/shared/machine"
 	"muster/shared/operator"
 	"muster/shared/protocol"
+	"muster/test/plane"
 )
 
 func numbered[T any](n int, item func(name string) T) (items []T) {
@@ -28,28 +29,28 @@ func numbered[T any](n int, item func(name string) T) (items []T) {
 func sizedJSON(bytes int) string { return `{"a":"` + strings.Repeat("x", bytes-8) + `"}` }
 
 // applying makes a row of the table from a change to the stack's definition.
-func applying(change func(r *operator.ApplyStackRequest, n int)) func(*world, int) api.Response {
-	return func(w *world, n int) api.Response {
-		request := w.definition()
+func applying(change func(r *operator.ApplyStackRequest, n int)) func(*plane.World, int) api.Response {
+	return func(w *plane.World, n int) api.Response {
+		request := w.Definition()
 		change(&request, n)
-		return w.call("ApplyStack", request)
+		return w.Call("ApplyStack", request)
 	}
 }
 
 // uploading makes a row from a host's request, in the middle of a run.
-func uploading(kind protocol.UploadKind, offset int64) func(*world, int) api.Response {
-	return func(w *world, n int) api.Response {
-		a := w.joined(fmt.Sprint("h", n))
-		id := a.next().CommandID
-		decoded[protocol.Run](w, a.post(protocol.PathStart, protocol.StartRequest{CommandID: id}))
-		return a.post(protocol.PathUpload, protocol.UploadRequest{CommandID: id, Kind: kind, Offset: offset, Size: int64(n) - offset, SHA256: strings.Repeat("a", 64)})
+func uploading(kind protocol.UploadKind, offset int64) func(*plane.World, int) api.Response {
+	return func(w *plane.World, n int) api.Response {
+		a := w.Joined(fmt.Sprint("h", n))
+		id := a.Next().CommandID
+		plane.Decoded[protocol.Run](w, a.Post(protocol.PathStart, protocol.StartRequest{CommandID: id}))
+		return a.Post(protocol.PathUpload, protocol.UploadRequest{CommandID: id, Kind: kind, Offset: offset, Size: int64(n) - offset, SHA256: strings.Repeat("a", 64)})
 	}
 }
 
 // repeating makes a row from a request that adds one thing each time. The table asks for the limit, and then for one more.
-func repeating(add func(w *world, name string) api.Response) func(*world, int) api.Response {
+func repeating(add func(w *plane.World, name string) api.Response) func(*plane.World, int) api.Response {
 	made := 0
-	return func(w *world, n int) (r api.Response) {
+	return func(w *plane.World, n int) (r api.Response) {
 		for ; made < n; made++ {
 			r = add(w, fmt.Sprint("n", made))
 		}
@@ -57,22 +58,16 @@ func repeating(add func(w *world, name string) api.Response) func(*world, int) a
 	}
 }
 
-func (w *world) permit(stackID, user string) api.Response {
-	arn := "arn:aws:iam::123456789012:user/" + user
-	w.call("CreateUserProfile", map[string]string{"IamUserArn": arn}) // it may be there already
-	return w.call("SetPermission", operator.SetPermissionRequest{StackId: stackID, IamUserArn: arn, AllowSsh: new(true)})
-}
-
 // These are the rows of docs/limits.md that the api decides.
 func TestEachLimitIsReachedAndNotPassed(t *testing.T) {
 	spec := machine.Spec{AMI: "ami-0abc", InstanceType: "t3.small"}
-	instance := func(change func(*machine.Spec, int)) func(*world, int) api.Response {
-		return func(w *world, n int) api.Response {
+	instance := func(change func(*machine.Spec, int)) func(*plane.World, int) api.Response {
+		return func(w *plane.World, n int) api.Response {
 			changed := spec
 			change(&changed, n)
-			request := w.declaring(1, changed)
+			request := w.Declaring(1, changed)
 			request.DryRun = true
-			return w.call("ApplyStack", request)
+			return w.Call("ApplyStack", request)
 		}
 	}
 	tags := func(n, size int) map[string]string {
@@ -82,18 +77,18 @@ func TestEachLimitIsReachedAndNotPassed(t *testing.T) {
 		}
 		return all
 	}
-	var waiter *agent
-	var deployed *shop
+	var waiter *plane.Agent
+	var deployed *plane.Shop
 	for name, c := range map[string]struct {
 		limit   int
 		refusal string
-		try     func(w *world, n int) api.Response
+		try     func(w *plane.World, n int) api.Response
 	}{
-		"an operator's request": {4 << 20, "limit of 4 MiB; move", func(w *world, n int) api.Response {
-			return w.api.Serve(w.t.Context(), api.Request{Method: http.MethodPost, Path: "/v1/DescribeStacks", Body: []byte("{}" + strings.Repeat(" ", n-2)), Caller: "op"})
+		"an operator's request": {4 << 20, "limit of 4 MiB; move", func(w *plane.World, n int) api.Response {
+			return w.API.Serve(w.T.Context(), api.Request{Method: http.MethodPost, Path: "/v1/DescribeStacks", Body: []byte("{}" + strings.Repeat(" ", n-2)), Caller: "op"})
 		}},
-		"an agent's request": {256 << 10, "limit of 256 KiB; send", func(w *world, n int) api.Response {
-			return w.joined(fmt.Sprint("h", n)).post(protocol.PathHeartbeat, json.RawMessage(sizedJSON(n)))
+		"an agent's request": {256 << 10, "limit of 256 KiB; send", func(w *plane.World, n int) api.Response {
+			return w.Joined(fmt.Sprint("h", n)).Post(protocol.PathHeartbeat, json.RawMessage(sizedJSON(n)))
 		}},
 		"custom JSON": {128 << 10, "has 129 KiB; the limit is 128 KiB, so move", applying(func(r *operator.ApplyStackRequest, n int) { r.CustomJson = sizedJSON(n) })},
 		"all custom JSON": {1 << 20, "1025 KiB of custom JSON; the limit is 1024 KiB, so move", applying(func(r *operator.ApplyStackRequest, n int) {
@@ -130,93 +125,93 @@ func TestEachLimitIsReachedAndNotPassed(t *testing.T) {
 		"an app, in KiB of attributes": {63, "the limit is 64 KiB, so move", applying(func(r *operator.ApplyStackRequest, n int) {
 			r.Apps = []operator.DeclaredApp{{Shortname: "a", AppSpec: operator.AppSpec{Attributes: map[string]string{"DocumentRoot": strings.Repeat("x", n<<10)}}}}
 		})},
-		"declared instances": {1000, "limit of 1000 instances; split", func(w *world, n int) api.Response {
-			request := w.declaring(n, spec)
+		"declared instances": {1000, "limit of 1000 instances; split", func(w *plane.World, n int) api.Response {
+			request := w.Declaring(n, spec)
 			request.DryRun = true
-			return w.call("ApplyStack", request)
+			return w.Call("ApplyStack", request)
 		}},
 		"user data":  {14 << 10, "move the work into a recipe", instance(func(s *machine.Spec, n int) { s.UserData = strings.Repeat("x", n) })},
 		"EC2's tags": {46, "past the 46", instance(func(s *machine.Spec, n int) { s.Tags = tags(n, 2) })},
 		"an ec2 block, in KiB of security groups": {47, "the limit is 48 KiB, so shorten", instance(func(s *machine.Spec, n int) {
 			s.SecurityGroupIDs = numbered(n*32, func(name string) string { return "sg-" + name[1:] + strings.Repeat("a", 27-len(name)) })
 		})},
-		"apps deleted at once": {8, "delete at most 8", func(w *world, n int) api.Response {
-			w.joined(fmt.Sprint("h", n)).work().assign("web").work()
-			with, without := w.definition(), w.definition()
+		"apps deleted at once": {8, "delete at most 8", func(w *plane.World, n int) api.Response {
+			w.Joined(fmt.Sprint("h", n)).Work().Assign("web").Work()
+			with, without := w.Definition(), w.Definition()
 			with.Apps = numbered(n, func(name string) operator.DeclaredApp { return operator.DeclaredApp{Shortname: name} })
 			with.Layers[0].CustomRecipes.Undeploy, without.Layers[0].CustomRecipes.Undeploy = []string{"shop::web"}, []string{"shop::web"}
-			ask[operator.ApplyStackResult](w, "ApplyStack", with)
-			return w.call("ApplyStack", without)
+			plane.Ask[operator.ApplyStackResult](w, "ApplyStack", with)
+			return w.Call("ApplyStack", without)
 		}},
-		"an app's waiting deployments": {20, "20 deployments waiting; try again", repeating(func(w *world, _ string) api.Response {
+		"an app's waiting deployments": {20, "20 deployments waiting; try again", repeating(func(w *plane.World, _ string) api.Response {
 			if deployed == nil {
-				deployed = addShop(w)
-				deployed.addHost()
+				deployed = plane.AddShop(w)
+				deployed.AddHost()
 			}
-			return w.call("CreateDeployment", deployed.request("deploy", "a", operator.Rolling{}))
+			return w.Call("CreateDeployment", deployed.Request("deploy", "a", operator.Rolling{}))
 		})},
-		"a cookbook archive": {256 << 20, "the limit is 256 MiB, so fetch", func(w *world, n int) api.Response {
-			return w.call("CreateCookbooksUpload", operator.CreateCookbooksUploadRequest{Sha256: strings.Repeat("a", 64), Size: int64(n)})
+		"a cookbook archive": {256 << 20, "the limit is 256 MiB, so fetch", func(w *plane.World, n int) api.Response {
+			return w.Call("CreateCookbooksUpload", operator.CreateCookbooksUploadRequest{Sha256: strings.Repeat("a", 64), Size: int64(n)})
 		}},
 		"a log's chunk": {1 << 20, "only 1048576 are allowed", uploading(protocol.UploadLog, 0)},
 		"a log":         {64 << 20, "only 5 are allowed", uploading(protocol.UploadLog, 64<<20-5)},
 		"a report":      {8 << 20, "only 8388608 are allowed", uploading(protocol.UploadReport, 0)},
 		"a node":        {8 << 20, "only 8388608 are allowed", uploading(protocol.UploadNode, 0)},
-		"a token's uses": {100_000, "give from 1 to 100000", func(w *world, n int) api.Response {
-			return w.call("CreateJoinToken", operator.CreateJoinTokenRequest{StackId: w.stackID, Uses: n})
+		"a token's uses": {100_000, "give from 1 to 100000", func(w *plane.World, n int) api.Response {
+			return w.Call("CreateJoinToken", operator.CreateJoinTokenRequest{StackId: w.StackID, Uses: n})
 		}},
-		"a token's life": {365 * 24 * 3600, "to 365 days", func(w *world, n int) api.Response {
-			return w.call("CreateJoinToken", operator.CreateJoinTokenRequest{StackId: w.stackID, ValidForSeconds: n})
+		"a token's life": {365 * 24 * 3600, "to 365 days", func(w *plane.World, n int) api.Response {
+			return w.Call("CreateJoinToken", operator.CreateJoinTokenRequest{StackId: w.StackID, ValidForSeconds: n})
 		}},
-		"waiting commands": {20, "20 commands waiting; try again", repeating(func(w *world, _ string) api.Response {
+		"waiting commands": {20, "20 commands waiting; try again", repeating(func(w *plane.World, _ string) api.Response {
 			if waiter == nil {
-				waiter = w.joined("a").work().assign("web").work()
-				w.minute()
-				waiter.work()
+				waiter = w.Joined("a").Work().Assign("web").Work()
+				w.Minute()
+				waiter.Work()
 			}
-			w.settle()
-			return w.call("CreateDeployment", operator.CreateDeploymentRequest{
-				StackId: w.stackID, InstanceIds: []string{waiter.sig.InstanceID},
+			w.Settle()
+			return w.Call("CreateDeployment", operator.CreateDeploymentRequest{
+				StackId: w.StackID, InstanceIds: []string{waiter.Sig.InstanceID},
 				Command: operator.DeploymentCommand{Name: "execute_recipes", Args: map[string][]string{"recipes": {"shop::web"}}},
 			})
 		})},
-		"databases": {20, "limit of 20 databases; deregister", repeating(func(w *world, name string) api.Response {
-			return w.call("RegisterRdsDbInstance", map[string]string{
-				"StackId": w.stackID, "RdsDbInstanceArn": "arn:aws:rds:us-east-1:123456789012:db:" + name, "DbUser": "u", "DbPassword": "password", "Address": "db.example.com", "Engine": "mysql",
+		"databases": {20, "limit of 20 databases; deregister", repeating(func(w *plane.World, name string) api.Response {
+			return w.Call("RegisterRdsDbInstance", map[string]string{
+				"StackId": w.StackID, "RdsDbInstanceArn": "arn:aws:rds:us-east-1:123456789012:db:" + name, "DbUser": "u", "DbPassword": "password", "Address": "db.example.com", "Engine": "mysql",
 			})
 		})},
-		"a stack's users": {250, "250 users, which is the limit; revoke", repeating(func(w *world, name string) api.Response { return w.permit(w.stackID, name) })},
-		"a user's stacks": {90, "90 stacks, which is the limit; revoke", repeating(func(w *world, name string) api.Response {
-			return w.permit(ask[operator.ApplyStackResult](w, "ApplyStack", operator.ApplyStackRequest{Name: name}).StackId, "ann")
+		"a stack's users": {250, "250 users, which is the limit; revoke", repeating(func(w *plane.World, name string) api.Response { return w.Permit(w.StackID, name) })},
+		"a user's stacks": {90, "90 stacks, which is the limit; revoke", repeating(func(w *plane.World, name string) api.Response {
+			return w.Permit(plane.Ask[operator.ApplyStackResult](w, "ApplyStack", operator.ApplyStackRequest{Name: name}).StackId, "ann")
 		})},
-		"a user's keys": {8 << 10, "give at most 8192", func(w *world, n int) api.Response {
+		"a user's keys": {8 << 10, "give at most 8192", func(w *plane.World, n int) api.Response {
 			key, err := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize))
-			w.must(err)
+			w.Must(err)
 			line := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key))) + " "
-			return w.call("CreateUserProfile", map[string]string{"IamUserArn": fmt.Sprint("arn:aws:iam::123456789012:user/u", n), "SshPublicKey": line + strings.Repeat("c", n-len(line))})
+			return w.Call("CreateUserProfile", map[string]string{"IamUserArn": fmt.Sprint("arn:aws:iam::123456789012:user/u", n), "SshPublicKey": line + strings.Repeat("c", n-len(line))})
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t)
+			w := plane.NewWorld(t)
 			secrets, err := local.OpenSecrets(t.TempDir() + "/key")
-			w.must(err)
-			w.api.Secrets = secrets
-			decoded[json.RawMessage](w, c.try(w, c.limit))
-			w.refused(c.try(w, c.limit+1), c.refusal)
+			w.Must(err)
+			w.API.Secrets = secrets
+			plane.Decoded[json.RawMessage](w, c.try(w, c.limit))
+			w.Refused(c.try(w, c.limit+1), c.refusal)
 		})
 	}
 }
 
 func TestJSONPastTheParsersOwnDepthNamesOurLimit(t *testing.T) {
-	w := newWorld(t)
-	w.refused(applying(func(r *operator.ApplyStackRequest, n int) { r.CustomJson = strings.Repeat("[", n) })(w, 100_000), "limit of 64 deep")
+	w := plane.NewWorld(t)
+	w.Refused(applying(func(r *operator.ApplyStackRequest, n int) { r.CustomJson = strings.Repeat("[", n) })(w, 100_000), "limit of 64 deep")
 }
 
 func TestADeploymentsSizeIsCheckedBeforeItsInstancesAreRead(t *testing.T) {
-	w := newWorld(t)
+	w := plane.NewWorld(t)
 	for n, want := range map[int]string{5000: "Unable to find instance", 5001: "the limit is 5000, so deploy layer by layer"} {
 		ids := numbered(n, func(name string) string { return name })
-		w.refused(w.call("CreateDeployment", operator.CreateDeploymentRequest{StackId: w.stackID, InstanceIds: ids, Command: operator.DeploymentCommand{Name: "configure"}}), want)
+		w.Refused(w.Call("CreateDeployment", operator.CreateDeploymentRequest{StackId: w.StackID, InstanceIds: ids, Command: operator.DeploymentCommand{Name: "configure"}}), want)
 	}
 }

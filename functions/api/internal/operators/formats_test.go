@@ -1,4 +1,4 @@
-package functions_test
+package operators_test
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"muster/shared/operator"
 	"muster/shared/ports"
 	"muster/shared/records"
+	"muster/test/plane"
 )
 
 func TestBlobsAndSecretsOfANewerFormatAreRefusedByName(t *testing.T) {
@@ -23,26 +24,26 @@ func TestBlobsAndSecretsOfANewerFormatAreRefusedByName(t *testing.T) {
 		"apps/" + sha + ".json": {func(s *rules.Stack, _ *rules.Configuration) { s.Apps = []rules.App{{ID: "a", SHA256: sha}} }, "ExportBlobs"},
 		"a stored secret":       {func(s *rules.Stack, _ *rules.Configuration) { s.CookbooksSource.SealedPassword = newer }, "ExportRecords"},
 	} {
-		w := newWorld(t).withKey()
-		before, err := w.db.Stack(t.Context(), w.stackID)
+		w := plane.NewWorld(t).WithKey()
+		before, err := w.DB.Stack(t.Context(), w.StackID)
 		after, config := before, rules.Configuration{Chef: "12"}
 		c.change(&after, &config)
 		var tx records.Tx
 		tx.PutConfiguredStack(before, after, config)
-		w.must(errors.Join(err, w.db.Blobs.Put(t.Context(), name, newer), w.db.Commit(t.Context(), &tx)))
-		w.refused(w.call(c.operation, operator.Empty{}), name+" has format 9, and this Muster reads up to format")
+		w.Must(errors.Join(err, w.DB.Blobs.Put(t.Context(), name, newer), w.DB.Commit(t.Context(), &tx)))
+		w.Refused(w.Call(c.operation, operator.Empty{}), name+" has format 9, and this Muster reads up to format")
 	}
 
-	w := newWorld(t)
+	w := plane.NewWorld(t)
 	var zipped bytes.Buffer
 	zw := gzip.NewWriter(&zipped)
 	_, err := zw.Write(newer)
-	w.must(errors.Join(err, zw.Close()))
+	w.Must(errors.Join(err, zw.Close()))
 	sha = records.Digest(zipped.Bytes())
-	w.must(w.db.Blobs.Put(t.Context(), records.RosterKey("s", sha), zipped.Bytes()))
-	w.must(w.db.Blobs.Put(t.Context(), records.NodesKey("s", sha), zipped.Bytes()))
-	_, rosterErr := w.db.Roster(t.Context(), "s", sha)
-	if _, _, nodesErr := w.db.ShareNodes(t.Context(), "s", sha, map[string]string{"i": sha}); !errors.Is(rosterErr, ports.ErrNewerFormat) || !errors.Is(nodesErr, ports.ErrNewerFormat) {
+	w.Must(w.DB.Blobs.Put(t.Context(), records.RosterKey("s", sha), zipped.Bytes()))
+	w.Must(w.DB.Blobs.Put(t.Context(), records.NodesKey("s", sha), zipped.Bytes()))
+	_, rosterErr := w.DB.Roster(t.Context(), "s", sha)
+	if _, _, nodesErr := w.DB.ShareNodes(t.Context(), "s", sha, map[string]string{"i": sha}); !errors.Is(rosterErr, ports.ErrNewerFormat) || !errors.Is(nodesErr, ports.ErrNewerFormat) {
 		t.Errorf("a roster gave %v, and shared nodes %v", rosterErr, nodesErr)
 	}
 }
