@@ -60,7 +60,8 @@ func (v visit) addApps(ctx context.Context, run *protocol.Run, s lifecycle.Stack
 	return err
 }
 
-// presentRelease is the pinned one, unless a running deploy has passed this instance and so will not come back to it.
+// presentRelease returns the app's pinned release. If a deploy is running and has already succeeded on this
+// instance, it returns that deploy's release, since the deploy will not visit the instance again.
 func (v visit) presentRelease(ctx context.Context, appID string) (lifecycle.Release, error) {
 	queue, err := v.DB.DeploymentQueue(ctx, appID)
 	if err != nil {
@@ -83,7 +84,7 @@ func (v visit) presentRelease(ctx context.Context, appID string) (lifecycle.Rele
 	return d.Release, err
 }
 
-// released is an app as it is now, with the code of a release. If the app has moved
+// released returns an app's present definition, but with the source and revision of a release. If the app has moved
 // to another URL since, the release brings its own credentials, so that none goes to the wrong server.
 func (v visit) released(ctx context.Context, entry lifecycle.App, release lifecycle.Release) (operator.App, error) {
 	app, err := v.DB.OpenApp(ctx, entry.SHA256, v.Secrets)

@@ -52,7 +52,7 @@ func (h Service) checkIn(ctx context.Context, i lifecycle.Instance, r protocol.R
 	if err != nil {
 		return reply, deny(protocol.CodeBadToken, "%v", err)
 	}
-	// A last request of the previous machine's agent may have left a record, which must not count.
+	// The previous machine's agent may have left a contact record. Only its version is kept.
 	earlier, err := h.DB.Contact(ctx, i)
 	if err != nil {
 		return reply, err

@@ -52,7 +52,7 @@ func (v visit) enrolWithSSM(ctx context.Context, r protocol.EnrolRequest) (reply
 		return reply, err
 	}
 	if err := v.putEnrolment(ctx, lifecycle.Enrolment{Invited: true, ActivationID: activation.ID}); err != nil {
-		// No one has its code, so it is of no use even if the commit did happen.
+		// The agent never got the activation's code, so delete the activation even if the commit did happen.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 		defer cancel()
 		return reply, errors.Join(err, v.Fleet.Release(ctx, activation.ID, ""))

@@ -58,8 +58,8 @@ func (v visit) finish(ctx context.Context, r protocol.FinishRequest) (none struc
 	return none, v.DB.Commit(ctx, &tx)
 }
 
-// vet makes a result fit to store and show. It mends what it can, since a result
-// that is refused leaves its command to a deadline.
+// vet cleans an agent's result for storing and showing. It repairs what it can, because a command
+// whose result is refused stays pending until its deadline.
 func (v visit) vet(ctx context.Context, c lifecycle.Command, r protocol.Result) (protocol.Result, error) {
 	switch r.Outcome {
 	case protocol.Succeeded:
@@ -76,7 +76,7 @@ func (v visit) vet(ctx context.Context, c lifecycle.Command, r protocol.Result) 
 	if !protocol.IsSHA256(r.ReportSHA256) {
 		r.ReportSHA256 = ""
 	}
-	// The next run depends on the node, so one that never arrived must not be named.
+	// The next run downloads this node, so drop its digest if the upload never arrived.
 	stored, err := false, error(nil)
 	if protocol.IsSHA256(r.NodeSHA256) {
 		stored, err = v.DB.Uploaded(ctx, records.NodeKey(v.instance.ID, r.NodeSHA256))

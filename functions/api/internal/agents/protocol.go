@@ -42,7 +42,7 @@ type Request struct {
 type visit struct {
 	Service
 	instance lifecycle.Instance
-	// mark is the doorbell's, from before the instance was read, so that no ring falls in between.
+	// mark is the doorbell's position from before the instance was read, so that a ring after the read is not missed.
 	mark string
 }
 
@@ -127,7 +127,7 @@ func (h Service) authenticate(ctx context.Context, r Request, signature protocol
 	return v, records.Retry(ctx, func() error {
 		contact, err := h.DB.Contact(ctx, i)
 		if err == nil && contact.Version == 0 {
-			// A restore brings no contacts and no join tokens, so only this request can meet one under way.
+			// A restore writes no contact records, so only an agent without one can arrive while a restore is under way.
 			err = h.DB.Whole(ctx)
 		}
 		if err != nil {
@@ -149,7 +149,7 @@ func (h Service) authenticate(ctx context.Context, r Request, signature protocol
 	})
 }
 
-// usageIn lets a heartbeat's figures share the write that records it. Wrong ones are left out, and cost the host nothing.
+// usageIn returns a heartbeat's load figures, to be stored with its contact record. Implausible ones are dropped, not refused.
 func usageIn(body []byte) *protocol.Usage {
 	var beat protocol.HeartbeatRequest
 	if json.Unmarshal(body, &beat) != nil || beat.Usage == nil || !beat.Usage.Plausible() {
@@ -158,7 +158,7 @@ func usageIn(body []byte) *protocol.Usage {
 	return beat.Usage
 }
 
-// unheard puts Contact.Hear's refusal in the protocol's terms.
+// unheard turns an error of Contact.Hear into the protocol's error.
 func (h Service) unheard(contact lifecycle.Contact, err error) error {
 	if errors.Is(err, lifecycle.ErrStale) {
 		return &protocol.Error{Code: protocol.CodeStale, Message: err.Error(), Stamp: contact.FreshStamp(h.Now())}

@@ -99,8 +99,8 @@ func (v visit) download(ctx context.Context, key, sha string) (*protocol.Downloa
 	return &protocol.Download{URL: url, SHA256: sha}, err
 }
 
-// addPeers gives a wave of Configure its roster. Other recipes, and a Configure that an operator asks for, see newer
-// peers, since a wave may be held back for the very Setup that wants to know who is online.
+// addPeers tells a run which instances the stack has. An automatic Configure gets the roster that it pinned. Any other
+// run with recipes gets the newest list, because the next roster may be waiting for that very run to end.
 func (v visit) addPeers(ctx context.Context, run *protocol.Run, c lifecycle.Command, watch lifecycle.Watch) (err error) {
 	sha := c.RosterSHA256
 	if configure := c.Type == protocol.Configure; configure && c.DeploymentID != "" || !configure && len(c.Recipes) > 0 {
@@ -174,7 +174,7 @@ func coreSteps(s lifecycle.Settings) []string {
 // they are at least as new as the revision that the command was given.
 func (v visit) addUsers(ctx context.Context, run *protocol.Run, s lifecycle.Stack) error {
 	if s.Access.Revision == 0 {
-		// An agent from before this step would refuse it, and it has nothing to do.
+		// The stack has never had users, so the step has nothing to do, and an agent that does not know it would refuse the run.
 		run.Core = slices.DeleteFunc(run.Core, func(step string) bool { return step == protocol.UsersStep })
 		return nil
 	}

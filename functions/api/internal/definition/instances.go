@@ -21,7 +21,7 @@ func (p *Problems) CheckHostname(name string) {
 	}
 }
 
-// maxSpecBytes keeps an instance's record, which has up to three specs, and a page of instances small.
+// maxSpecBytes limits a spec, since an instance's record holds up to three, and a reply holds a page of instances.
 const maxSpecBytes = 48 << 10
 
 func (p *Problems) CheckLaunched(place string, spec machine.Spec, scaling string) {
@@ -36,7 +36,8 @@ func (p *Problems) CheckLaunched(place string, spec machine.Spec, scaling string
 	}
 }
 
-// SpecOf lays OpsWorks' fields over whole, or over present if the request has no Ec2.
+// SpecOf makes a request's spec. OpsWorks' fields, such as InstanceType, are laid over the request's Ec2 (whole),
+// or over the present spec if the request has no Ec2.
 func (p *Problems) SpecOf(present machine.Spec, whole *machine.Spec, f operator.MachineFields) machine.Spec {
 	named := machine.Spec{
 		InstanceType: f.InstanceType, AMI: f.AmiId, KeyName: f.SshKeyName, AvailabilityZone: f.AvailabilityZone,
@@ -73,7 +74,7 @@ func (p *Problems) SpecOf(present machine.Spec, whole *machine.Spec, f operator.
 	return spec
 }
 
-// PatchSpec is specOf for an update.
+// PatchSpec is SpecOf for an update.
 func (p *Problems) PatchSpec(present machine.Spec, u Update[operator.UpdateInstanceRequest]) machine.Spec {
 	r := u.Request
 	// An input that the request names starts out empty, so that an empty text clears it.
@@ -113,7 +114,7 @@ func WithDefaults(spec machine.Spec, s lifecycle.Stack, layerIDs []string) machi
 	return machine.Overlay(defaults, spec)
 }
 
-// KeepInstanceFields checks and stores an instance's.
+// KeepInstanceFields checks an instance's kept fields, and stores them in it.
 func (p *Problems) KeepInstanceFields(i *lifecycle.Instance, given operator.KeptInstanceFields, agentVersion string) {
 	if agentVersion != "" && agentVersion != operator.InheritAgentVersion {
 		p.Add("an instance runs its stack's agent; give AgentVersion as %s, and pin the version with UpdateStack", operator.InheritAgentVersion)

@@ -9,7 +9,8 @@ import (
 	"muster/shared/operator"
 )
 
-// maxKeptBytes limits the kept fields of one stack, layer or instance.
+// maxKeptBytes limits the kept fields of one stack, layer or instance. Those are OpsWorks' fields that Muster stores and
+// returns, but mostly does not act on.
 const maxKeptBytes = 16 << 10
 
 // keep lays the fields that are given over those that are stored. Each replaces the stored one whole.
@@ -39,7 +40,7 @@ func KeepStackFields(stored lifecycle.Kept, given operator.KeptStackFields) life
 	return keep(stored, given)
 }
 
-// keepLayerFields does the same for a layer's.
+// keepLayerFields is keep for a layer's fields, in the same way.
 func keepLayerFields(stored lifecycle.Kept, given operator.KeptLayerFields) lifecycle.Kept {
 	old := KeptFields[operator.KeptLayerFields](stored)
 	if now, was := given.CloudWatchLogsConfiguration, old.CloudWatchLogsConfiguration; now != nil && was != nil {

@@ -14,19 +14,19 @@ import (
 	"muster/shared/records"
 )
 
-// account is what one request will say of itself in its stacks' activity. An
-// operation words it with did, and makes its changes with commit.
-type account struct {
+// activity holds the entries that one request will add to its stacks' activity. An operation
+// describes what it does by calling did, and then commit stores the entries with its changes.
+type activity struct {
 	operation string
 	entries   []*records.Activity
 	written   bool
 }
 
-// did words the request's entry in a stack. The phrase may hold names and counts, and
+// did notes the request's entry in a stack's activity. The phrase may hold names and counts, and
 // nothing else from the request: whoever may read the stack reads it.
 func (c call) did(stackID, format string, args ...any) *records.Activity {
-	entry := &records.Activity{StackID: stackID, By: c.by, Operation: c.account.operation, Summary: fmt.Sprintf(format, args...)}
-	c.account.entries = append(c.account.entries, entry)
+	entry := &records.Activity{StackID: stackID, By: c.by, Operation: c.activity.operation, Summary: fmt.Sprintf(format, args...)}
+	c.activity.entries = append(c.activity.entries, entry)
 	return entry
 }
 
@@ -38,31 +38,31 @@ func (c call) didTo(i lifecycle.Instance, format string, args ...any) {
 // commit makes a change that an operator asked for. The request's entries go with its first
 // commit that changes something, or follow that if it has no room for them.
 func (c call) commit(ctx context.Context, tx *records.Tx) error {
-	if c.account.written || !tx.Changes() {
+	if c.activity.written || !tx.Changes() {
 		return c.DB.Commit(ctx, tx)
 	}
 	var later records.Tx
 	place := tx
-	if tx.Room() < len(c.account.entries) {
+	if tx.Room() < len(c.activity.entries) {
 		place = &later
 	}
-	for _, entry := range c.account.entries {
+	for _, entry := range c.activity.entries {
 		entry.At = c.Now()
 		place.AddActivity(*entry)
 	}
 	if err := c.DB.Commit(ctx, tx); err != nil {
 		return err
 	}
-	c.account.written = true
+	c.activity.written = true
 	if err := c.DB.Commit(ctx, &later); err != nil {
-		slog.WarnContext(ctx, "a change was made, but is missing from the activity", "operation", c.account.operation, "by", c.by, "error", err)
+		slog.WarnContext(ctx, "a change was made, but is missing from the activity", "operation", c.activity.operation, "by", c.by, "error", err)
 	}
 	return nil
 }
 
 var wholeCommit = pattern.New(`^[0-9a-f]{40,64}$`)
 
-// didDeploy words a new deployment. It leaves out a release's URL, which may be a signed one.
+// didDeploy is did for a new deployment. It leaves out a release's URL, which may be a signed one.
 func (c call) didDeploy(ctx context.Context, d lifecycle.Deployment) error {
 	var only lifecycle.Instance
 	hosts := plan.Counted(len(d.InstanceIDs), "instance")

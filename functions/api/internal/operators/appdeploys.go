@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"muster/functions/api/internal/definition"
+	"muster/functions/api/internal/plan"
 	"muster/functions/api/internal/refuse"
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
@@ -19,7 +20,7 @@ import (
 
 const (
 	rollbackCommand = "rollback"
-	// maxUndeploys keeps the Undeploys of deleted apps within the commit that deletes them.
+	// maxUndeploys limits the apps that one request deletes, since one commit must hold an Undeploy for each.
 	maxUndeploys = 8
 )
 
@@ -73,7 +74,7 @@ func (c call) deployApp(ctx context.Context, s lifecycle.Stack, d lifecycle.Depl
 		return err
 	}
 	if d.Rollback {
-		app.pins.Strayed = stillRunning(app.pins.Strayed, rows)
+		app.pins.Strayed = plan.StillRunning(app.pins.Strayed, rows)
 	}
 	if err := c.didDeploy(ctx, d); err != nil {
 		return err
@@ -86,15 +87,6 @@ func (c call) deployApp(ctx context.Context, s lifecycle.Stack, d lifecycle.Depl
 	return c.commit(ctx, &tx)
 }
 
-// stillRunning leaves out the instances that are gone, or that get the pinned release with their next Setup.
-func stillRunning(ids []string, rows []lifecycle.Row) []string {
-	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
-		return !slices.ContainsFunc(rows, func(row lifecycle.Row) bool {
-			return row.Peer.ID == id && slices.Contains([]lifecycle.Status{lifecycle.Online, lifecycle.ConnectionLost, lifecycle.Rebooting}, lifecycle.Status(row.Peer.Status))
-		})
-	})
-}
-
 // appTargets returns a deployment's instances in the order in which they deploy, and the layers that it is for.
 func (c call) appTargets(ctx context.Context, app foundApp, rows []lifecycle.Row, d lifecycle.Deployment, r operator.CreateDeploymentRequest) (ids, layerIDs []string, err error) {
 	stored, err := c.DB.App(ctx, app.SHA256)
@@ -105,53 +97,25 @@ func (c call) appTargets(ctx context.Context, app foundApp, rows []lifecycle.Row
 	if err != nil {
 		return nil, nil, err
 	}
-	var deploying, serving []string
-	for _, l := range app.stack.Layers {
-		if d.Deploys() && config.Layers[l.ID].Deploys() {
-			deploying = append(deploying, l.ID)
-			if definition.TypeOf(config.Layers[l.ID]).App == stored.Shown.Type {
-				serving = append(serving, l.ID)
-			}
-		}
-	}
+	deploy := plan.Deploy{Deployment: d, Stack: app.stack, Configuration: config, AppType: stored.Shown.Type, Pins: app.pins, Rows: rows}
 	unnamed := len(r.InstanceIds)+len(r.LayerIds) == 0
 	if unnamed {
-		r.LayerIds = deploying
+		r.LayerIds = deploy.Layers()
 	}
 	chosen, err := c.targets(ctx, app.stack, d.Type, r)
 	if err != nil {
 		return nil, nil, err
 	}
-	slices.Sort(chosen)
-	// The first host migrates, so those whose layer's type fits the app come first, and those without Deploy recipes last.
-	var fitting, idle, strayed []string
-	for _, row := range rows {
-		switch _, found := slices.BinarySearch(chosen, row.Peer.ID); {
-		case found && row.InAny(serving):
-			fitting = append(fitting, row.Peer.ID)
-		case found && row.InAny(deploying):
-			ids = append(ids, row.Peer.ID)
-		case found:
-			idle = append(idle, row.Peer.ID)
-		}
-		if _, found := slices.BinarySearch(app.pins.Strayed, row.Peer.ID); found && row.Peer.Status == string(lifecycle.Online) {
-			strayed = append(strayed, row.Peer.ID)
-		}
-	}
-	switch ids = append(fitting, ids...); {
-	case d.Rollback && unnamed && len(strayed) > 0:
+	if strayed := deploy.Strayed(); d.Rollback && unnamed && len(strayed) > 0 {
 		return strayed, nil, nil
-	case d.Migrate && len(ids) == 0:
-		return nil, nil, refuse.Invalid("none of the instances is in a layer with Deploy recipes, so none can run the migration")
-	case len(ids)+len(idle) == 0:
-		return nil, nil, refuse.Invalid("the instances have left the stack %s", app.stack.Name)
-	case !d.Deploys():
-		r.LayerIds = nil
 	}
-	return append(ids, idle...), r.LayerIds, nil
+	if ids, err = deploy.Order(chosen); !d.Deploys() {
+		return ids, nil, err
+	}
+	return ids, r.LayerIds, err
 }
 
-// release settles what a deployment installs, and how.
+// release works out which revision a deployment installs, and its batch settings.
 func (c call) release(ctx context.Context, found foundApp, queue lifecycle.DeploymentQueue, d lifecycle.Deployment, r operator.CreateDeploymentRequest) (release lifecycle.Pin, err error) {
 	if !d.Deploys() {
 		return lifecycle.Pin{Release: leaving(found.App, found.pins)}, nil
@@ -190,7 +154,7 @@ func (c call) release(ctx context.Context, found foundApp, queue lifecycle.Deplo
 	return release, nil
 }
 
-// leaving is the release that an Undeploy removes. It names the present definition, which outlives a deleted app.
+// leaving returns the release that an Undeploy removes. It names the present definition, which outlives a deleted app.
 func leaving(app lifecycle.App, pins lifecycle.Pins) lifecycle.Release {
 	pinned, _ := pins.Pinned()
 	return lifecycle.Release{URL: pinned.URL, Revision: pinned.Revision, AppSHA256: app.SHA256}
@@ -248,7 +212,7 @@ func (c call) cancelDeployment(ctx context.Context, r operator.CancelDeploymentR
 	return none, c.commit(ctx, &tx)
 }
 
-// describeRoll adds what an app's deployment has beyond the others.
+// describeRoll fills in the fields of the reply that only an app's deployment has.
 func (c call) describeRoll(ctx context.Context, d lifecycle.Deployment, described *operator.Deployment) error {
 	described.AppId, described.AppShortname, described.Revision, described.Halted = d.AppID, d.AppName, d.Release.Name(), d.Halted
 	if d.Rollback {

@@ -50,11 +50,11 @@ func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (res
 		return result, err
 	}
 	result = operator.ApplyStackResult{StackId: before.ID, Version: before.Version, LayersLeft: after.KeepOccupied(before, ours)}
-	sights, unread, err := c.lookAtAll(ctx, wanted, ours)
+	observed, unread, err := c.readMachines(ctx, wanted, ours)
 	if err != nil {
 		return result, err
 	}
-	machines, err := plan.Machines(plan.Input{Stack: after.Stack, Wanted: wanted, Rows: rows, Declared: ours, Sights: sights, By: c.by, Fresh: c.fresh()})
+	machines, err := plan.Machines(plan.Input{Stack: after.Stack, Wanted: wanted, Rows: rows, Declared: ours, Observed: observed, By: c.by, Fresh: c.fresh()})
 	if err != nil {
 		return result, err
 	}
@@ -82,11 +82,11 @@ func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (res
 		}
 	}
 	result.StackId = after.ID
-	result.Remaining, err = c.commitMoves(ctx, after.ID, machines.Moves)
+	result.Remaining, err = c.commitRequests(ctx, after.ID, machines.Requests)
 	return result, err
 }
 
-// checkOthers hears the objection, if there is one, to the instances that the stack file does not govern.
+// checkOthers applies an objection, which may be nil, to each instance that the stack file did not make.
 func checkOthers(object objection, rows []lifecycle.Row, ours []lifecycle.Instance) error {
 	for _, row := range rows {
 		if object != nil && !slices.ContainsFunc(ours, func(i lifecycle.Instance) bool { return i.ID == row.Peer.ID }) {
@@ -106,10 +106,10 @@ func explainLayersLeft(err error, layers []string) error {
 	return err
 }
 
-// rehearse makes those of save's further checks that need no upload and write nothing.
+// rehearse is save for a dry run. It makes the checks that need no uploaded cookbooks, and writes nothing.
 func (c call) rehearse(ctx context.Context, before, after definition.Draft) error {
 	if object := inDeletedLayers(before.Stack, after.Stack); object != nil {
-		if err := c.hear(ctx, before.ID, object); err != nil {
+		if err := c.checkRows(ctx, before.ID, object); err != nil {
 			return err
 		}
 	}

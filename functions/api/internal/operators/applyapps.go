@@ -10,7 +10,7 @@ import (
 	"muster/shared/ports"
 )
 
-// declareApps gives after the request's apps, and lists what that changes. A dry run stores nothing.
+// declareApps puts the request's apps in the stack after, and lists what that changes. A dry run stores nothing.
 func (c call) declareApps(ctx context.Context, before lifecycle.Stack, after *lifecycle.Stack, r operator.ApplyStackRequest) (list []operator.Change, err error) {
 	var p definition.Problems
 	after.Apps = make([]lifecycle.App, len(r.Apps))

@@ -2,6 +2,8 @@ package operators
 
 import (
 	"cmp"
+	"errors"
+	"slices"
 
 	"muster/functions/api/internal/refuse"
 	"muster/shared/operator"
@@ -38,4 +40,16 @@ func fewIDs(field string, ids []string) error {
 		return refuse.Invalid("%s has %d entries; ask for at most %d at a time", field, len(ids), maxIDs)
 	}
 	return nil
+}
+
+// eachLeft is records.Each for IDs that may have come from a list. Those that have expired since are left out.
+func eachLeft[Out any](listed bool, ids []string, read func(string) (Out, error)) ([]Out, error) {
+	found, err := records.Each(ids, func(id string) ([]Out, error) {
+		found, err := read(id)
+		if refusal, ok := errors.AsType[*operator.Error](err); listed && ok && refusal.Type == operator.ResourceNotFoundException {
+			return nil, nil
+		}
+		return []Out{found}, err
+	})
+	return append([]Out{}, slices.Concat(found...)...), err
 }

@@ -39,7 +39,7 @@ func (c call) cloneStack(ctx context.Context, u definition.Update[operator.Clone
 	return operator.CreateStackResult{StackId: d.ID}, err
 }
 
-// cloneCookbooks keeps the source's pin, unless the request names a source of its own.
+// cloneCookbooks gives a clone the original's cookbook archive, unless the request names a source to fetch from.
 func (c call) cloneCookbooks(ctx context.Context, d *definition.Draft, s definition.Draft, given operator.CookbooksFields, request definition.Sent) error {
 	if d.CookbooksSource = s.CookbooksSource; given.CustomCookbooksSource == nil {
 		d.CookbooksSHA256 = s.CookbooksSHA256

@@ -14,8 +14,8 @@ import (
 const (
 	commandsPerPage = 100
 	chunksPerPage   = 200
-	// lastWords is how long the log of a command that was ended without a result is expected to grow.
-	lastWords = 30 * time.Second
+	// logGrace is how long a command's log may still grow after the command was ended without a result.
+	logGrace = 30 * time.Second
 )
 
 func (c call) command(ctx context.Context, id string) (lifecycle.Command, error) {
@@ -101,7 +101,7 @@ func (c call) describeCommandLog(ctx context.Context, r operator.DescribeCommand
 	}
 	ended := command.Status != lifecycle.Pending
 	result.Complete = command.Result != nil ||
-		ended && (!command.Started() || command.Status == lifecycle.Successful || c.Now().Sub(command.EndedAt) > lastWords)
+		ended && (!command.Started() || command.Status == lifecycle.Successful || c.Now().Sub(command.EndedAt) > logGrace)
 	chunks, err := c.DB.Log(ctx, command.ID)
 	if err != nil {
 		return result, err
@@ -127,6 +127,22 @@ func (c call) describeCommandLog(ctx context.Context, r operator.DescribeCommand
 	if command.Result != nil && command.Result.ReportSHA256 != "" {
 		result.Report = &operator.Blob{Sha256: command.Result.ReportSHA256}
 		result.Report.Url, err = c.DB.Blobs.DownloadURL(ctx, records.ReportKey(command.ID, result.Report.Sha256))
+	}
+	return result, err
+}
+
+func (c call) describeDeploymentTargets(ctx context.Context, r operator.DescribeDeploymentTargetsRequest) (result operator.DescribeDeploymentTargetsResult, err error) {
+	page, err := pageOf(r.Page, maxTargets)
+	if err != nil {
+		return result, err
+	}
+	if _, err := c.DB.Deployment(ctx, r.DeploymentId); err != nil {
+		return result, missing(err, "deployment", r.DeploymentId)
+	}
+	targets, next, err := c.DB.Targets(ctx, r.DeploymentId, page)
+	result = operator.DescribeDeploymentTargetsResult{Targets: make([]operator.DeploymentTarget, len(targets)), NextToken: next}
+	for n, t := range targets {
+		result.Targets[n] = operator.DeploymentTarget{InstanceId: t.InstanceID, CommandId: t.CommandID, Status: string(t.Status)}
 	}
 	return result, err
 }

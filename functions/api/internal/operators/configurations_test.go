@@ -64,6 +64,7 @@ func TestAResentStartGetsTheConfigurationThatItPinned(t *testing.T) {
 	if diff := cmp.Diff(first, start()); diff != "" {
 		t.Errorf("the second start differs:\n%s", diff)
 	}
+	host.Work().Minute()
 	if next := host.Work().Last(); next.Stack.Chef != "11.10" || !strings.Contains(string(next.CustomJSON), `"new"`) {
 		t.Errorf("the next command has Chef %s and the custom JSON %s", next.Stack.Chef, next.CustomJSON)
 	}

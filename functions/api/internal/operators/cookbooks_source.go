@@ -70,7 +70,7 @@ func (c call) fetchCookbooks(ctx context.Context, d *definition.Draft) (err erro
 	return c.DB.PutBlob(ctx, records.CookbooksKey(d.CookbooksSHA256), archive)
 }
 
-// updateCustomCookbooks moves the stack's pin. Each host follows with its next command, so the deployment has none of its own.
+// updateCustomCookbooks fetches the stack's cookbooks again. Each host gets them with its next command, so the deployment issues none.
 func (c call) updateCustomCookbooks(ctx context.Context, r operator.CreateDeploymentRequest) (result operator.CreateDeploymentResult, err error) {
 	s, err := c.stack(ctx, r.StackId)
 	switch {

@@ -109,7 +109,8 @@ func (c call) stackProbes(ctx context.Context, s lifecycle.Stack) (probes []prob
 // mended is the line of a plan for something that the server has lost, and that applying stores again.
 var mended = operator.FieldChange{Field: "the server's copy", From: "missing or damaged", To: "stored again"}
 
-// salvageDraft is loadDraft for ApplyStack, which brings all the content itself, and so can do without what is lost. It lists that.
+// salvageDraft is loadDraft for ApplyStack. That request brings all the content again, so a lost blob is no error here.
+// It is returned as a line for the plan instead.
 func (c call) salvageDraft(ctx context.Context, s lifecycle.Stack, cookbooksSHA256 string) (d definition.Draft, mends []operator.Change, err error) {
 	mend := func(kind, name string, err error) error {
 		if !ports.IsLost(err) {

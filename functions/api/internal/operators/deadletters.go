@@ -20,7 +20,7 @@ const (
 	siftTime       = 15 * time.Second
 )
 
-// deadLetters makes the handler that gives the selected letters a fate.
+// deadLetters makes the handler that lists, resends or drops the selected dead letters.
 func deadLetters(fate ports.Fate) func(call, context.Context, operator.DeadLettersRequest) (operator.DeadLettersResult, error) {
 	return func(c call, ctx context.Context, r operator.DeadLettersRequest) (operator.DeadLettersResult, error) {
 		result := operator.DeadLettersResult{DeadLetters: []operator.DeadLetter{}}

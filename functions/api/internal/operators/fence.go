@@ -35,7 +35,7 @@ func inDeletedLayers(before, after lifecycle.Stack) objection {
 	}
 }
 
-func (c call) hear(ctx context.Context, stackID string, object objection) error {
+func (c call) checkRows(ctx context.Context, stackID string, object objection) error {
 	rows, _, err := c.DB.Rows(ctx, stackID, records.Page{})
 	for n := 0; err == nil && n < len(rows); n++ {
 		err = object(rows[n])
@@ -46,7 +46,7 @@ func (c call) hear(ctx context.Context, stackID string, object objection) error 
 // fenced commits a deletion unless an instance stands in its way. A commit cannot
 // depend on the absence of rows, so the stack is first fenced against new ones.
 func (c call) fenced(ctx context.Context, s lifecycle.Stack, object objection, write func(*records.Tx, lifecycle.Stack)) error {
-	if err := c.hear(ctx, s.ID, object); err != nil {
+	if err := c.checkRows(ctx, s.ID, object); err != nil {
 		return err
 	}
 	fence := func(until time.Time) error {
@@ -61,7 +61,7 @@ func (c call) fenced(ctx context.Context, s lifecycle.Stack, object objection, w
 		return err
 	}
 	s.Version++
-	err := c.hear(ctx, s.ID, object)
+	err := c.checkRows(ctx, s.ID, object)
 	if err == nil && until.Sub(c.Now()) < fenceTime/2 {
 		err = ports.ErrConflict
 	}

@@ -196,7 +196,7 @@ func describeMachine(d *operator.Instance, i lifecycle.Instance) {
 	}
 	d.UnderWay, d.Halted = i.UnderWay(), i.Halted()
 	d.LastServiceErrorId = serviceErrorID(*d)
-	// Whoever may only read must not see it: user data often holds secrets.
+	// User data often holds secrets, and viewers may read this reply, so it shows only a digest.
 	if shown := l.Spec; len(shown.Data()) > 0 {
 		shown.UserData, shown.UserDataBase64, d.Ec2 = "", "", &shown
 		d.UserDataSha256 = records.Digest(l.Spec.Data())

@@ -30,9 +30,9 @@ func (c call) present(ctx context.Context, stackID string) ([]lifecycle.Row, []l
 	return rows, ours, err
 }
 
-// lookAtAll reads the machines that are to change first. For those that EC2 does not show in
-// time, the records stand in, so that a large stack can still be applied.
-func (c call) lookAtAll(ctx context.Context, wanted map[string]plan.Declaration, ours []lifecycle.Instance) (sights map[string]*plan.Sight, unread []string, err error) {
+// readMachines reads the instances' machines from EC2, beginning with those that are to change. If EC2 does not
+// answer in time, it takes the stored description and lists the host as unread, so that a large stack can still be applied.
+func (c call) readMachines(ctx context.Context, wanted map[string]plan.Declaration, ours []lifecycle.Instance) (observed map[string]*plan.Observed, unread []string, err error) {
 	reading, cancel := context.WithTimeout(ctx, timeToRead-c.Now().Sub(c.arrived))
 	defer cancel()
 	var changing, others []lifecycle.Instance
@@ -44,40 +44,40 @@ func (c call) lookAtAll(ctx context.Context, wanted map[string]plan.Declaration,
 		}
 	}
 	type answer struct {
-		seen *plan.Sight
+		seen *plan.Observed
 		err  error
 	}
 	all := slices.Concat(changing, others)
 	answers, _ := records.Each(all, func(i lifecycle.Instance) (a answer, _ error) {
-		a.seen, a.err = c.look(reading, i)
-		a.err = cmp.Or(lateness(reading, a.err), a.err)
+		a.seen, a.err = c.readMachine(reading, i)
+		a.err = cmp.Or(timeoutBehind(reading, a.err), a.err)
 		return a, nil
 	})
-	sights = map[string]*plan.Sight{}
+	observed = map[string]*plan.Observed{}
 	for n, a := range answers {
 		_, refused := errors.AsType[*operator.Error](a.err)
 		switch i := all[n]; {
 		case a.err == nil:
-			sights[i.ID] = a.seen
+			observed[i.ID] = a.seen
 		case refused, n < len(changing) && !errors.Is(a.err, context.DeadlineExceeded):
 			return nil, nil, a.err
 		default:
-			sights[i.ID], unread = plan.Assumed(i), append(unread, i.Hostname)
+			observed[i.ID], unread = plan.Assumed(i), append(unread, i.Hostname)
 		}
 	}
-	return sights, unread, ctx.Err()
+	return observed, unread, ctx.Err()
 }
 
-// lateness is the context's error, if that may be what caused err.
-func lateness(ctx context.Context, err error) error {
+// timeoutBehind returns the context's error if a read failed, since the timeout is then the likely cause.
+func timeoutBehind(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
 	return ctx.Err()
 }
 
-// look reads a launched instance's machine.
-func (c call) look(ctx context.Context, i lifecycle.Instance) (*plan.Sight, error) {
+// readMachine reads a launched instance's machine.
+func (c call) readMachine(ctx context.Context, i lifecycle.Instance) (*plan.Observed, error) {
 	switch l := i.Launched; {
 	case l.MachineID == "" && (l.Launch.ClientToken == "" || i.Status == lifecycle.StartFailed):
 		return nil, nil
@@ -93,5 +93,5 @@ func (c call) look(ctx context.Context, i lifecycle.Instance) (*plan.Sight, erro
 	case err != nil:
 		return nil, fmt.Errorf("reading the machine of %s: %w", i.Hostname, err)
 	}
-	return &plan.Sight{Machine: seen, Applied: i.Launched.Applied}, nil
+	return &plan.Observed{Machine: seen, Applied: i.Launched.Applied}, nil
 }

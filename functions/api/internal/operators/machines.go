@@ -111,7 +111,7 @@ func (c call) updateInstance(ctx context.Context, u definition.Update[operator.U
 			return lifecycle.Update(i, s, machine.Spec{}, nil, "", "", c.by, c.Now()) // for its refusal
 		}
 		var p definition.Problems
-		want := plan.Wish{Spec: p.PatchSpec(i.Launched.Spec, u), LayerIDs: definition.OverlayList(plan.WantedLayers(i), r.LayerIds), Scaling: i.Launched.Scaling}
+		want := plan.Desired{Spec: p.PatchSpec(i.Launched.Spec, u), LayerIDs: definition.OverlayList(plan.WantedLayers(i), r.LayerIds), Scaling: i.Launched.Scaling}
 		p.KeepInstanceFields(&i, r.KeptInstanceFields, r.AgentVersion)
 		if r.AutoScalingType != nil {
 			want.Scaling = *r.AutoScalingType
@@ -127,7 +127,7 @@ func (c call) updateInstance(ctx context.Context, u definition.Update[operator.U
 				return step, err
 			}
 		}
-		seen, err := c.look(ctx, i)
+		seen, err := c.readMachine(ctx, i)
 		if err != nil {
 			return step, err
 		}
@@ -173,7 +173,7 @@ func (c call) deleteInstance(ctx context.Context, r operator.DeleteInstanceReque
 		if err != nil {
 			return step, err
 		}
-		seen, err := c.look(ctx, i)
+		seen, err := c.readMachine(ctx, i)
 		var p definition.Problems
 		plan.CheckTermination(&p, "delete", i, i.Launched.Spec, seen)
 		return step, cmp.Or(err, p.Err())
@@ -185,7 +185,7 @@ func (c call) startStack(ctx context.Context, r operator.StartStackRequest) (ope
 		return operator.Empty{}, err
 	}
 	c.did(r.StackId, "started the stack")
-	return operator.Empty{}, c.moveStack(ctx, r.StackId, func(i lifecycle.Instance, _ lifecycle.Stack, now time.Time) ([]lifecycle.Step, error) {
+	return operator.Empty{}, c.requestOfAll(ctx, r.StackId, func(i lifecycle.Instance, _ lifecycle.Stack, now time.Time) ([]lifecycle.Step, error) {
 		if i.Launched.Scaling != "" || i.Status != lifecycle.Stopped && i.Status != lifecycle.StartFailed {
 			return nil, nil
 		}
@@ -195,7 +195,7 @@ func (c call) startStack(ctx context.Context, r operator.StartStackRequest) (ope
 
 func (c call) stopStack(ctx context.Context, r operator.StopStackRequest) (operator.Empty, error) {
 	c.did(r.StackId, "stopped the stack")
-	return operator.Empty{}, c.moveStack(ctx, r.StackId, func(i lifecycle.Instance, _ lifecycle.Stack, now time.Time) ([]lifecycle.Step, error) {
+	return operator.Empty{}, c.requestOfAll(ctx, r.StackId, func(i lifecycle.Instance, _ lifecycle.Stack, now time.Time) ([]lifecycle.Step, error) {
 		if l := i.Launched; l.Want == lifecycle.WantDeleted || l.Want == lifecycle.WantStopped && i.Status == lifecycle.Stopped {
 			return nil, nil
 		}

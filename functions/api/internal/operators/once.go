@@ -40,7 +40,7 @@ func (c call) once(ctx context.Context, do handler, r Request) (any, error) {
 	}
 	receipt.Version++
 
-	// A caller that hangs up is about to resend, and must then find the outcome.
+	// Finish even if the caller hangs up: it will send the request again, and must then find the outcome.
 	deadline, bounded := ctx.Deadline()
 	if !bounded {
 		deadline = time.Now().Add(longestCall)

@@ -45,7 +45,7 @@ func (c call) stacksOfUser(ctx context.Context, arn string) ([]lifecycle.Stack, 
 	}), err
 }
 
-// putAccess replaces a stack's grants. A cause says that its hosts must follow.
+// putAccess replaces a stack's grants. If cause is not empty, the hosts then sync their users.
 func (c call) putAccess(tx *records.Tx, before lifecycle.Stack, grants []lifecycle.Grant, cause string) {
 	after := before
 	after.Access.Grants = grants

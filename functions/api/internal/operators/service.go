@@ -40,9 +40,9 @@ type Request struct {
 // call is one request under way.
 type call struct {
 	Service
-	by      string
-	arrived time.Time
-	account *account
+	by       string
+	arrived  time.Time
+	activity *activity
 }
 
 // ErrUnknown says that there is no such operation.
@@ -61,7 +61,7 @@ func (s Service) Serve(ctx context.Context, r Request) (any, error) {
 			return nil, err
 		}
 	}
-	c := call{s, r.Caller, s.Now(), &account{operation: route.Name}}
+	c := call{s, r.Caller, s.Now(), &activity{operation: route.Name}}
 	// Muster's own operations get no receipt, since their replies may hold secrets.
 	if r.Invocation != "" && route.Is(operator.InOpsWorks) && route.Level != operator.LevelShow {
 		return c.once(ctx, route.do, r)
@@ -95,7 +95,7 @@ func decoding[Req, Res any](do func(call, context.Context, Req) (Res, error)) ha
 		}
 		var result Res
 		err := records.Retry(ctx, func() (err error) {
-			c.account.entries = nil
+			c.activity.entries = nil
 			result, err = do(c, ctx, request)
 			return err
 		})

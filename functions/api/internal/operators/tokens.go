@@ -46,7 +46,7 @@ func (c call) createJoinToken(ctx context.Context, r operator.CreateJoinTokenReq
 	}
 	text := protocol.JoinToken{ID: randomHex(8), Secret: randomHex(24), CAFingerprint: c.CAFingerprint}
 	now := c.Now()
-	// The API shows whole seconds, so the end is rounded up to one: a token that is listed as expired is.
+	// The API shows whole seconds, so the expiry is rounded up to a whole second, and the time shown is exact.
 	expires := now.Add(cmp.Or(time.Duration(r.ValidForSeconds)*time.Second, 24*time.Hour) + time.Second - 1).Truncate(time.Second)
 	token := lifecycle.Token{
 		ID: text.ID, StackID: s.ID, SecretSHA256: records.Digest([]byte(text.Secret)), Uses: cmp.Or(r.Uses, 1),

@@ -37,7 +37,7 @@ func (c call) profile(ctx context.Context, arn string) (lifecycle.Profile, error
 	return p, err
 }
 
-// checkPublicKeys checks each line, and never repeats one: it may be a private key.
+// checkPublicKeys checks each line, and never quotes one in an error, as it may be a private key.
 func checkPublicKeys(text string) error {
 	if strings.Contains(text, "PRIVATE KEY") {
 		return refuse.Invalid("SshPublicKey is a private key; give the public one, whose file ends in .pub")

@@ -12,8 +12,8 @@ import (
 	"muster/shared/operator"
 )
 
-// Wish is what a request wants of a launched instance.
-type Wish struct {
+// Desired is what a request wants of a launched instance.
+type Desired struct {
 	Spec     machine.Spec
 	LayerIDs []string
 	Scaling  string
@@ -27,29 +27,29 @@ func WantedLayers(i lifecycle.Instance) []string {
 	return i.LayerIDs
 }
 
-// Recorded reports whether the instance has been asked for just this already.
-func (w Wish) Recorded(i lifecycle.Instance) bool {
+// Recorded reports whether an earlier request has already asked the same of the instance.
+func (w Desired) Recorded(i lifecycle.Instance) bool {
 	l := i.Launched
 	return definition.SameSpec(w.Spec, l.Spec) && slices.Equal(w.LayerIDs, WantedLayers(i)) && w.Scaling == l.Scaling && l.Want != lifecycle.WantDeleted
 }
 
-// Sight is a machine, and the spec that it was last brought to. A nil sight is no machine.
-type Sight struct {
+// Observed is a machine as EC2 shows it, with the spec that Muster last applied to it. A nil one means that there is no machine.
+type Observed struct {
 	machine.Machine
 	Applied machine.Spec
 }
 
-// Assumed takes the records' word for a machine that EC2 cannot show.
-func Assumed(i lifecycle.Instance) *Sight {
+// Assumed describes a machine from the instance's record, for when EC2 cannot show it.
+func Assumed(i lifecycle.Instance) *Observed {
 	l := i.Launched
 	spec := l.Applied
 	if !l.Known {
 		spec = l.Launch.Spec
 	}
-	return &Sight{machine.Machine{Outputs: l.Outputs, Spec: spec}, spec}
+	return &Observed{machine.Machine{Outputs: l.Outputs, Spec: spec}, spec}
 }
 
-func (s *Sight) plan(want machine.Spec) []machine.Change {
+func (s *Observed) plan(want machine.Spec) []machine.Change {
 	if s == nil {
 		return nil
 	}
@@ -59,7 +59,7 @@ func (s *Sight) plan(want machine.Spec) []machine.Change {
 func isOn(flag *bool) bool { return flag != nil && *flag }
 
 // CheckChanges finds what EC2 would refuse, before a machine is taken down for it.
-func CheckChanges(p *definition.Problems, i lifecycle.Instance, want Wish, seen *Sight) {
+func CheckChanges(p *definition.Problems, i lifecycle.Instance, want Desired, seen *Observed) {
 	plan := seen.plan(want.Spec)
 	for _, change := range plan {
 		if change.Kind == machine.Refused {
@@ -76,12 +76,12 @@ func CheckChanges(p *definition.Problems, i lifecycle.Instance, want Wish, seen 
 }
 
 // keeps reports whether the machine has a protection that want does not lift.
-func (s *Sight) keeps(field string, has *bool, want machine.Spec) bool {
+func (s *Observed) keeps(field string, has *bool, want machine.Spec) bool {
 	return isOn(has) && !slices.ContainsFunc(s.plan(want), func(c machine.Change) bool { return c.Field == field && c.To == "false" })
 }
 
 // CheckTermination objects to ending a machine that is protected.
-func CheckTermination(p *definition.Problems, verb string, i lifecycle.Instance, spec machine.Spec, seen *Sight) {
+func CheckTermination(p *definition.Problems, verb string, i lifecycle.Instance, spec machine.Spec, seen *Observed) {
 	const refusal = "cannot %s %s: its machine is protected by %s; first give the instance %[3]s: false, or force-destroy: true"
 	switch {
 	case seen == nil, !seen.Protected(), spec.Forced():
@@ -111,7 +111,7 @@ func actionOf(i lifecycle.Instance, plan []machine.Change, layerIDs []string) st
 	return actionFor(i, kind)
 }
 
-func (w Wish) compared(s lifecycle.Stack) definition.Fields {
+func (w Desired) compared(s lifecycle.Stack) definition.Fields {
 	f := definition.SpecFields(w.Spec)
 	names := make([]string, len(w.LayerIDs))
 	for n, id := range w.LayerIDs {
@@ -123,7 +123,7 @@ func (w Wish) compared(s lifecycle.Stack) definition.Fields {
 }
 
 // compare lists what the machine needs, and then what changes only in the records.
-func compare(i lifecycle.Instance, want Wish, seen *Sight, s lifecycle.Stack) operator.Change {
+func compare(i lifecycle.Instance, want Desired, seen *Observed, s lifecycle.Stack) operator.Change {
 	plan := seen.plan(want.Spec)
 	change := operator.Change{Action: actionOf(i, plan, want.LayerIDs), Kind: "instance", Name: i.Hostname}
 	for _, c := range plan {
@@ -132,7 +132,7 @@ func compare(i lifecycle.Instance, want Wish, seen *Sight, s lifecycle.Stack) op
 			change.Fields = append(change.Fields, field)
 		}
 	}
-	present := Wish{i.Launched.Spec, i.LayerIDs, i.Launched.Scaling}
+	present := Desired{i.Launched.Spec, i.LayerIDs, i.Launched.Scaling}
 	if slices.Equal(want.LayerIDs, i.LayerIDs) {
 		present.LayerIDs = WantedLayers(i)
 	}

@@ -1,5 +1,5 @@
 // Package plan compares the instances that an operator declares with the stored ones and their machines, and says what
-// must change and what that sets off. It is pure: the caller reads the records and EC2, and commits the moves.
+// must change and what that sets off. It is pure: the caller reads the records and EC2, and commits the requests.
 package plan
 
 import (
@@ -23,9 +23,9 @@ type Input struct {
 	Stack  lifecycle.Stack
 	Wanted map[string]Declaration
 	Rows   []lifecycle.Row
-	// Declared are the instances that a stack file made, and Sights has their machines by instance ID.
+	// Declared are the instances that a stack file made, and Observed has their machines by instance ID.
 	Declared []lifecycle.Instance
-	Sights   map[string]*Sight
+	Observed map[string]*Observed
 	// By is the operator.
 	By string
 	definition.Fresh
@@ -33,9 +33,9 @@ type Input struct {
 
 // MachineChanges is what ApplyStack does about instances.
 type MachineChanges struct {
-	// Changes are for the operator to read, and Moves make them.
-	Changes []operator.Change
-	Moves   []Move
+	// Changes are for the operator to read, and Requests make them.
+	Changes  []operator.Change
+	Requests []Request
 	// Starts names the instances that start, or that a schedule or load may start from now on.
 	Starts []string
 	// UnderWay names the instances that were asked for the same before, and are getting there.
@@ -51,7 +51,7 @@ type MachineChanges struct {
 // Declaration is one instance of the request.
 type Declaration struct {
 	hostname string
-	Wish
+	Desired
 	schedule lifecycle.Schedule
 }
 
@@ -67,7 +67,7 @@ func Declarations(s lifecycle.Stack, specs []operator.InstanceSpec) (map[string]
 		if len(all)+len(spec.Hostnames) > operator.MaxDeclared {
 			return nil, refuse.Invalid("the request has over the limit of %d instances; split the stack", operator.MaxDeclared)
 		}
-		place, want := "instances."+definition.Shorten(spec.Hostnames[0])+".", Wish{Spec: spec.Ec2, Scaling: spec.AutoScalingType}
+		place, want := "instances."+definition.Shorten(spec.Hostnames[0])+".", Desired{Spec: spec.Ec2, Scaling: spec.AutoScalingType}
 		p.CheckLaunched(place, want.Spec, want.Scaling)
 		schedule := p.OverlaySchedule(place+"Schedule.", lifecycle.Schedule{}, spec.Schedule)
 		if schedule != (lifecycle.Schedule{}) && want.Scaling != lifecycle.ScalingTimer {
@@ -93,7 +93,7 @@ func Declarations(s lifecycle.Stack, specs []operator.InstanceSpec) (map[string]
 
 // Machines compares the wanted instances with the present ones and their machines.
 func Machines(in Input) (*MachineChanges, error) {
-	r, wanted, ours, sights := &MachineChanges{in: in}, in.Wanted, in.Declared, in.Sights
+	r, wanted, ours, observed := &MachineChanges{in: in}, in.Wanted, in.Declared, in.Observed
 	missing := maps.Clone(wanted)
 	for _, i := range ours {
 		delete(missing, strings.ToLower(i.Hostname))
@@ -113,15 +113,15 @@ func Machines(in Input) (*MachineChanges, error) {
 				continue
 			}
 			if want, kept := wanted[strings.ToLower(i.Hostname)]; kept {
-				r.update(i, want.Wish, sights[i.ID])
+				r.update(i, want.Desired, observed[i.ID])
 				r.reschedule(i, want.schedule)
 			} else {
-				r.retire(i, sights[i.ID])
+				r.retire(i, observed[i.ID])
 			}
 		}
 	}
 	if len(r.problems) == 0 {
-		rehearseMoves(&r.problems, in.Stack, r.Moves, in.Now)
+		rehearseRequests(&r.problems, in.Stack, r.Requests, in.Now)
 	}
 	return r, r.problems.Err()
 }
@@ -129,7 +129,7 @@ func Machines(in Input) (*MachineChanges, error) {
 func hasFailed(i lifecycle.Instance) bool { return i.Row().Launched.Failed }
 
 func (r *MachineChanges) add(change operator.Change, i lifecycle.Instance, accept Rule) {
-	r.Changes, r.Moves = append(r.Changes, change), append(r.Moves, Move{i, accept})
+	r.Changes, r.Requests = append(r.Changes, change), append(r.Requests, Request{i, accept})
 }
 
 func (r *MachineChanges) create(d Declaration) {
@@ -145,8 +145,8 @@ func (r *MachineChanges) create(d Declaration) {
 	})
 }
 
-// proceeds notes an instance that has been asked for the same, and is getting there.
-func (r *MachineChanges) proceeds(i lifecycle.Instance) bool {
+// noteUnderWay reports whether an earlier request is still being carried out on the instance, and lists it if so.
+func (r *MachineChanges) noteUnderWay(i lifecycle.Instance) bool {
 	if i.UnderWay() == "" || i.Launched.Halted {
 		return false
 	}
@@ -154,19 +154,19 @@ func (r *MachineChanges) proceeds(i lifecycle.Instance) bool {
 	return true
 }
 
-func (r *MachineChanges) update(i lifecycle.Instance, want Wish, seen *Sight) {
+func (r *MachineChanges) update(i lifecycle.Instance, want Desired, seen *Observed) {
 	l := i.Launched
 	if i.Status == lifecycle.Terminating || i.Status == lifecycle.Terminated {
 		r.problems.Add("%s is still being deleted; apply again once it is gone, and it will be created anew", i.Hostname)
 		return
 	}
-	if want.Recorded(i) && r.proceeds(i) {
+	if want.Recorded(i) && r.noteUnderWay(i) {
 		return
 	}
 	CheckChanges(&r.problems, i, want, seen)
 	change := compare(i, want, seen, r.in.Stack)
 	lost := i.Status == lifecycle.Stopped && l.Unasked && want.Scaling == "" && (seen == nil || change.Action == operator.Replace)
-	// Muster neither sets up nor counts on a machine that somebody else has started.
+	// A stopped instance's machine that somebody else has started has had no Setup, so it is stopped again.
 	stray := i.Status == lifecycle.Stopped && !lost && seen != nil && seen.InstanceState == machine.StateRunning
 	switch {
 	case lost && seen != nil:
@@ -213,8 +213,8 @@ func (r *MachineChanges) update(i lifecycle.Instance, want Wish, seen *Sight) {
 	})
 }
 
-func (r *MachineChanges) retire(i lifecycle.Instance, seen *Sight) {
-	if i.Launched.Want == lifecycle.WantDeleted && r.proceeds(i) {
+func (r *MachineChanges) retire(i lifecycle.Instance, seen *Observed) {
+	if i.Launched.Want == lifecycle.WantDeleted && r.noteUnderWay(i) {
 		return
 	}
 	r.leaving = append(r.leaving, i)

@@ -15,15 +15,15 @@ func One(step lifecycle.Step, err error) ([]lifecycle.Step, error) {
 	return []lifecycle.Step{step}, err
 }
 
-// Move is a request about one of many instances. That is the zero Instance if a stack file is to create it.
-type Move struct {
+// Request is what one operation asks of one of many instances. Instance is zero if the request creates it.
+type Request struct {
 	Instance lifecycle.Instance
 	Accept   Rule
 }
 
-// rehearseMoves gathers the refusals that the moves would meet.
-func rehearseMoves(p *definition.Problems, s lifecycle.Stack, moves []Move, now time.Time) {
-	for _, m := range moves {
+// rehearseRequests gathers the refusals that the requests would meet.
+func rehearseRequests(p *definition.Problems, s lifecycle.Stack, requests []Request, now time.Time) {
+	for _, m := range requests {
 		if _, err := m.Accept(m.Instance, s, now); err != nil {
 			p.Add("%v", err)
 		}

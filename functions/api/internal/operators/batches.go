@@ -14,20 +14,21 @@ import (
 	"muster/shared/records"
 )
 
-// A request about many instances divides the gateway's 30 seconds so. Both count from its arrival.
+// A request about many instances must end within the gateway's 30 seconds. It stops reading, and then committing,
+// at these times after its arrival.
 const (
 	timeToRead   = 14 * time.Second
 	timeToCommit = 23 * time.Second
 )
 
-// movesPerCommit stays far below ports.MaxWrites, and seldom meets an instance that changed meanwhile.
-const movesPerCommit = 10
+// requestsPerCommit stays far below ports.MaxWrites, and seldom meets an instance that changed meanwhile.
+const requestsPerCommit = 10
 
-// commitMoves makes moves, a few in each commit. It returns how many are left when
+// commitRequests commits the requests, a few in each commit. It returns how many are left when
 // time runs out, when it keeps losing races, or with an error.
-func (c call) commitMoves(ctx context.Context, stackID string, moves []plan.Move) (left int, err error) {
-	left = len(moves)
-	for batch := range slices.Chunk(moves, movesPerCommit) {
+func (c call) commitRequests(ctx context.Context, stackID string, requests []plan.Request) (left int, err error) {
+	left = len(requests)
+	for batch := range slices.Chunk(requests, requestsPerCommit) {
 		if c.Now().Sub(c.arrived) > timeToCommit {
 			break
 		}
@@ -35,14 +36,14 @@ func (c call) commitMoves(ctx context.Context, stackID string, moves []plan.Move
 		case errors.Is(err, ports.ErrConflict):
 			return left, nil
 		case err != nil:
-			return left, fmt.Errorf("stopped with %d of %d changes to instances left: %w", left, len(moves), err)
+			return left, fmt.Errorf("stopped with %d of %d changes to instances left: %w", left, len(requests), err)
 		}
 		left -= len(batch)
 	}
 	return left, nil
 }
 
-func (c call) commitBatch(ctx context.Context, stackID string, batch []plan.Move) error {
+func (c call) commitBatch(ctx context.Context, stackID string, batch []plan.Request) error {
 	s, err := c.stack(ctx, stackID)
 	if err != nil {
 		return err
@@ -51,7 +52,7 @@ func (c call) commitBatch(ctx context.Context, stackID string, batch []plan.Move
 	if err := tx.RequireOpen(s, c.Now()); err != nil {
 		return err
 	}
-	fresh, err := records.Each(batch, func(m plan.Move) (lifecycle.Instance, error) {
+	fresh, err := records.Each(batch, func(m plan.Request) (lifecycle.Instance, error) {
 		if m.Instance.ID == "" {
 			return m.Instance, nil
 		}
@@ -86,8 +87,8 @@ func (c call) launched(ctx context.Context, rows []lifecycle.Row) ([]lifecycle.I
 	return slices.DeleteFunc(all, func(i lifecycle.Instance) bool { return i.Status == lifecycle.Deleted }), err
 }
 
-// moveStack applies a rule to each launched instance of a stack, unless one of them refuses it.
-func (c call) moveStack(ctx context.Context, stackID string, accept plan.Rule) error {
+// requestOfAll applies a rule to each launched instance of a stack, unless one of them refuses it.
+func (c call) requestOfAll(ctx context.Context, stackID string, accept plan.Rule) error {
 	s, err := c.stack(ctx, stackID)
 	if err != nil {
 		return err
@@ -100,19 +101,19 @@ func (c call) moveStack(ctx context.Context, stackID string, accept plan.Rule) e
 	if err != nil {
 		return err
 	}
-	var moves []plan.Move
+	var requests []plan.Request
 	var p definition.Problems
 	for _, i := range instances {
 		if steps, err := accept(i, s, c.Now()); err != nil {
 			p.Add("%v", err)
 		} else if len(steps) > 0 {
-			moves = append(moves, plan.Move{Instance: i, Accept: accept})
+			requests = append(requests, plan.Request{Instance: i, Accept: accept})
 		}
 	}
 	if err := p.Err(); err != nil {
 		return err
 	}
-	left, err := c.commitMoves(ctx, s.ID, moves)
+	left, err := c.commitRequests(ctx, s.ID, requests)
 	if err == nil && left > 0 {
 		return ports.ErrConflict // the caller is told to try again, which does the rest
 	}
