@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"muster/shared/installation"
+	"muster/shared/operator"
 )
 
 func TestNagFindsNothing(t *testing.T) {
@@ -164,7 +165,7 @@ func TestTheManualNamesEveryOutputAndContextKey(t *testing.T) {
 	if _, err := PropsFromContext(func(key string) any { words = append(words, key); return nil }); err != nil {
 		t.Fatal(err)
 	}
-	for _, word := range append(words, deployerOperations()...) {
+	for _, word := range append(words, operationsThat(func(o operator.Operation) bool { return o.Is(operator.InDeployerPolicy) })...) {
 		if !strings.Contains(string(manual), "`"+word+"`") {
 			t.Errorf("docs/aws.md does not mention %s", word)
 		}

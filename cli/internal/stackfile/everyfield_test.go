@@ -117,7 +117,9 @@ func TestNoFieldIsLostBetweenTheFileTheAPITheStoreAndTheReply(t *testing.T) {
 	}{layer, layer.Attributes, scaling.LoadBasedAutoScalingConfigurations[0].LoadScaling}, notOfTheLayer)
 
 	request.DryRun = true
-	planned := func() []operator.Change { return plane.Ask[operator.ApplyStackResult](w, "ApplyStack", request).Changes }
+	planned := func() []operator.Change {
+		return plane.Ask[operator.ApplyStackResult](w, "ApplyStack", request).Changes
+	}
 	if changes := planned(); len(changes) > 0 {
 		t.Fatalf("the same file plans %v", changes)
 	}
