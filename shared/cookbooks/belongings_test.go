@@ -30,7 +30,7 @@ func TestARepositoryPublishesOnlyItsCookbook(t *testing.T) {
 	must(t, os.Link(filepath.Join(dir, "secrets/password"), filepath.Join(dir, "files/hard")))
 	packed, err := PackWithout(t.Context(), []string{filepath.Join(dir, "files/default/tls.key"), filepath.Join(dir, "secrets/password")}, Source(dir))
 	wantFiles(t, packed, err, "a/VERSION a/files/default/.bashrc a/files/default/app.log a/lib/own.rb a/libraries/load.rb a/metadata.rb a/recipes/default.rb")
-	if private := slices.DeleteFunc(packed.LeftOut, func(left LeftOut) bool { return !left.Private }); len(private) != 5 {
+	if private := slices.DeleteFunc(packed.LeftOut, func(left LeftOut) bool { return !left.Warn }); len(private) != 5 {
 		t.Errorf("the user is warned of %v", private)
 	}
 }
@@ -40,10 +40,10 @@ func TestTheNearestChefignoreApplies(t *testing.T) {
 		"chefignore":              "\ufeff# a comment\r\n\r\n  *.orig  \r\nfiles/old/*\r\nfiles/new\r\n*.md\r\n",
 		"cookbooks/a/metadata.rb": "long_description IO.read('README.md')", "cookbooks/a/README.md": "",
 		"cookbooks/a/files/x/y.orig": "", "cookbooks/a/files/old/deep/y": "", "cookbooks/a/files/new/y": "",
-		"cookbooks/b/chefignore": "*~", "cookbooks/b/files/y.orig": "", "cookbooks/b/files/y~": "",
+		"cookbooks/b/metadata.rb": "", "cookbooks/b/chefignore": "*~", "cookbooks/b/files/y.orig": "", "cookbooks/b/files/y~": "",
 	})
 	packed, err := PackWithout(t.Context(), nil, Source(filepath.Join(dir, "cookbooks")))
-	wantFiles(t, packed, err, "a/README.md a/files/new/y a/metadata.rb b/files/y.orig")
+	wantFiles(t, packed, err, "a/README.md a/files/new/y a/metadata.rb b/files/y.orig b/metadata.rb")
 }
 
 // The results are those of Ruby's File.fnmatch?.
@@ -58,5 +58,38 @@ func TestPatternsMatchAsInRuby(t *testing.T) {
 		if got := regexp.MustCompile(globExpression(c.glob)).MatchString(c.path); got != c.want {
 			t.Errorf("%s against %s: %v", c.glob, c.path, got)
 		}
+	}
+}
+
+func TestAFolderWithoutCodeIsACookbookOnlyIfOneNeedsIt(t *testing.T) {
+	earlier := folder(t, map[string]string{"nginx/metadata.rb": "depends 'certs'"})
+	own := folder(t, map[string]string{
+		"shop/recipes/default.rb": "package 'ansible'\ntemplate('/a') { cookbook 'skins' } # cookbook 'infra'", "ansible/files/id_rsa": "",
+		"infra/templates/prod.tfvars": "", "nginx/templates/site.erb": "", "certs/files/ca.pem": "", "skins/templates/a.erb": "",
+	})
+	packed, err := PackWithout(t.Context(), nil, Source(earlier), Source(own))
+	wantFiles(t, packed, err, "certs/files/ca.pem nginx/metadata.rb nginx/templates/site.erb shop/recipes/default.rb skins/templates/a.erb")
+	if len(packed.LeftOut) != 2 {
+		t.Errorf("the plan omits %v", packed.LeftOut)
+	}
+}
+
+func TestTheFolderNamedCookbooksIsPreferred(t *testing.T) {
+	dir := folder(t, map[string]string{"cookbooks/a/metadata.rb": "", "deploy/templates/x": "", "app/resources/user.rb": ""})
+	packed, err := PackWithout(t.Context(), nil, Source(dir))
+	wantFiles(t, packed, err, "a/metadata.rb")
+	wantWarnings(t, packed, dir, "app")
+}
+
+func wantWarnings(t *testing.T, packed Packed, dir, want string) {
+	t.Helper()
+	var paths []string
+	for _, left := range packed.LeftOut {
+		if left.Warn {
+			paths = append(paths, strings.TrimPrefix(left.Path, dir+"/"))
+		}
+	}
+	if got := strings.Join(paths, " "); got != want {
+		t.Errorf("the user is warned of %q, want %q", got, want)
 	}
 }

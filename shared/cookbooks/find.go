@@ -26,34 +26,94 @@ func (t *tree) show(path string) string {
 	return strings.TrimSuffix(t.shown, "/") + strings.TrimPrefix(path, t.root)
 }
 
-// findCookbooks maps each cookbook's name to its folder.
-func (t *tree) findCookbooks() (map[string]string, error) {
-	candidates, err := cookbooksAt(t.root, maxWrappers)
+// findCookbooks maps each cookbook's name to its folder. A folder with only files or templates, as
+// Ansible and Terraform also have, counts if its name is wanted. It also lists what it passed over.
+func (t *tree) findCookbooks(wanted map[string]bool) (map[string]string, []LeftOut, error) {
+	s := search{tree: t, wanted: wanted}
+	candidates, err := s.cookbooksAt(t.root, maxWrappers)
 	if err != nil {
-		return nil, fmt.Errorf("reading the cookbooks: %w", err)
+		return nil, nil, fmt.Errorf("reading the cookbooks: %w", err)
 	}
 	if len(candidates) == 0 {
-		return nil, fmt.Errorf("%s holds no cookbook; name a folder with a metadata.rb or recipes/, or the folder just above such folders", t.shown)
+		return nil, nil, fmt.Errorf("%s holds no cookbook; name a folder with a metadata.rb or recipes/, or the folder just above such folders", t.shown)
 	}
 	folders := map[string]string{}
 	for _, folder := range candidates {
 		name, err := t.cookbookName(folder)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if other, taken := folders[name]; taken {
-			return nil, fmt.Errorf("%s and %s are both the cookbook %q; remove or rename one", t.show(other), t.show(folder), name)
+			return nil, nil, fmt.Errorf("%s and %s are both the cookbook %q; remove or rename one", t.show(other), t.show(folder), name)
 		}
 		folders[name] = folder
 	}
-	return folders, nil
+	return folders, s.passed, nil
+}
+
+// namedCookbooks has the names that the trees' cookbooks depend on, or take a file or template from.
+func namedCookbooks(trees []*tree) map[string]bool {
+	names := map[string]bool{}
+	for _, t := range trees {
+		folders, _, _ := t.findCookbooks(nil) // packing reports any fault
+		for _, folder := range folders {
+			for _, file := range topFiles[:2] {
+				meta, _ := parseMetadata(file, readSmall(filepath.Join(folder, file)))
+				for _, dependency := range meta.depends {
+					names[dependency.Name] = true
+				}
+			}
+			for _, file := range codeFiles(folder) {
+				// This finds `cookbook 'a'`, `cookbook: 'a'` and `default['x']['template_cookbook'] = 'a'`.
+				previous := ""
+				for _, token := range tokenize(string(readSmall(filepath.Join(folder, file)))) {
+					if token.kind == tokenLiteral && (strings.HasSuffix(previous, "cookbook") || previous == "depends") {
+						names[token.text] = true
+					}
+					if token.kind != tokenMark || token.is(";") {
+						previous = token.text
+					}
+				}
+			}
+		}
+	}
+	return names
+}
+
+// codeFiles lists the Ruby that Chef loads, by its path within the cookbook.
+func codeFiles(folder string) (files []string) {
+	for _, top := range slices.Concat(topFiles, codeFolders) {
+		_ = fs.WalkDir(os.DirFS(folder), top, func(path string, _ fs.DirEntry, err error) error { // packing reports what cannot be read
+			if err == nil && strings.HasSuffix(path, ".rb") {
+				files = append(files, path)
+			}
+			return nil
+		})
+	}
+	return files
+}
+
+// readSmall returns nothing for what is not a regular file of a source file's size. Packing reports what cannot be read.
+func readSmall(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxMetadataBytes {
+		return nil
+	}
+	content, _ := os.ReadFile(path)
+	return content
 }
 
 // maxWrappers allows for an archive's top folder, and the folder cookbooks inside it.
 const maxWrappers = 2
 
-// cookbooksAt looks inside a folder named cookbooks, or inside the only folder, if there is none at the top.
-func cookbooksAt(dir string, wrappers int) ([]string, error) {
+// search is one look for a tree's cookbooks.
+type search struct {
+	*tree
+	wanted map[string]bool
+	passed []LeftOut
+}
+
+// cookbooksAt prefers those in a folder named cookbooks, then those at the top, then those inside the only other folder.
+func (s *search) cookbooksAt(dir string, wrappers int) ([]string, error) {
 	if holdsAny(dir, "metadata.rb", "metadata.json", "recipes/*.rb") {
 		return []string{dir}, nil
 	}
@@ -62,27 +122,37 @@ func cookbooksAt(dir string, wrappers int) ([]string, error) {
 	for _, entry := range entries {
 		switch folder := filepath.Join(dir, entry.Name()); {
 		case strings.HasPrefix(entry.Name(), ".") || isLitter(entry.Name()) || isDataFolder(folder):
-		case isCookbook(folder):
+		case hasCode(folder), s.wanted[entry.Name()] && hasContent(folder):
 			found = append(found, folder)
+		case hasContent(folder):
+			s.passed = append(s.passed, LeftOut{Path: s.show(folder), Why: "it has no metadata or Ruby, and no cookbook names it"})
 		case entry.IsDir():
 			others = append(others, folder)
 		}
 	}
-	switch usual := filepath.Join(dir, "cookbooks"); {
-	case len(found) > 0 || wrappers == 0:
-	case slices.Contains(others, usual):
-		return cookbooksAt(usual, wrappers-1)
-	case len(others) == 1:
-		return cookbooksAt(others[0], wrappers-1)
+	if usual := filepath.Join(dir, "cookbooks"); wrappers > 0 && slices.Contains(others, usual) {
+		inside, err := s.cookbooksAt(usual, wrappers-1)
+		if len(inside) == 0 {
+			return found, err
+		}
+		for _, folder := range found {
+			why := "the cookbooks are taken from " + s.show(usual) + "; move it there, or list it as a source of its own"
+			s.passed = append(s.passed, LeftOut{Path: s.show(folder), Why: why, Warn: hasCode(folder)})
+		}
+		return inside, err
+	}
+	if wrappers > 0 && len(found) == 0 && len(others) == 1 {
+		return s.cookbooksAt(others[0], wrappers-1)
 	}
 	return found, err
 }
 
-// isCookbook does not insist on metadata, because Chef 11 did not.
-func isCookbook(folder string) bool {
-	return holdsAny(folder, "metadata.rb", "metadata.json", "recipes/*.rb", "attributes/*.rb",
-		"libraries/*.rb", "definitions/*.rb", "resources/*.rb", "providers/*.rb", "templates/*", "files/*")
+// hasCode does not insist on metadata, because Chef 11 did not.
+func hasCode(folder string) bool {
+	return holdsAny(folder, topFiles...) || slices.ContainsFunc(codeFolders, func(name string) bool { return holdsAny(folder, name+"/*.rb") })
 }
+
+func hasContent(folder string) bool { return holdsAny(folder, "templates/*", "files/*") }
 
 func holdsAny(folder string, patterns ...string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {

@@ -49,13 +49,15 @@ func PackWithout(ctx context.Context, secretFiles []string, sources ...Source) (
 		return packed, err
 	}
 	defer os.RemoveAll(scratch)
-	top := &item{children: map[string]*item{}}
+	trees := make([]*tree, len(sources))
 	for n, source := range sources {
-		t, err := source.open(ctx, filepath.Join(scratch, fmt.Sprint(n)))
-		if err == nil {
-			err = (&walk{tree: t, secrets: secrets, leftOut: &packed.LeftOut}).cookbooks(top)
+		if trees[n], err = source.open(ctx, filepath.Join(scratch, fmt.Sprint(n))); err != nil {
+			return Packed{}, &SourceError{n, err}
 		}
-		if err != nil {
+	}
+	top, named := &item{children: map[string]*item{}}, namedCookbooks(trees)
+	for n, t := range trees {
+		if err := (&walk{tree: t, secrets: secrets, leftOut: &packed.LeftOut}).cookbooks(top, named); err != nil {
 			return Packed{}, &SourceError{n, err}
 		}
 	}

@@ -28,15 +28,21 @@ type walk struct {
 // LeftOut is a file or folder within a cookbook's folder that is not published.
 type LeftOut struct {
 	Path, Why string
-	// Private says that it would be part of the cookbook if it were not secret, so a recipe may miss it.
-	Private bool `json:",omitempty"`
+	// Warn says that a recipe may miss it.
+	Warn bool `json:",omitempty"`
 }
 
-func (w *walk) cookbooks(top *item) error {
-	folders, err := w.findCookbooks()
+// cookbooks takes a folder without code only if it overlays an earlier source's cookbook, or is one of those named.
+func (w *walk) cookbooks(top *item, named map[string]bool) error {
+	wanted := maps.Clone(named)
+	for name := range top.children {
+		wanted[name] = true
+	}
+	folders, passed, err := w.findCookbooks(wanted)
 	if err != nil {
 		return err
 	}
+	*w.leftOut = append(*w.leftOut, passed...)
 	for _, name := range slices.Sorted(maps.Keys(folders)) {
 		if w.book, err = w.belongingsOf(folders[name]); err != nil {
 			return err

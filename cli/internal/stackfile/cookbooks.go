@@ -47,7 +47,7 @@ func (d *decoder) loadCookbooks(ctx context.Context, stack *Stack) error {
 	}
 	stack.Cookbooks, stack.index, stack.Request.CookbooksSha256 = packed, index, client.Digest(packed.Archive)
 	for _, left := range packed.LeftOut {
-		if left.Private {
+		if left.Warn {
 			stack.Warnings = append(stack.Warnings, left.Path+" is not published, as "+left.Why)
 		}
 	}
