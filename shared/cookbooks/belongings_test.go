@@ -40,7 +40,7 @@ func TestTheNearestChefignoreApplies(t *testing.T) {
 		"chefignore":              "\ufeff# a comment\r\n\r\n  *.orig  \r\nfiles/old/*\r\nfiles/new\r\n*.md\r\n",
 		"cookbooks/a/metadata.rb": "long_description IO.read('README.md')", "cookbooks/a/README.md": "",
 		"cookbooks/a/files/x/y.orig": "", "cookbooks/a/files/old/deep/y": "", "cookbooks/a/files/new/y": "",
-		"cookbooks/b/metadata.rb": "", "cookbooks/b/chefignore": "*~", "cookbooks/b/files/y.orig": "", "cookbooks/b/files/y~": "",
+		"cookbooks/b/metadata.rb": "", "cookbooks/b/chefignore": "*.tmp", "cookbooks/b/files/y.orig": "", "cookbooks/b/files/y.tmp": "",
 	})
 	packed, err := PackWithout(t.Context(), nil, Source(filepath.Join(dir, "cookbooks")))
 	wantFiles(t, packed, err, "a/README.md a/files/new/y a/metadata.rb b/files/y.orig b/metadata.rb")
@@ -92,4 +92,69 @@ func wantWarnings(t *testing.T, packed Packed, dir, want string) {
 	if got := strings.Join(paths, " "); got != want {
 		t.Errorf("the user is warned of %q, want %q", got, want)
 	}
+}
+
+func TestCodePublishesOnlyThePathsThatItNames(t *testing.T) {
+	for code, want := range map[string]string{
+		`YAML.load_file(File.expand_path("../config/defaults.yml", __dir__))`:            "config/defaults.yml",
+		`File.read(::File.join(::File.dirname(__FILE__), '..', 'VERSION'))`:              "VERSION",
+		`File.read("#{File.dirname(__FILE__)}/../VERSION")`:                              "VERSION",
+		`File.read(File.dirname(__FILE__) + '/../VERSION')`:                              "VERSION",
+		`File.read(File.expand_path '../../VERSION', __FILE__)`:                          "VERSION",
+		`File.read(File.join(File.dirname(__FILE__, 2), 'VERSION'))`:                     "VERSION",
+		`(Pathname.new(__dir__).parent + 'config').join('defaults.yml').read`:            "config/defaults.yml",
+		"ROOT = File.expand_path('..', __dir__)\nFile.read(File.join(ROOT,'VERSION'))":   "VERSION",
+		"dir = File.expand_path('../config', __dir__)\nIO.read(\"#{dir}/defaults.yml\")": "config/defaults.yml",
+		`File.read(File.join(Shop::CONFIG, 'defaults.yml'))`:                             "config/defaults.yml",
+		`File.read(File.expand_path("../config/#{node['env']}.yml", __dir__))`:           "config/defaults.yml",
+		`Dir[File.expand_path('../{config,doc}/**/*.{yml,md}', __dir__)].each { }`:       "config/defaults.yml doc/a.md",
+		`require_relative '../lib/x'`:                                                    "VERSION lib/x.rb",
+		`require(File.expand_path('../../lib/x', __FILE__))`:                             "VERSION lib/x.rb",
+		`$LOAD_PATH.unshift File.expand_path('../lib', __dir__)`:                         "VERSION lib/x/data.json lib/x.rb",
+		`File.read(File.join(__dir__, 'table.csv'))`:                                     "recipes/table.csv",
+		`template("/srv/app/.env") { variables(from: __FILE__, in: __dir__) }`:           "",
+		`log __FILE__ # not '../config/master.key'`:                                      "",
+		`File.read(File.expand_path('/config/master.key', __dir__))`:                     "",
+		`File.read(File.join(__dir__, '..', name)); Dir["#{__dir__}/../*"]`:              "",
+	} {
+		packed, err := PackWithout(t.Context(), nil, Source(folder(t, map[string]string{
+			"a/recipes/default.rb": code, "a/resources/z.rb": "module Shop\n  CONFIG = File.expand_path('../config', __dir__).freeze\nend",
+			"a/lib/x.rb": "File.read(File.expand_path('../VERSION', __dir__))", "a/lib/x/data.json": "", "a/VERSION": "", "a/.env": "", "a/doc/a.md": "",
+			"a/config/defaults.yml": "", "a/config/master.key": "", "a/recipes/table.csv": "", "a/recipes/id_rsa": "", "a/attributes/secrets.yml": "",
+		})))
+		must(t, err)
+		rest := slices.DeleteFunc(packed.Files, func(name string) bool { return name == "a/recipes/default.rb" || name == "a/resources/z.rb" })
+		if got := strings.ReplaceAll(" "+strings.Join(rest, " "), " a/", " ")[1:]; got != want {
+			t.Errorf("%s\npublishes %q, want %q", code, got, want)
+		}
+	}
+}
+
+func TestTheUserIsWarnedOfAnOmittedNameInTheCode(t *testing.T) {
+	dir := folder(t, map[string]string{
+		"metadata.rb": "name 'a'\nlong_description IO.read('doc/a.md')", "doc/a.md": "", "doc/passwords.txt": "", "VERSION": "", "data/x.json": "", "notes": "",
+		"recipes/default.rb": "File.read(File.join(root, 'VERSION'))\nFile.read(\"#{root}/data/x.json\")\nfile '/notes' # 'notes'",
+	})
+	packed, err := PackWithout(t.Context(), nil, Source(dir))
+	wantFiles(t, packed, err, "a/doc/a.md a/metadata.rb a/recipes/default.rb")
+	wantWarnings(t, packed, dir, "VERSION data")
+}
+
+func TestNoCopyOfASecretIsPublished(t *testing.T) {
+	dir := folder(t, map[string]string{
+		"metadata.rb": "name 'a'", "files/db.pw": "hunter22\n", "files/db.pw~": "old", "files/#db.pw#": "new", "files/db.pw.bak": "older",
+		"files/copy": "\ufeffhunter22\r\n", "files/empty": "", "files/other.bak": "x",
+		"files/aws": "[default]\naws_access_key_id = MUST" + strings.Repeat("A", 16) + "\naws_secret_access_key = " + strings.Repeat("B", 40) + "\n",
+	})
+	packed, err := PackWithout(t.Context(), []string{filepath.Join(dir, "files/db.pw")}, Source(dir))
+	wantFiles(t, packed, err, "a/files/empty a/files/other.bak a/metadata.rb")
+}
+
+func FuzzAnyRubyIsReadToItsEnd(f *testing.F) {
+	for _, code := range []string{"File.", "File.join(", "a = ", "x ||= (((", `"#{`, `"#{}" + ::`, "require_relative", "A::", "Pathname(1)"} {
+		f.Add(code)
+	}
+	f.Fuzz(func(_ *testing.T, code string) {
+		(&pathReader{file: "a.rb", tokens: tokenize(code), constants: map[string]rubyValue{}, locals: map[string]rubyValue{}, use: func(string, bool) {}}).statements()
+	})
 }

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -37,13 +36,8 @@ func Pack(ctx context.Context, sources ...Source) (archive []byte, err error) {
 // belongs to a cookbook, and never one of the secret files, under any name.
 // The result depends only on names, contents and executable bits. Each cookbook goes under the
 // name in its metadata. A link is stored as what it points to, which must be inside its source.
-func PackWithout(ctx context.Context, secretFiles []string, sources ...Source) (packed Packed, err error) {
-	var secrets []fs.FileInfo
-	for _, path := range secretFiles {
-		if info, err := os.Stat(path); err == nil {
-			secrets = append(secrets, info)
-		}
-	}
+func PackWithout(ctx context.Context, secretPaths []string, sources ...Source) (packed Packed, err error) {
+	secrets := readSecretFiles(secretPaths)
 	scratch, err := os.MkdirTemp("", "muster-cookbooks-")
 	if err != nil {
 		return packed, err

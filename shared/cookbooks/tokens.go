@@ -17,6 +17,8 @@ type token struct {
 	kind tokenKind
 	text string
 	line int
+	// interpolated is the source of a string that is computed.
+	interpolated string
 }
 
 func (t token) is(text string) bool { return t.kind != tokenLiteral && t.text == text }
@@ -60,7 +62,7 @@ func (l *lexer) peekLine() string {
 func (l *lexer) takeLine() string { return l.take(len(l.peekLine()) + 1) }
 
 func (l *lexer) emit(kind tokenKind, text string) {
-	l.tokens = append(l.tokens, token{kind, text, l.line})
+	l.tokens = append(l.tokens, token{kind: kind, text: text, line: l.line})
 }
 
 func (l *lexer) next() {
@@ -149,7 +151,7 @@ func (l *lexer) literal(text string, interpolates bool) {
 	case rubyOnlyVar.MatchString(text):
 		l.emit(tokenWord, text[2:len(text)-1])
 	default:
-		l.emit(tokenMark, "#{}")
+		l.tokens = append(l.tokens, token{kind: tokenMark, text: "#{}", line: l.line, interpolated: text})
 	}
 }
 

@@ -17,9 +17,8 @@ type walk struct {
 	*tree
 	budget budget
 	// open holds the folders being walked, so that a link back into one is noticed.
-	open []string
-	// secrets are the files that are never packed.
-	secrets []fs.FileInfo
+	open    []string
+	secrets secretFiles
 	// book is the cookbook being walked.
 	book    *belongings
 	leftOut *[]LeftOut
@@ -105,8 +104,13 @@ func (w *walk) addChildren(into *item, folder, name string) error {
 		if isLitter(entry.Name()) {
 			continue
 		}
-		if why := w.book.excludes(within, entry); why != "" {
-			*w.leftOut = append(*w.leftOut, LeftOut{Path: w.show(path), Why: why})
+		info, err := os.Stat(path) // add reports a link that leads nowhere
+		if why := w.book.excludes(within, err == nil && info.IsDir()); why != "" {
+			left := LeftOut{Path: w.show(path), Why: why}
+			if place := w.book.mention(within); place != "" && err == nil && w.private(path, info) == "" {
+				left.Why, left.Warn = why+"; if "+place+" reads it, build its path from __dir__ or move it under files/", true
+			}
+			*w.leftOut = append(*w.leftOut, left)
 			continue
 		}
 		if err := w.add(into, path, name+"/"+entry.Name()); err != nil {
@@ -118,8 +122,8 @@ func (w *walk) addChildren(into *item, folder, name string) error {
 
 // private says why a file or folder must reach no host, if it must not.
 func (w *walk) private(path string, info fs.FileInfo) (why string) {
-	if slices.ContainsFunc(w.secrets, func(secret fs.FileInfo) bool { return os.SameFile(secret, info) }) {
-		return "it is the stack file, or a secret that the stack file names"
+	if why := w.secrets.cover(path, info); why != "" {
+		return why
 	}
 	// A link may lead to anywhere inside such a folder, so its parents count, as far as one that is being walked.
 	for dir := path; dir != w.root && !slices.Contains(w.open, dir); dir = filepath.Dir(dir) {
@@ -132,6 +136,6 @@ func (w *walk) private(path string, info fs.FileInfo) (why string) {
 
 // isDataFolder recognises a server's data folder, an operator's copy of its key, and an agent's state.
 func isDataFolder(dir string) bool {
-	has := func(name string) bool { _, err := os.Lstat(filepath.Join(dir, name)); return err == nil }
+	has := func(name string) bool { return exists(filepath.Join(dir, name)) }
 	return has("muster.db") || has("credentials") && has("endpoint") || has("identity.json") && filepath.Base(dir) == "muster"
 }
