@@ -20,13 +20,12 @@ type Keeper struct {
 	Secrets Set
 	// HostKey is the host's private key, or anything else that only it has.
 	HostKey []byte
-	// held has the values that were sealed before. They stay so after the stack has dropped the secret in them.
-	held []string
 }
 
 type sealedNode struct {
 	Normal json.RawMessage `json:"normal"`
-	Held   []string        `json:"held"`
+	// Secrets are the values that Normal holds. They stay secret for as long as it does, though the stack drops them.
+	Secrets []string `json:"secrets"`
 }
 
 func (k *Keeper) keys() (aead cipher.AEAD, nonceKey []byte) {
@@ -37,7 +36,7 @@ func (k *Keeper) keys() (aead cipher.AEAD, nonceKey []byte) {
 	return aead, keys[32:]
 }
 
-// Open puts the sealed attributes back in a node. After an error the node is as its peers see it.
+// Open puts the sealed attributes back in a node, and adds the secrets in them to k.Secrets. After an error the node is as its peers see it.
 func (k *Keeper) Open(node *ordered.Object) error {
 	member, isSealed := node.Get("sealed")
 	if !isSealed {
@@ -60,7 +59,7 @@ func (k *Keeper) Open(node *ordered.Object) error {
 	}
 	normal, err := ordered.Parse(sealed.Normal)
 	if err == nil {
-		k.held = sealed.Held
+		k.Secrets = k.Secrets.With(sealed.Secrets)
 		node.Set("normal", normal)
 	}
 	return err
@@ -72,15 +71,15 @@ func (k *Keeper) Seal(node *ordered.Object) (withheld []string) {
 	var sealed sealedNode
 	sealed.Normal, _ = json.Marshal(node.At("normal")) // it came from JSON
 	holds := func(text string) bool {
-		found := slices.Contains(k.held, text) || k.Secrets.In(text)
-		if found {
-			sealed.Held = append(sealed.Held, text)
-		}
-		return found
+		found := k.Secrets.valuesIn(text)
+		sealed.Secrets = append(sealed.Secrets, found...)
+		return len(found) > 0
 	}
 	if withheld = withhold(node.At("normal"), "", holds); len(withheld) == 0 {
 		return nil
 	}
+	slices.Sort(sealed.Secrets)
+	sealed.Secrets = slices.Compact(sealed.Secrets)
 	plain, _ := json.Marshal(sealed)
 	aead, nonceKey := k.keys()
 	mac := hmac.New(sha256.New, nonceKey)

@@ -22,33 +22,42 @@ const (
 type Set struct{ *index }
 
 type index struct {
+	values []string
 	// starting has the forms that may begin with each byte.
-	starting [256][]form
+	starting [256][]known
 	// ascii has the spellings of each character in a plain form, and in an encoded one.
 	ascii  [2][utf8.RuneSelf][]string
 	others map[rune][]string
 }
 
+// known is a form, and the value that it gives away.
+type known struct {
+	form
+	value string
+}
+
 // NewSet knows each value whole and line by line, however it is escaped, and in base64 and hex, however those are wrapped.
 func NewSet(values []string) Set {
-	var forms []form
+	var forms []known
 	for _, value := range values {
 		if value = strings.TrimSpace(value); len(value) >= leastBytes {
-			forms = append(forms, formsOf(value)...)
+			for _, f := range formsOf(value) {
+				forms = append(forms, known{f, value})
+			}
 		}
 	}
 	if len(forms) == 0 {
 		return Set{}
 	}
-	s := Set{&index{others: map[rune][]string{}}}
+	s := Set{&index{values: values, others: map[rune][]string{}}}
 	for c := range rune(utf8.RuneSelf) {
 		s.ascii[0][c] = spell(c)
 		if s.ascii[1][c] = s.ascii[0][c]; urlSafe[c] != "" {
 			s.ascii[1][c] = append(spell(c), urlSafe[c])
 		}
 	}
-	slices.SortFunc(forms, func(a, b form) int { return cmp.Compare(a.text, b.text) })
-	for _, f := range slices.Compact(forms) {
+	slices.SortFunc(forms, func(a, b known) int { return cmp.Or(cmp.Compare(a.text, b.text), cmp.Compare(a.value, b.value)) })
+	for _, f := range slices.CompactFunc(forms, func(a, b known) bool { return a.form == b.form }) {
 		for _, c := range f.text {
 			if c >= utf8.RuneSelf && s.others[c] == nil {
 				s.others[c] = spell(c)
@@ -64,6 +73,17 @@ func NewSet(values []string) Set {
 	return s
 }
 
+// With returns a set that knows these values too.
+func (s Set) With(values []string) Set {
+	switch {
+	case len(values) == 0:
+		return s
+	case s.index == nil:
+		return NewSet(values)
+	}
+	return NewSet(slices.Concat(s.values, values))
+}
+
 func (s Set) spellings(c rune, encoded bool) []string {
 	switch {
 	case c >= utf8.RuneSelf:
@@ -76,28 +96,41 @@ func (s Set) spellings(c rune, encoded bool) []string {
 
 // find returns the first secret in a text, at its longest; from and to are equal if there is none. If more text
 // is to come, it stops where that could make a difference.
-func (s Set) find(text string, moreToCome bool) (from, to int) {
+func (s Set) find(text string, moreToCome bool) (from, to int, value string) {
 	for at := 0; s.index != nil && at < len(text); at++ {
 		longest := 0
 		for _, f := range s.starting[text[at]] {
-			length, cutOff := s.match(f, text[at:])
+			length, cutOff := s.match(f.form, text[at:])
 			if cutOff && moreToCome {
-				return at, at
+				return at, at, ""
 			}
-			longest = max(longest, length)
+			if length > longest {
+				longest, value = length, f.value
+			}
 		}
 		if longest > 0 {
-			return at, at + longest
+			return at, at + longest, value
 		}
 	}
-	return len(text), len(text)
+	return len(text), len(text), ""
+}
+
+// valuesIn lists the secrets that a text holds, with repeats.
+func (s Set) valuesIn(text string) (values []string) {
+	for {
+		from, to, value := s.find(text, false)
+		if from == to {
+			return values
+		}
+		values, text = append(values, value), text[to:]
+	}
 }
 
 // hide also returns the end of the text that it could not judge yet.
 func (s Set) hide(text string, moreToCome bool) (hidden, rest string) {
 	var out strings.Builder
 	for {
-		from, to := s.find(text, moreToCome)
+		from, to, _ := s.find(text, moreToCome)
 		out.WriteString(text[:from])
 		if text = text[to:]; from == to {
 			return out.String(), text
@@ -114,7 +147,7 @@ func (s Set) Hide(text string) string {
 
 // In reports whether a text holds a secret.
 func (s Set) In(text string) bool {
-	from, to := s.find(text, false)
+	from, to, _ := s.find(text, false)
 	return from < to
 }
 

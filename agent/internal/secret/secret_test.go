@@ -93,3 +93,32 @@ func TestAHostKeepsItsNodeWholeWithoutWritingASecret(t *testing.T) {
 		t.Error("another key opens it")
 	}
 }
+
+func TestADroppedSecretStaysOneWhileTheNodeHoldsIt(t *testing.T) {
+	key := []byte("the host's key")
+	node, _ := ordered.Parse([]byte(`{"normal":{"url":"pg://u:old-secret@db"}}`))
+	(&Keeper{Secrets: NewSet([]string{"old-secret", "never-saved"}), HostKey: key}).Seal(node)
+	nextRun := func() *Keeper {
+		k := &Keeper{Secrets: NewSet([]string{"new-secret"}), HostKey: key}
+		if err := k.Open(node); err != nil {
+			t.Fatal(err)
+		}
+		return k
+	}
+
+	k := nextRun()
+	if got := k.Secrets.Hide("old-secret new-secret never-saved"); got != Mask+" "+Mask+" never-saved" {
+		t.Errorf("the log has %s", got)
+	}
+	node.At("normal").Set("copy", "DB=pg://u:old-secret@db")
+	if withheld := k.Seal(node); fmt.Sprint(withheld) != "[url copy]" {
+		t.Errorf("only %v are sealed", withheld)
+	}
+
+	k = nextRun()
+	node.At("normal").Set("url", "pg://u:new-secret@db")
+	node.At("normal").Set("copy", "")
+	if k.Seal(node); nextRun().Secrets.In("old-secret") {
+		t.Error("the secret outlives the attributes that held it")
+	}
+}

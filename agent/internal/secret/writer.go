@@ -7,16 +7,30 @@ import (
 
 // Writer masks secrets in a stream, also one that is split between writes.
 type Writer struct {
-	set Set
-	to  io.Writer
+	to io.Writer
 
-	mu sync.Mutex
+	mu  sync.Mutex
+	set Set
 	// held is the end of what came, which may be the beginning of a secret.
 	held string
 }
 
 // Writer returns one that must be closed.
 func (s Set) Writer(to io.Writer) *Writer { return &Writer{set: s, to: to} }
+
+// Secrets returns what is masked.
+func (w *Writer) Secrets() Set {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.set
+}
+
+// SetSecrets changes what is masked from now on.
+func (w *Writer) SetSecrets(s Set) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.set = s
+}
 
 func (w *Writer) Write(data []byte) (int, error) {
 	w.mu.Lock()

@@ -29,11 +29,11 @@ func Main(input io.Reader, log io.Writer) error {
 	signal.Notify(signals, syscall.SIGTERM)
 	go func() { <-signals; cancel() }()
 
-	secrets := secret.NewSet(o.Run.Secrets)
-	masked := secrets.Writer(log)
+	masked := secret.NewSet(o.Run.Secrets).Writer(log)
 	outcome, err := o.perform(ctx, masked)
 	_ = os.Remove(filepath.Join(o.runDir(o.Run.CommandID), reserveFile)) // a run by hand has none
 	_ = masked.Close()                                                   // a log that is lost does not undo the run
+	secrets := masked.Secrets()                                          // with those that only the saved node still holds
 	report := outcome.Report
 	report.Format = protocol.Format
 	result := protocol.Result{Outcome: protocol.Succeeded, Changed: len(report.Changed), Total: report.Total}

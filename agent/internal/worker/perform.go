@@ -40,7 +40,7 @@ func RestoreHosts(ctx context.Context, root state.Root, log io.Writer) error {
 }
 
 // perform does the command: downloads first, while their URLs are fresh, then core setup, then recipes.
-func (o order) perform(ctx context.Context, log io.Writer) (engine.Result, error) {
+func (o order) perform(ctx context.Context, log *secret.Writer) (engine.Result, error) {
 	switch o.Run.Type {
 	case protocol.Setup, protocol.Configure, protocol.Shutdown, protocol.ExecuteRecipes, protocol.Deploy, protocol.Undeploy, protocol.SyncUsers:
 	default:
@@ -87,7 +87,7 @@ func (o order) perform(ctx context.Context, log io.Writer) (engine.Result, error
 	return result, err
 }
 
-func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine.Result, error) {
+func (o order) runRecipes(ctx context.Context, in inputs, log *secret.Writer) (engine.Result, error) {
 	if in.cookbooks == "" {
 		return engine.Result{}, errors.New("there are recipes to run, but the stack has no cookbooks; publish some with `muster apply`")
 	}
@@ -105,11 +105,11 @@ func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine
 			return engine.Result{}, err
 		}
 	}
-	secrets := secret.NewSet(o.Run.Secrets)
-	node, err := o.openNode(in.node, data, secrets, log)
+	node, err := o.openNode(in.node, data, log.Secrets(), log)
 	if err != nil {
 		return engine.Result{}, err
 	}
+	log.SetSecrets(node.keeper.Secrets)
 	options.CookbookPaths, options.AlsoLoad = []string{in.cookbooks}, builtIn
 	options.SavedNode, options.SaveNode = node.forRun, node.save
 	if options.JSON, err = json.Marshal(data.Attributes); err != nil {
@@ -124,7 +124,7 @@ func (o order) runRecipes(ctx context.Context, in inputs, log io.Writer) (engine
 		return engine.Result{}, err
 	}
 	options.PeerNodes = func() (map[string]json.RawMessage, error) { return peerNodes(in.nodes, o.Run.Peers, log) }
-	options.HoldsSecret = secretDiffs(secrets, o.Root.State("secret-files"))
+	options.HoldsSecret = secretDiffs(log.Secrets(), o.Root.State("secret-files"))
 	engine.TakeTurns()
 	result, err := engine.Run(ctx, options)
 	// The next run depends on the node, so a run that cannot hand it on has failed, as under Chef.

@@ -11,6 +11,7 @@ import (
 
 	"muster/agent/internal/cookbooks"
 	"muster/agent/internal/environment"
+	"muster/agent/internal/secret"
 	"muster/agent/internal/state"
 	"muster/shared/protocol"
 )
@@ -72,7 +73,9 @@ func (o order) repeat(ctx context.Context, in inputs, log io.Writer) error {
 	environment.SetForRun()
 	defer os.RemoveAll(o.runDir(o.Run.CommandID))
 	fmt.Fprint(log, heading(protocol.Run{Type: o.Run.Type, Self: o.Run.Self, Cause: "run_command", Cookbooks: o.Run.Cookbooks}))
-	_, err := o.runRecipes(ctx, in, log)
+	masked := secret.Set{}.Writer(log) // a run that had secrets is never repeated
+	_, err := o.runRecipes(ctx, in, masked)
+	_ = masked.Close() // a log that is lost does not undo the run
 	code := 0
 	if err != nil {
 		code = 1
