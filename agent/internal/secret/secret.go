@@ -16,6 +16,8 @@ const (
 	Mask = "*****FILTERED*****"
 	// A shorter value, or line of one, would be found all over a log, and so give itself away.
 	leastBytes, leastLineBytes = 4, 12
+	// A shorter string in a JSON secret is more likely a type, a region or a user's name.
+	leastLeafBytes = 16
 )
 
 // Set is the forms in which some secrets may appear. Its zero value has none.
@@ -41,8 +43,10 @@ func NewSet(values []string) Set {
 	var forms []known
 	for _, value := range values {
 		if value = strings.TrimSpace(value); len(value) >= leastBytes {
-			for _, f := range formsOf(value) {
-				forms = append(forms, known{f, value})
+			for _, part := range partsOf(value) {
+				for _, f := range formsOf(part) {
+					forms = append(forms, known{f, value})
+				}
 			}
 		}
 	}

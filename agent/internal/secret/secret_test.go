@@ -29,7 +29,7 @@ func TestEveryFormIsHidden(t *testing.T) {
 }
 
 func TestAStreamIsMaskedAlikeHoweverItIsSplit(t *testing.T) {
-	random, pieces := rand.New(rand.NewPCG(1, 2)), []string{"a", "b", "c", "ab", "\n", "hunter ", `"2" <&>`, "YW", "JhYg", " ", `\`, "6162"}
+	random, pieces := rand.New(rand.NewPCG(1, 2)), []string{"a", "b", "c", "ab", "\n", "hunter ", `"2" <&>`, "YW", "JhYg", " ", `\`, "6162", "%0", "A", "# ", ":"}
 	for range 2000 {
 		var text, got strings.Builder
 		w := set.Writer(&got)
@@ -120,5 +120,44 @@ func TestADroppedSecretStaysOneWhileTheNodeHoldsIt(t *testing.T) {
 	node.At("normal").Set("copy", "")
 	if k.Seal(node); nextRun().Secrets.In("old-secret") {
 		t.Error("the secret outlives the attributes that held it")
+	}
+}
+
+func TestSecretsAreHiddenInLayersOfEncoding(t *testing.T) {
+	const value = `Zq9"x&T é/sk_live 0123456789*abcdefghijklmnop`
+	set := NewSet([]string{value})
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	wrap := func(between string) string {
+		text := encode(strings.Repeat("-", 30) + value)
+		return text[40:60] + between + text[60:]
+	}
+	for _, text := range []string{
+		encode(`:"` + strings.ReplaceAll(value, `"`, `\"`) + `"`), encode("p=" + url.QueryEscape(value)), encode(url.PathEscape(value)),
+		wrap("\n# "), wrap("\n[2026-01-02T03:04:05+00:00] INFO: "), wrap("\r\n+  // "), url.QueryEscape(wrap("\n")),
+		strings.ReplaceAll(fmt.Sprintf("% x", value), " ", ":"),
+	} {
+		if got := set.Hide(text); len(strings.NewReplacer(Mask, "", "=", "", "%3D", "").Replace(got)) > 6 {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+func TestThePartsOfASecretAreHidden(t *testing.T) {
+	set := NewSet([]string{
+		"postgres://shop:p%40ss-w0rd@db.internal:5432/shop",
+		`{"type": "service_account", "password": "hunter22", "keys": [{"id": "0123456789abcdef"}], "url": "amqp://u:rabbit99@mq"}`,
+	})
+	const text = "shop db.internal service_account p@ss-w0rd p%40ss-w0rd hunter22 0123456789abcdef rabbit99"
+	if got := strings.ReplaceAll(set.Hide(text), Mask, "*"); got != "shop db.internal service_account * * * * *" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func BenchmarkHide(b *testing.B) {
+	set := NewSet([]string{`Zq9"x&T é/sk_live`, "postgres://shop:p%40ss-w0rd@db.internal:5432/shop", "sk_live_0123456789abcdefghijklmnopqrstuvwxyz"})
+	text := strings.Repeat("[2026-01-02T03:04:05+00:00] INFO: template[/etc/nginx/sites/shop] updated content 5a3c\n", 1000)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		set.Hide(text)
 	}
 }
