@@ -34,3 +34,8 @@ func (p Pattern) FindStringSubmatch(text string) []string {
 	}
 	return p.compiled().FindStringSubmatch(text)
 }
+
+// ReplaceAllString is regexp's.
+func (p Pattern) ReplaceAllString(text, replacement string) string {
+	return p.compiled().ReplaceAllString(text, replacement)
+}

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
+	"unicode"
 
 	"golang.org/x/sync/errgroup"
 
@@ -89,17 +91,31 @@ func (db DB) sharedNode(ctx context.Context, instanceID, sha string) (protocol.S
 const unreadable = "they cannot be read"
 
 // SharingRules changes with what ShareNodes lets peers see, so that what was shared before is made anew.
-const SharingRules = "2:"
+const SharingRules = "3:"
 
 const maxNodeDepth = 32
 
-// secretName matches the keys under which cookbooks keep the secrets that they make up themselves.
-var secretName = pattern.New(`(?i)passw|pass.?phrase|secret|token|credential|(private|ssh|ssl|api|access|license|certificate).?key|(key|pass|pwd?)\PL*$`)
+var (
+	// wordStart finds where camelCase begins a word, as in masterPass and DBPass.
+	wordStart = pattern.New(`(\p{Ll})(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll})`)
+	// harmlessWords only look like a secret's name: public keys, nginx's directives, and English.
+	harmlessWords = pattern.New(`\b((ssh ?)?pub(lic)? ?((ssh|ssl|host|rsa|gpg) ?)?keys?|keys? pub(lic)?|server tokens|(proxy|fastcgi|uwsgi|scgi|grpc) pass|` +
+		`(by|com|encom|over|under|sur|tres)pass|pass (through|thru)|(mon|don|tur|hoc|joc|whis|hot)key)\b`)
+	// secretWords may end a longer word, as in rootpw. A plain "key" counts only where it is not the key's name, size or the like.
+	secretWords = pattern.New(`passw|pass ?phrase|secret|token|credential|(pass|pwd?)\b|\Bkey\b|key( pem| data| content|$)|` +
+		`(priv|private|ssh|ssl|tls|api|access|license|certificate|encryption|signing|master) ?key`)
+)
+
+// isSecretName recognises the keys under which cookbooks keep the secrets that they make up themselves.
+func isSecretName(name string) bool {
+	words := strings.FieldsFunc(wordStart.ReplaceAllString(name, "$1$3 $2$4"), func(c rune) bool { return !unicode.IsLetter(c) })
+	return secretWords.MatchString(harmlessWords.ReplaceAllString(strings.ToLower(strings.Join(words, " ")), "-"))
+}
 
 // dropSecrets is a step of ordered.Map.
 func dropSecrets(value any) (any, bool) {
 	if object, ok := value.(*ordered.Object); ok {
-		object.DeleteFunc(func(key string, _ any) bool { return secretName.MatchString(key) })
+		object.DeleteFunc(func(key string, _ any) bool { return isSecretName(key) })
 	}
 	return nil, false
 }

@@ -40,3 +40,18 @@ func TestPeersSeeNoSecretAndNoHostStopsTheRest(t *testing.T) {
 		}
 	}
 }
+
+func TestSecretNamesGoByWords(t *testing.T) {
+	for want, names := range map[bool]string{
+		true: `db_pass_prod pwd_hash privkey_pem rootpw encryptionkey masterPass api-key private-key adminKey dbpass root_pw DBPassProd APIKeys key key2
+			passWord api_tokens ssh_keys master_key_prod public_api_password pub_sub_key bypass_token proxy_password key_pem`,
+		false: `public_key sshPublicKey pubkey ssh_key_pub public_ssh_key proxy_pass fastcgi_pass server_tokens bypass compass monkey keyboard
+			key_name passenger passive authorized_keys port`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if isSecretName(name) != want {
+				t.Errorf("%s: secret is %v", name, !want)
+			}
+		}
+	}
+}

@@ -9,13 +9,14 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 
 	"muster/shared/ordered"
 )
 
-// Keeper lets a host keep its saved node whole, though some values hold secrets. The node's `normal` then lacks
-// those attributes, and so peers do, while `sealed` has all of them under a key that never leaves the host.
+// Keeper lets a host keep its saved node whole, though some values hold secrets. The node's `normal` then has
+// Mask in their place, and so peers do, while `sealed` has the attributes whole under a key that never leaves the host.
 type Keeper struct {
 	Secrets Set
 	// HostKey is the host's private key, or anything else that only it has.
@@ -65,7 +66,7 @@ func (k *Keeper) Open(node *ordered.Object) error {
 	return err
 }
 
-// Seal is the inverse of Open. It returns the paths of the attributes that peers will not see.
+// Seal is the inverse of Open. It returns the paths of the values that peers will not see.
 // The same node always gives the same bytes, so that saving it again is no change.
 func (k *Keeper) Seal(node *ordered.Object) (withheld []string) {
 	var sealed sealedNode
@@ -75,7 +76,7 @@ func (k *Keeper) Seal(node *ordered.Object) (withheld []string) {
 		sealed.Secrets = append(sealed.Secrets, found...)
 		return len(found) > 0
 	}
-	if withheld = withhold(node.At("normal"), "", holds); len(withheld) == 0 {
+	if withhold(node.At("normal"), "", holds, &withheld); len(withheld) == 0 {
 		return nil
 	}
 	slices.Sort(sealed.Secrets)
@@ -89,31 +90,34 @@ func (k *Keeper) Seal(node *ordered.Object) (withheld []string) {
 	return withheld
 }
 
-// withhold removes the members that hold a secret. A list goes whole, as half of one would pass for all of it.
-func withhold(object *ordered.Object, prefix string, holds func(string) bool) (paths []string) {
-	object.DeleteFunc(func(key string, value any) bool {
-		if inner, ok := value.(*ordered.Object); ok && !holds(key) {
-			paths = append(paths, withhold(inner, prefix+key+".", holds)...)
-			return false
+// withhold puts Mask for each value that holds a secret, so that lists keep their other items in their places.
+// It removes a member whose name holds one. It adds the paths of both.
+func withhold(value any, path string, holds func(string) bool, paths *[]string) any {
+	switch value := value.(type) {
+	case *ordered.Object:
+		if path != "" {
+			path += "."
 		}
-		found := holds(key)
-		ordered.Map(value, func(value any) (any, bool) {
-			switch value := value.(type) {
-			case string:
-				found = holds(value) || found
-			case json.Number:
-				found = holds(value.String()) || found
-			case *ordered.Object:
-				for key := range value.All() {
-					found = holds(key) || found
-				}
+		value.DeleteFunc(func(key string, member any) bool {
+			if !holds(key) {
+				return false
 			}
-			return nil, false
+			*paths = append(*paths, path+key)
+			withhold(member, "", holds, new([]string)) // it may hold other secrets
+			return true
 		})
-		if found {
-			paths = append(paths, prefix+key)
+		for key, member := range value.All() {
+			value.Set(key, withhold(member, path+key, holds, paths))
 		}
-		return found
-	})
-	return paths
+	case []any:
+		for n, item := range value {
+			value[n] = withhold(item, fmt.Sprintf("%s[%d]", path, n), holds, paths)
+		}
+	case string, json.Number:
+		if holds(fmt.Sprint(value)) {
+			*paths = append(*paths, path)
+			return Mask
+		}
+	}
+	return value
 }

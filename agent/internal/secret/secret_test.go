@@ -77,7 +77,8 @@ func TestAHostKeepsItsNodeWholeWithoutWritingASecret(t *testing.T) {
 	node := parsed(whole)
 	withheld := (&Keeper{Secrets: NewSet([]string{"abab", "babc", "4711"}), HostKey: key}).Seal(node)
 	saved := encoded(node)
-	if got := encoded(node.At("normal")); got != `{"z":{"port":12345678901234567890}}` || fmt.Sprint(withheld) != "[z.url abab list pin]" {
+	if got := strings.ReplaceAll(encoded(node.At("normal")), Mask, "*"); got != `{"z":{"url":"*","port":12345678901234567890},"list":["*","b"],"pin":"*"}` ||
+		fmt.Sprint(withheld) != "[abab z.url list[0] pin]" {
 		t.Errorf("peers see %s, without %v", got, withheld)
 	}
 

@@ -81,7 +81,7 @@ func (n *ownNode) save(text []byte) error {
 	}
 	n.replaces = true
 	if withheld := n.keeper.Seal(node); len(withheld) > 0 {
-		fmt.Fprintf(n.log, "muster: this host keeps these saved attributes, but peers do not see them, as they hold a secret: %.1000s\n", strings.Join(withheld, ", "))
+		fmt.Fprintf(n.log, "muster: this host keeps these saved attributes, but peers do not see their values, as they hold a secret: %.1000s\n", strings.Join(withheld, ", "))
 	}
 	if text, err = json.Marshal(node); err != nil {
 		return err
