@@ -7,6 +7,7 @@ import (
 
 	"muster/shared/local"
 	"muster/shared/operator"
+	"muster/shared/protocol"
 )
 
 func TestAnAppsSecretsReachRecipesAndNoReplyOrPlan(t *testing.T) {
@@ -65,6 +66,34 @@ func TestAnArchiveIsPinnedByItsURL(t *testing.T) {
 		t.Errorf("a later host got %s", got)
 	}
 	s.refused(s.call("CreateDeployment", s.request("deploy", "a", operator.Rolling{})), "has no revisions")
+}
+
+func TestALostPinnedReleaseIsFoundAndADeployMendsIt(t *testing.T) {
+	s := newShop(t, 1)
+	damage := func() string {
+		return fmt.Sprint(ask[operator.DescribeDamageResult](s.world, "DescribeDamage", operator.DescribeDamageRequest{StackId: s.stackID}).Damage)
+	}
+	s.deploy("a", "")
+	s.goes("web1=a")
+	moved := operator.Source{Type: "git", Url: "https://git.example.org/shop.git", Username: "ci"}
+	ask[operator.Empty](s.world, "UpdateApp", operator.UpdateAppRequest{AppId: s.appID, AppSpec: operator.AppSpec{AppSource: &moved}})
+	ledger, _ := s.api.DB.Ledger(t.Context(), s.appID)
+	pinned, _ := ledger.Pinned()
+	if err := s.api.DB.Blobs.Delete(t.Context(), []string{"apps/" + pinned.AppSHA256 + ".json"}); err != nil {
+		t.Fatal(err)
+	}
+	if got := damage(); !strings.Contains(got, "the pinned release of the app shop run `muster deploy shop`") {
+		t.Errorf("the damage is %s", got)
+	}
+	want := protocol.AppSource{Type: "git", URL: shopSource.Url, Revision: commit("a")}
+	if got := s.addHost().runs[1].Apps[0].Source; got != want {
+		t.Errorf("a later host got %+v", got)
+	}
+	s.deploy("b", "")
+	s.goes("web1=b web2=b")
+	if got := damage(); got != "[]" {
+		t.Errorf("after a deploy, the damage is %s", got)
+	}
 }
 
 func TestBadAppsAreRefusedByName(t *testing.T) {

@@ -40,8 +40,9 @@ func (c call) declareApps(ctx context.Context, before lifecycle.Stack, after *li
 			}
 		}
 		app := p.overlayApp(blankApp(old), old, declared.AppSpec)
-		if change.Fields = appDifferences(old, app, at < 0); lost {
-			change.Fields = []operator.FieldChange{mended}
+		if change.Fields = appDifferences(old, app, at < 0 || lost); lost {
+			// What it was cannot be known, so any of its fields may be a change.
+			change.Fields = append([]operator.FieldChange{mended}, change.Fields...)
 		} else if at >= 0 && len(change.Fields) == 0 {
 			continue
 		}

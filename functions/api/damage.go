@@ -91,11 +91,32 @@ func (c call) stackProbes(ctx context.Context, s lifecycle.Stack) (probes []prob
 	read("the custom JSON", func(ctx context.Context) error { _, err := c.DB.CustomJSON(ctx, s.JSONSHA256); return err })
 	for _, app := range s.Apps {
 		read("the app "+app.Shortname, func(ctx context.Context) error { _, err := c.openApp(ctx, app.SHA256); return err })
+		probes = append(probes, c.releaseProbe(app))
 	}
 	for _, l := range s.Layers {
 		read("a password of the layer "+l.Shortname, func(ctx context.Context) error { _, err := c.openAttributes(ctx, s.ID, l); return err })
 	}
 	return probes, nil
+}
+
+// releaseProbe reads the definition that an app's pinned release came from, which is needed once the app has another URL.
+func (c call) releaseProbe(entry lifecycle.App) probe {
+	damage := operator.Damage{
+		What: "the pinned release of the app " + entry.Shortname,
+		Fix:  "run `muster deploy " + entry.Shortname + "`, which pins a new one; if no host is online, first apply the app with the release's URL",
+	}
+	return probe{damage, func(ctx context.Context) error {
+		ledger, err := c.DB.Ledger(ctx, entry.ID)
+		pinned, _ := ledger.Pinned()
+		if err != nil || pinned.Name() == "" || pinned.AppSHA256 == entry.SHA256 {
+			return err
+		}
+		if app, err := c.openApp(ctx, entry.SHA256); err == nil && app.AppSource.Url == pinned.URL {
+			return nil
+		}
+		_, err = c.openApp(ctx, pinned.AppSHA256)
+		return err
+	}}
 }
 
 // mended is the line of a plan for something that the server has lost, and that applying stores again.

@@ -7,6 +7,7 @@ import (
 
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
+	"muster/shared/ports"
 	"muster/shared/protocol"
 )
 
@@ -83,7 +84,10 @@ func (v visit) released(ctx context.Context, entry lifecycle.App, release lifecy
 	}
 	if app.AppSource.Url != release.URL {
 		then, err := v.openApp(ctx, release.AppSHA256)
-		if err != nil {
+		if ports.IsLost(err) {
+			// Holding up the command would also hold up the deploy that mends this. Only a checkout needs the credentials.
+			then.AppSource = operator.Source{Type: app.AppSource.Type, Url: release.URL}
+		} else if err != nil {
 			return app, err
 		}
 		app.AppSource = then.AppSource
