@@ -34,6 +34,9 @@ func NodeKey(instanceID, sha string) string { return "nodes/" + instanceID + "/"
 // ReportKey is the key of a command's protocol.Report.
 func ReportKey(commandID, sha string) string { return "runs/" + commandID + "/report-" + sha + ".json" }
 
+// IsRunKey reports whether a key is that of a command's log or report.
+func IsRunKey(key string) bool { return strings.HasPrefix(key, "runs/") }
+
 func (db DB) readBlob(ctx context.Context, key string) ([]byte, error) {
 	r, err := db.Blobs.Open(ctx, key)
 	if err != nil {

@@ -47,6 +47,8 @@ type Manifest struct {
 	// TakenAt is a moment at which the records were as the backup has them.
 	TakenAt        time.Time
 	Records, Blobs int
+	// LeftOut has the keys of the logs and reports that were damaged.
+	LeftOut []string `json:",omitempty"`
 	operator.BackupSource
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"muster/shared/client"
 	"muster/shared/operator"
+	"muster/shared/records"
 )
 
 // longest keeps a backup within the day for which retention spares a blob that has lost its last name.
@@ -63,7 +64,7 @@ func Save(ctx context.Context, api *client.Client, path, passphrase string) (m M
 	} else if second != first {
 		return m, ErrBusy
 	}
-	if m.Blobs, err = saveBlobs(ctx, api, w); err != nil {
+	if m.Blobs, m.LeftOut, err = saveBlobs(ctx, api, w); err != nil {
 		return m, err
 	}
 	if err := errors.Join(w.addJSON(manifestName, m), w.close()); err != nil {
@@ -101,35 +102,40 @@ func scanRecords(ctx context.Context, api *client.Client, take func(operator.Exp
 	}
 }
 
-func saveBlobs(ctx context.Context, api *client.Client, w *writer) (count int, err error) {
+// saveBlobs leaves out a log or report that is damaged, since nothing needs it and nothing can mend it.
+func saveBlobs(ctx context.Context, api *client.Client, w *writer) (count int, leftOut []string, err error) {
 	spool, err := newSpool()
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	defer spool.Close()
 	for request := (operator.ExportRequest{}); ; {
 		page, err := api.ExportBlobs(ctx, request)
 		if err != nil {
-			return count, err
+			return count, leftOut, err
 		}
 		digests, err := fetch(ctx, api, page.Blobs, spool)
 		if err != nil {
-			return count, err
+			return count, leftOut, err
 		}
 		offset := int64(0)
 		for n, blob := range page.Blobs {
 			switch {
 			case blob.Content != nil:
 				count, err = count+1, w.addJSON(openedPrefix+blob.Key, blob)
+			case blob.Sha256 != "" && digests[n] != blob.Sha256:
+				if leftOut = append(leftOut, blob.Key); !records.IsRunKey(blob.Key) {
+					err = fmt.Errorf("the server's blob %s does not match its SHA-256; `muster doctor` says how to mend one that a stack needs, and any other can be removed", blob.Key)
+				}
 			default:
 				count, err = count+1, w.add(blobPrefix+blob.Key, digests[n], blob.Size, io.NewSectionReader(spool, offset, blob.Size))
 			}
 			if offset += blob.Size; err != nil {
-				return count, err
+				return count, leftOut, err
 			}
 		}
 		if request.NextToken = page.NextToken; page.NextToken == "" {
-			return count, nil
+			return count, leftOut, nil
 		}
 	}
 }
@@ -150,8 +156,6 @@ func fetch(ctx context.Context, api *client.Client, blobs []operator.BackupBlob,
 				return fmt.Errorf("%w: the blob %s was listed, and then not found", ErrBusy, blob.Key)
 			case err != nil:
 				return fmt.Errorf("fetching the blob %s: %w", blob.Key, err)
-			case blob.Sha256 != "" && digests[n] != blob.Sha256:
-				return fmt.Errorf("the server's blob %s does not match its SHA-256; `muster doctor` says how to mend one that a stack needs, and any other can be removed", blob.Key)
 			}
 			return nil
 		})

@@ -88,6 +88,9 @@ func backupCommand() *cobra.Command {
 			manifest, err := backup.Save(ctx, s.api, args[0], passphrase)
 			switch {
 			case err == nil:
+				if len(manifest.LeftOut) > 0 {
+					s.errs.Line("warning: the backup leaves out logs or reports that are damaged on the server: %s", someOf(manifest.LeftOut))
+				}
 				return s.sumUp(manifest, "Wrote "+args[0])
 			case !errors.Is(err, backup.ErrBusy):
 				return err
