@@ -25,13 +25,20 @@ func (l LaunchedRow) resting() bool {
 	return l.Status == Stopped && !l.Failed && l.Want != WantDeleted && (l.Want == WantStopped || l.Unasked)
 }
 
+// Due reports whether the instance's schedule starts it, or stops it, at this time.
+func (l LaunchedRow) Due(now time.Time) (start, stop bool) {
+	timed, on := l.Scaling == ScalingTimer, l.Schedule.on(now)
+	return timed && on && l.resting(), timed && !on && l.Want == WantRunning
+}
+
 func (l *Look) followSchedules(v StackView, now time.Time) {
 	for _, r := range v.Rows {
-		switch i := r.Launched; {
-		case i == nil || i.Scaling != ScalingTimer:
-		case i.Schedule.on(now) && i.resting():
+		if r.Launched == nil {
+			continue
+		}
+		if start, stop := r.Launched.Due(now); start {
 			l.Moves = append(l.Moves, r.move(MoveStart, "its schedule says on"))
-		case !i.Schedule.on(now) && i.Want == WantRunning:
+		} else if stop {
 			l.Moves = append(l.Moves, r.move(MoveStop, "its schedule says off"))
 		}
 	}
