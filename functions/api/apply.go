@@ -54,7 +54,7 @@ func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (res
 		return result, err
 	}
 	own := append(append(changes(before, after), mends...), ofApps...)
-	result.Runs, result.Warnings = plannedRuns(before.Stack, after, r, rows, roll), losses(before.Stack, after.Stack, rows)
+	result.Runs, result.Warnings = plannedRuns(before.Stack, after, r, rows, roll), append(losses(before.Stack, after.Stack, rows), roll.scheduleWarnings()...)
 	result.Changes, result.UnderWay, result.Unread = append(own, roll.changes...), roll.underWay, roll.unread
 	if c.LocalMachines {
 		result.LocalMachines = roll.starts

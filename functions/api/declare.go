@@ -28,7 +28,9 @@ type rollout struct {
 	// leaving are the instances that will run Shutdown, and arriving has the layers of each that will run Setup.
 	leaving  []lifecycle.Instance
 	arriving [][]string
-	problems problems
+	// offSchedule are the instances that their new schedule stops at once.
+	offSchedule []string
+	problems    problems
 }
 
 // declaration is one instance of the request.
@@ -116,6 +118,7 @@ func (c call) planRollout(ctx context.Context, s lifecycle.Stack, wanted map[str
 			if want, kept := wanted[strings.ToLower(i.Hostname)]; kept {
 				r.update(i, want.wish, sights[i.ID])
 				r.reschedule(i, want.schedule)
+				r.foresee(i, want)
 			} else {
 				r.retire(i, sights[i.ID])
 			}
@@ -180,7 +183,8 @@ func (r *rollout) add(change operator.Change, i lifecycle.Instance, accept rule)
 }
 
 func (r *rollout) create(d declaration) {
-	if r.starts = append(r.starts, d.hostname); d.scaling == "" {
+	due, _ := lifecycle.LaunchedRow{Status: lifecycle.Stopped, Want: lifecycle.WantStopped, Scaling: d.scaling, Schedule: d.schedule}.Due(r.arrived)
+	if r.starts = append(r.starts, d.hostname); d.scaling == "" || due {
 		r.arriving = append(r.arriving, d.layerIDs)
 	}
 	change := operator.Change{Action: operator.Create, Kind: "instance", Name: d.hostname, Fields: differences(fields{}, d.fields(r.stack), true)}

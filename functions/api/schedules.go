@@ -107,3 +107,27 @@ func (r *rollout) reschedule(i lifecycle.Instance, want lifecycle.Schedule) {
 			})
 	}
 }
+
+// foresee notes an instance that the next sweep will start or stop, because its schedule or its scaling changes.
+func (r *rollout) foresee(i lifecycle.Instance, want declaration) {
+	row := *i.Row().Launched
+	if row.Scaling == want.scaling && row.Schedule == want.schedule {
+		return
+	}
+	row.Scaling, row.Schedule = want.scaling, want.schedule
+	if start, stop := row.Due(r.arrived); start {
+		r.arriving = append(r.arriving, want.layerIDs)
+	} else if stop {
+		r.offSchedule = append(r.offSchedule, i.Hostname)
+		if !slices.ContainsFunc(r.leaving, func(other lifecycle.Instance) bool { return other.ID == i.ID }) {
+			r.leaving = append(r.leaving, i)
+		}
+	}
+}
+
+func (r *rollout) scheduleWarnings() []string {
+	if len(r.offSchedule) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("this stops %s at once, as the new schedule is off at this hour (UTC)", strings.Join(r.offSchedule, ", "))}
+}

@@ -222,7 +222,7 @@ func (s *session) showOutcome(stack *stackfile.Stack, result operator.ApplyStack
 		s.out.Line("Applied %s to the stack %s.", changes, name)
 	case machines:
 		s.out.Line("Applied %s to the stack %s. The machines follow; `muster apply --wait` shows their progress.", changes, name)
-	case len(result.Runs) > 0:
+	case slices.ContainsFunc(result.Runs, func(run operator.PlannedRun) bool { return run.App != "" }):
 		s.out.Line("Applied %s to the stack %s. Undeploy has been sent; `muster deployments` shows how it goes. Hosts get the rest with their next command.", changes, name)
 	case result.Version == 0:
 		s.out.Line("Applied %s to the stack %s. Hosts join it with a token from `muster token create`.", changes, name)
