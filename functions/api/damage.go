@@ -8,6 +8,7 @@ import (
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
 	"muster/shared/ports"
+	"muster/shared/protocol"
 	"muster/shared/records"
 )
 
@@ -51,7 +52,7 @@ func (c call) describeDamage(ctx context.Context, r operator.DescribeDamageReque
 	for _, row := range rows {
 		if row.NodeSHA256 != "" {
 			probes = append(probes, c.blobProbe("the saved node of "+row.Peer.Hostname,
-				"run `muster configure "+row.Peer.Hostname+"` or any recipe there, and the host sends its own copy", records.NodeKey(row.Peer.ID, row.NodeSHA256)))
+				"run any recipe there, such as with `muster setup "+row.Peer.Hostname+"`, and the host sends its own copy; if it has none, "+protocol.WithoutSavedNode(row.Peer), records.NodeKey(row.Peer.ID, row.NodeSHA256)))
 		}
 	}
 	found, err := each(probes, func(p probe) ([]operator.Damage, error) {

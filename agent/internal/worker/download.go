@@ -58,7 +58,8 @@ func (o order) download(ctx context.Context, log io.Writer) (inputs, error) {
 	}
 	if o.Run.Node != nil && in.node == nil {
 		if in.node, err = read(*o.Run.Node, protocol.MaxNodeBytes); err != nil {
-			return in, fmt.Errorf("fetching the saved node: %w", err)
+			return in, fmt.Errorf("fetching the saved node, of which this host has no good copy: %w; if `muster doctor` finds the server's lost too, %s",
+				err, protocol.WithoutSavedNode(o.Run.Self))
 		}
 	}
 	if o.Run.Nodes != nil {

@@ -42,7 +42,7 @@ func (o order) openNode(saved []byte, data stackdata.Data, secrets secret.Set, l
 	listed, _ := node.Get("apps")
 	wereApps, _ := listed.([]any)
 	if err := n.keeper.Open(node); err != nil {
-		return nil, fmt.Errorf("the saved attributes that hold secrets cannot be opened, as %w; deregister this host and register it again", err)
+		return nil, fmt.Errorf("the saved attributes that hold secrets cannot be opened, as %w; %s", err, protocol.WithoutSavedNode(o.Run.Self))
 	}
 	node.At("normal", "deploy").DeleteFunc(func(name string, value any) bool {
 		_, present := data.Attributes.At("deploy").Get(name)
