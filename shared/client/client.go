@@ -123,7 +123,7 @@ func (c *Client) post(ctx context.Context, operation string, body []byte, header
 	}
 	key, err := c.credentials.Retrieve(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("found no credentials for %s; set AWS_PROFILE or AWS_SHARED_CREDENTIALS_FILE, or use MUSTER_DATA: %w", endpoint, err)
+		return nil, fmt.Errorf("found no credentials for %s; set AWS_PROFILE or AWS_SHARED_CREDENTIALS_FILE, or use MUSTER_DATA: %w", endpoint, explainMark(err))
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.String()+"/v1/"+operation, bytes.NewReader(body))
 	if err != nil {

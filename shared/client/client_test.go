@@ -170,3 +170,16 @@ func TestALogIsCopiedOnceAndChecked(t *testing.T) {
 	_, err := c.Download(t.Context(), operator.Blob{Url: "/x", Sha256: Digest([]byte("y"))})
 	wantError(t, err, "damaged")
 }
+
+func TestACredentialsFileWithAByteOrderMarkIsNamed(t *testing.T) {
+	_, server := serve(t, nil)
+	path := filepath.Join(t.TempDir(), "credentials")
+	must(t, os.WriteFile(path, []byte("\ufeff[default]\naws_access_key_id = A\naws_secret_access_key = b\n"), 0o600))
+	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", path)
+	t.Setenv("AWS_ACCESS_KEY_ID", "")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "")
+	c, err := New(t.Context(), Config{Endpoint: server.URL})
+	must(t, err)
+	_, err = c.DescribeStacks(t.Context(), operator.DescribeStacksRequest{})
+	wantError(t, err, path+" begins with a byte order mark")
+}

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -126,7 +127,7 @@ var gatewayHost = regexp.MustCompile(`\.execute-api\.([a-z0-9-]+)\.amazonaws\.co
 func chainCredentials(ctx context.Context, chosen Config, endpoint *url.URL) (provider aws.CredentialsProvider, region string, err error) {
 	cfg, err := config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(chosen.Profile), config.WithRegion(chosen.Region))
 	if err != nil {
-		return nil, "", fmt.Errorf("reading the AWS configuration: %w", err)
+		return nil, "", fmt.Errorf("reading the AWS configuration: %w", explainMark(err))
 	}
 	if m := gatewayHost.FindStringSubmatch(endpoint.Hostname()); m != nil {
 		if chosen.Region != "" && chosen.Region != m[1] {
@@ -135,6 +136,22 @@ func chainCredentials(ctx context.Context, chosen Config, endpoint *url.URL) (pr
 		return cfg.Credentials, m[1], nil
 	}
 	return cfg.Credentials, cmp.Or(cfg.Region, localRegion), nil
+}
+
+// explainMark adds the likely cause to a failure of the credential chain, which skips a line that has a byte order mark.
+func explainMark(err error) error {
+	for _, path := range []string{
+		cmp.Or(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), config.DefaultSharedCredentialsFilename()),
+		cmp.Or(os.Getenv("AWS_CONFIG_FILE"), config.DefaultSharedConfigFilename()),
+	} {
+		content, _ := textfile.Bytes(path, maxFileBytes) // a file that cannot be read has no mark
+		for _, mark := range []string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"} {
+			if bytes.HasPrefix(content, []byte(mark)) {
+				return fmt.Errorf("%s begins with a byte order mark, which AWS's tools cannot read; save it as UTF-8 without one: %w", path, err)
+			}
+		}
+	}
+	return err
 }
 
 func newHTTPClient(caFile string) (*http.Client, error) {

@@ -101,7 +101,7 @@ func (s Source) inClear() bool {
 }
 
 func (s Source) sshAuth(user string) (transport.AuthMethod, error) {
-	keys, err := ssh.NewPublicKeys(user, []byte(s.SSHKey), "")
+	keys, err := ssh.NewPublicKeys(user, []byte(protocol.TidySSHKey(s.SSHKey)), "")
 	if err != nil {
 		return nil, errors.New("an SSH URL needs an SSH key without a passphrase")
 	}

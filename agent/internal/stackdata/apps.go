@@ -3,7 +3,6 @@ package stackdata
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"muster/shared/ordered"
 	"muster/shared/protocol"
@@ -57,13 +56,7 @@ func environment(app protocol.App) *ordered.Object {
 	return values
 }
 
-// sshKey mends what ssh refuses a key for: CRLF, or a last line whose break a shell has dropped.
-func sshKey(source protocol.AppSource) any {
-	if key := strings.TrimSpace(source.SSHKey); strings.Contains(key, "\n") {
-		return strings.ReplaceAll(key, "\r\n", "\n") + "\n"
-	}
-	return orNull(source.SSHKey)
-}
+func sshKey(source protocol.AppSource) any { return orNull(protocol.TidySSHKey(source.SSHKey)) }
 
 // domains are the app's own, and then its short name.
 func domains(app protocol.App) []string {

@@ -107,6 +107,6 @@ func TestTheBuiltInLayersGetWhatOpsWorksComputed(t *testing.T) {
 
 func TestADeployKeyArrivesAsSSHNeedsIt(t *testing.T) {
 	run := withApps("12", protocol.Configure, "")
-	run.Apps[0].Source.SSHKey = "-----BEGIN-----\r\nAAAA\r\n-----END-----"
+	run.Apps[0].Source.SSHKey = "-----BEGIN----- \r\n  AAAA\t \n-----END-----"
 	wantAt(t, build(t, run, false).Attributes, "deploy.shop.scm.ssh_key", `"-----BEGIN-----\nAAAA\n-----END-----\n"`)
 }

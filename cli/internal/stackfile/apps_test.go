@@ -19,7 +19,7 @@ apps:
     secure-environment: {TOKEN: {env: SHOP_TOKEN}}
     deploy: {batch: 25%, health-timeout: 1m}
 `
-	for name, content := range map[string]string{"muster.yaml": text, "password": "one line\n", "key": "two\nlines\n"} {
+	for name, content := range map[string]string{"muster.yaml": text, "password": "\none line\n \n\t\n", "key": "two\nlines\n"} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -42,6 +42,8 @@ func TestAnAppsFaultsAreNamed(t *testing.T) {
 	for app, want := range map[string]string{
 		"{secure-environment: {A: {env: NO_SUCH_VARIABLE}}}": "NO_SUCH_VARIABLE, which is not set",
 		"{ssl: {private-key: {file: none.pem}}}":             "private-key comes from a file that cannot be read",
+		"{secure-environment: {A: }}":                        `A has no value; give one, or write "" for none`,
+		"{source: {url: x, password: }}":                     "password has no value",
 		"{environment: {A: [1]}}":                            "A must be text, {env: NAME} or {file: PATH}",
 		"{deploy: {batch: 0}}":                               "batch must be a number of hosts",
 		"{data-sources: db}":                                 "data-sources must be a list",

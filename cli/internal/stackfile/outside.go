@@ -3,6 +3,7 @@ package stackfile
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -19,6 +20,9 @@ const secret, public = true, false
 func (d *decoder) outsideValue(e entry, isSecret bool) (value string) {
 	if e.value.kind == list || e.value.kind == mapping && len(e.value.entries) != 1 {
 		d.add(e.line, "%s must be text, {env: NAME} or {file: PATH}", e.key)
+	}
+	if e.value.kind == null && isSecret {
+		d.add(e.line, `%s has no value; give one, or write "" for none`, e.key)
 	}
 	if e.value.kind != mapping {
 		return e.value.text
@@ -57,9 +61,10 @@ func (d *decoder) fromFile(key string, from entry, isSecret bool) string {
 	case strings.TrimSpace(text) == "":
 		d.add(from.line, `%s comes from the file %s, which is empty; fill it, or write "" here for no value`, key, path)
 	}
-	// A password's file ends in a line break that is no part of it. A key's needs its own.
-	if line := strings.TrimRight(text, "\n"); !strings.Contains(line, "\n") {
-		return line
+	// The line break and blank lines around a password are no part of it. A key needs its own.
+	lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	if len(lines) == 1 {
+		return lines[0]
 	}
 	return text
 }
