@@ -108,6 +108,7 @@ func TestUpdateStackChangesOnlyWhatItNames(t *testing.T) {
 	s.changes(`"ChefConfiguration": {}, "Settings": {}, "CustomCookbooksSource": {}, "ConfigurationManager": {}, "Attributes": null`)
 	s.changes(`"Settings": {"Core": null, "HeartbeatSeconds": null}, "CustomCookbooksSource": {"Password": null}`)
 	s.changes(`"ChefConfiguration": {"ManageBerkshelf": false}`, `ChefConfiguration.ManageBerkshelf=false`)
+	s.changes(`"Attributes": {"Color": null}`)
 	s.changes(`"Attributes": {"Color": "blue"}`, `Attributes.Color="blue"`)
 	s.changes(`"Attributes": {"Color": ""}`, `Attributes.Color=`)
 	s.changes(`"Attributes": {}`, `Attributes.Other=`)
@@ -150,6 +151,8 @@ func TestUpdateLayerChangesOnlyWhatItNames(t *testing.T) {
 		s.changes(`"CustomRecipes": {"`+event+`": []}`, `CustomRecipes.`+event+`=[]`)
 		s.changes(`"CustomRecipes": {"`+event+`": ["shop::web"]}`, `CustomRecipes.`+event+`=["shop::web"]`)
 	}
+	s.changes(`"Attributes": {"Jvm": null}`)
+	s.changes(`"Attributes": {"Jvm": null, "JvmVersion": "8"}`, `Attributes.JvmVersion="8"`)
 	s.changes(`"Attributes": {"Jvm": ""}`, `Attributes.Jvm=`)
 	s.changes(`"Packages": [], "CustomSecurityGroupIds": [], "VolumeConfigurations": []`, `Packages=[]`, `CustomSecurityGroupIds=[]`, `VolumeConfigurations=[]`)
 	s.changes(`"CloudWatchLogsConfiguration": {"Enabled": false}`, `CloudWatchLogsConfiguration.Enabled=false`)
@@ -191,6 +194,7 @@ func TestUpdateAppChangesOnlyWhatItNames(t *testing.T) {
 		"SslConfiguration": {"Certificate": "cert\n", "PrivateKey": "private\n", "Chain": "chain\n"},
 		"DataSources": [{"Type": "AutoSelectOpsworksMysqlInstance"}], "Environment": [{"Key": "A", "Value": "1"}]`)
 	s.changes(`"AppSource": {}, "SslConfiguration": {}, "Rolling": {}, "Attributes": {}`)
+	s.changes(`"Attributes": {"RailsEnv": null}`)
 	s.changes(`"SslConfiguration": {"Certificate": "cert", "PrivateKey": "*****FILTERED*****", "Chain": "chain"}`)
 	s.changes(`"AppSource": {"Type": "git", "Url": "https://git.example.com/shop.git", "Revision": "v2"}`, `AppSource.Revision="v2"`)
 	s.changes(`"DataSources": [{"Type": "None"}]`, `DataSources=[{"Type":"None"}]`)

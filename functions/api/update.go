@@ -16,7 +16,29 @@ type update[Request any] struct {
 // UnmarshalJSON implements json.Unmarshaler.
 func (u *update[Request]) UnmarshalJSON(data []byte) error {
 	u.sent = objectOf(data)
-	return decodeStrictly(data, &u.request)
+	if err := decodeStrictly(data, new(Request)); err != nil { // a field that is unknown is refused, even if null
+		return err
+	}
+	return decodeStrictly(withoutNulls(data), &u.request)
+}
+
+// withoutNulls drops an object's null members, which Go would decode as a map's empty entries. An object
+// that has only those counts as null itself, since an empty one would clear its field.
+func withoutNulls(data json.RawMessage) json.RawMessage {
+	var members object
+	if json.Unmarshal(data, &members) != nil || len(members) == 0 {
+		return data
+	}
+	for name, value := range members {
+		if members[name] = withoutNulls(value); string(members[name]) == "null" {
+			delete(members, name)
+		}
+	}
+	if len(members) == 0 {
+		members = nil
+	}
+	kept, _ := json.Marshal(members) // it came from JSON
+	return kept
 }
 
 // object has the fields that a request, or a structure within it, names.
