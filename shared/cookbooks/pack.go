@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -37,25 +36,22 @@ func Pack(ctx context.Context, sources ...Source) (archive []byte, err error) {
 // belongs to a cookbook, and never one of the secret files, under any name.
 // The result depends only on names, contents and executable bits. Each cookbook goes under the
 // name in its metadata. A link is stored as what it points to, which must be inside its source.
-func PackWithout(ctx context.Context, secretFiles []string, sources ...Source) (packed Packed, err error) {
-	var secrets []fs.FileInfo
-	for _, path := range secretFiles {
-		if info, err := os.Stat(path); err == nil {
-			secrets = append(secrets, info)
-		}
-	}
+func PackWithout(ctx context.Context, secretPaths []string, sources ...Source) (packed Packed, err error) {
+	secrets := readSecretFiles(secretPaths)
 	scratch, err := os.MkdirTemp("", "muster-cookbooks-")
 	if err != nil {
 		return packed, err
 	}
 	defer os.RemoveAll(scratch)
-	top := &item{children: map[string]*item{}}
+	trees := make([]*tree, len(sources))
 	for n, source := range sources {
-		t, err := source.open(ctx, filepath.Join(scratch, fmt.Sprint(n)))
-		if err == nil {
-			err = (&walk{tree: t, secrets: secrets, leftOut: &packed.LeftOut}).cookbooks(top)
+		if trees[n], err = source.open(ctx, filepath.Join(scratch, fmt.Sprint(n))); err != nil {
+			return Packed{}, &SourceError{n, err}
 		}
-		if err != nil {
+	}
+	top, named := &item{children: map[string]*item{}}, namedCookbooks(trees)
+	for n, t := range trees {
+		if err := (&walk{tree: t, secrets: secrets, leftOut: &packed.LeftOut}).cookbooks(top, named); err != nil {
 			return Packed{}, &SourceError{n, err}
 		}
 	}

@@ -42,7 +42,7 @@ func (o order) openNode(saved []byte, data stackdata.Data, secrets secret.Set, l
 	listed, _ := node.Get("apps")
 	wereApps, _ := listed.([]any)
 	if err := n.keeper.Open(node); err != nil {
-		return nil, fmt.Errorf("the saved attributes that hold secrets cannot be opened, as %w; deregister this host and register it again", err)
+		return nil, fmt.Errorf("the saved attributes that hold secrets cannot be opened, as %w; %s", err, protocol.WithoutSavedNode(o.Run.Self))
 	}
 	node.At("normal", "deploy").DeleteFunc(func(name string, value any) bool {
 		_, present := data.Attributes.At("deploy").Get(name)
@@ -81,7 +81,7 @@ func (n *ownNode) save(text []byte) error {
 	}
 	n.replaces = true
 	if withheld := n.keeper.Seal(node); len(withheld) > 0 {
-		fmt.Fprintf(n.log, "muster: this host keeps these saved attributes, but peers do not see them, as they hold a secret: %.1000s\n", strings.Join(withheld, ", "))
+		fmt.Fprintf(n.log, "muster: this host keeps these saved attributes, but peers do not see their values, as they hold a secret: %.1000s\n", strings.Join(withheld, ", "))
 	}
 	if text, err = json.Marshal(node); err != nil {
 		return err

@@ -88,7 +88,8 @@ func (g *git) run(ctx context.Context, r Request, dir string, arguments ...strin
 func (g *git) trustRootsRepository() (config string, err error) {
 	path := filepath.Clean(strings.TrimPrefix(g.Repository, "file://"))
 	var owner syscall.Stat_t
-	if uid, _ := g.User.UID(0); uid == 0 || !filepath.IsAbs(path) || syscall.Stat(path, &owner) != nil || owner.Uid != 0 {
+	rootOwns := filepath.IsAbs(path) && syscall.Stat(path, &owner) == nil && owner.Uid == 0
+	if uid, _ := g.User.UID(0); uid == 0 || !rootOwns {
 		return "", nil
 	}
 	file, err := os.CreateTemp("", "muster-gitconfig")

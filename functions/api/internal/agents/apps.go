@@ -8,6 +8,7 @@ import (
 	"muster/functions/api/internal/definition"
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
+	"muster/shared/ports"
 	"muster/shared/protocol"
 	"muster/shared/records"
 )
@@ -93,7 +94,10 @@ func (v visit) released(ctx context.Context, entry lifecycle.App, release lifecy
 	}
 	if app.AppSource.Url != release.URL {
 		then, err := v.DB.OpenApp(ctx, release.AppSHA256, v.Secrets)
-		if err != nil {
+		if ports.IsLost(err) {
+			// Holding up the command would also hold up the deploy that mends this. Only a checkout needs the credentials.
+			then.AppSource = operator.Source{Type: app.AppSource.Type, Url: release.URL}
+		} else if err != nil {
 			return app, err
 		}
 		app.AppSource = then.AppSource

@@ -58,7 +58,7 @@ func (c call) applyStack(ctx context.Context, r operator.ApplyStackRequest) (res
 	if err != nil {
 		return result, err
 	}
-	result.Runs, result.Warnings = plan.Runs(before.Stack, after, r.MissingBuiltIn, rows, machines), plan.Warnings(before.Stack, after.Stack, rows)
+	result.Runs, result.Warnings = plan.Runs(before.Stack, after, r.MissingBuiltIn, rows, machines), plan.Warnings(before.Stack, after.Stack, rows, machines)
 	result.Changes = append(append(append(definition.Changes(before, after), mends...), ofApps...), machines.Changes...)
 	result.UnderWay, result.Unread = machines.UnderWay, unread
 	if c.LocalMachines {

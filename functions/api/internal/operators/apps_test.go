@@ -7,6 +7,7 @@ import (
 
 	"muster/shared/local"
 	"muster/shared/operator"
+	"muster/shared/protocol"
 	"muster/test/plane"
 )
 
@@ -66,6 +67,34 @@ func TestAnArchiveIsPinnedByItsURL(t *testing.T) {
 		t.Errorf("a later host got %s", got)
 	}
 	s.Refused(s.Call("CreateDeployment", s.Request("deploy", "a", operator.Rolling{})), "has no revisions")
+}
+
+func TestALostPinnedReleaseIsFoundAndADeployMendsIt(t *testing.T) {
+	s := plane.NewShop(t, 1)
+	damage := func() string {
+		return fmt.Sprint(plane.Ask[operator.DescribeDamageResult](s.World, "DescribeDamage", operator.DescribeDamageRequest{StackId: s.StackID}).Damage)
+	}
+	s.Deploy("a", "")
+	s.Goes("web1=a")
+	moved := operator.Source{Type: "git", Url: "https://git.example.org/shop.git", Username: "ci"}
+	plane.Ask[operator.Empty](s.World, "UpdateApp", operator.UpdateAppRequest{AppId: s.AppID, AppSpec: operator.AppSpec{AppSource: &moved}})
+	pins, _ := s.DB.Pins(t.Context(), s.AppID)
+	pinned, _ := pins.Pinned()
+	if err := s.DB.Blobs.Delete(t.Context(), []string{"apps/" + pinned.AppSHA256 + ".json"}); err != nil {
+		t.Fatal(err)
+	}
+	if got := damage(); !strings.Contains(got, "the pinned release of the app shop run `muster deploy shop`") {
+		t.Errorf("the damage is %s", got)
+	}
+	want := protocol.AppSource{Type: "git", URL: plane.ShopSource.Url, Revision: plane.Commit("a")}
+	if got := s.AddHost().Runs[1].Apps[0].Source; got != want {
+		t.Errorf("a later host got %+v", got)
+	}
+	s.Deploy("b", "")
+	s.Goes("web1=b web2=b")
+	if got := damage(); got != "[]" {
+		t.Errorf("after a deploy, the damage is %s", got)
+	}
 }
 
 func TestBadAppsAreRefusedByName(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
 	"muster/shared/ports"
+	"muster/shared/protocol"
 	"muster/shared/records"
 )
 
@@ -52,7 +53,7 @@ func (c call) describeDamage(ctx context.Context, r operator.DescribeDamageReque
 	for _, row := range rows {
 		if row.NodeSHA256 != "" {
 			probes = append(probes, c.blobProbe("the saved node of "+row.Peer.Hostname,
-				"run `muster configure "+row.Peer.Hostname+"` or any recipe there, and the host sends its own copy", records.NodeKey(row.Peer.ID, row.NodeSHA256)))
+				"run any recipe there, such as with `muster setup "+row.Peer.Hostname+"`, and the host sends its own copy; if it has none, "+protocol.WithoutSavedNode(row.Peer), records.NodeKey(row.Peer.ID, row.NodeSHA256)))
 		}
 	}
 	found, err := records.Each(probes, func(p probe) ([]operator.Damage, error) {
@@ -96,6 +97,7 @@ func (c call) stackProbes(ctx context.Context, s lifecycle.Stack) (probes []prob
 	read("the custom JSON", func(ctx context.Context) error { _, err := c.DB.CustomJSON(ctx, config.JSONSHA256); return err })
 	for _, app := range s.Apps {
 		read("the app "+app.Shortname, func(ctx context.Context) error { _, err := c.DB.OpenApp(ctx, app.SHA256, c.Secrets); return err })
+		probes = append(probes, c.releaseProbe(app))
 	}
 	for _, l := range s.Layers {
 		read("a password of the layer "+l.Shortname, func(ctx context.Context) error {
@@ -104,6 +106,26 @@ func (c call) stackProbes(ctx context.Context, s lifecycle.Stack) (probes []prob
 		})
 	}
 	return probes, nil
+}
+
+// releaseProbe reads the definition that an app's pinned release came from, which is needed once the app has another URL.
+func (c call) releaseProbe(entry lifecycle.App) probe {
+	damage := operator.Damage{
+		What: "the pinned release of the app " + entry.Shortname,
+		Fix:  "run `muster deploy " + entry.Shortname + "`, which pins a new one; if no host is online, first apply the app with the release's URL",
+	}
+	return probe{damage, func(ctx context.Context) error {
+		pins, err := c.DB.Pins(ctx, entry.ID)
+		pinned, _ := pins.Pinned()
+		if err != nil || pinned.Name() == "" || pinned.AppSHA256 == entry.SHA256 {
+			return err
+		}
+		if app, err := c.DB.OpenApp(ctx, entry.SHA256, c.Secrets); err == nil && app.AppSource.Url == pinned.URL {
+			return nil
+		}
+		_, err = c.DB.OpenApp(ctx, pinned.AppSHA256, c.Secrets)
+		return err
+	}}
 }
 
 // mended is the line of a plan for something that the server has lost, and that applying stores again.

@@ -1,10 +1,8 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"muster/functions/api/internal/definition"
 	"muster/shared/lifecycle"
@@ -145,23 +143,4 @@ func compare(i lifecycle.Instance, want Desired, seen *Observed, s lifecycle.Sta
 		}
 	}
 	return change
-}
-
-// scheduleFields spells each day as the stack file does.
-func scheduleFields(s lifecycle.Schedule) definition.Fields {
-	f := definition.Fields{}
-	for day, bits := range s {
-		var spans []string
-		for hour := 0; hour < 24; hour++ {
-			from := hour
-			for bits>>hour&1 == 1 {
-				hour++
-			}
-			if hour > from {
-				spans = append(spans, fmt.Sprintf("%d-%d", from, hour))
-			}
-		}
-		f["schedule."+strings.ToLower(time.Weekday(day).String())] = strings.Join(spans, ", ")
-	}
-	return f
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"muster/functions/api/internal/definition"
 	"muster/shared/lifecycle"
@@ -61,7 +62,7 @@ func Runs(before lifecycle.Stack, after definition.Draft, missingBuiltIn []strin
 }
 
 // Warnings says in words what applying loses or sets off, where the changed field alone does not tell.
-func Warnings(before, after lifecycle.Stack, rows []lifecycle.Row) (warnings []string) {
+func Warnings(before, after lifecycle.Stack, rows []lifecycle.Row, machines *MachineChanges) (warnings []string) {
 	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	for _, app := range definition.DeletedApps(before, after) {
 		warn("this deletes the app %s, with its secrets and its good releases; to rename an app, keep its key and change its name", app.Shortname)
@@ -88,6 +89,9 @@ func Warnings(before, after lifecycle.Stack, rows []lifecycle.Row) (warnings []s
 				warn("this takes %s of the layer %s out of the target group %s, all at once", Counted(hosts, "machine"), l.Shortname, group)
 			}
 		}
+	}
+	if len(machines.offSchedule) > 0 {
+		warn("this stops %s at once, as the new schedule is off at this hour (UTC)", strings.Join(machines.offSchedule, ", "))
 	}
 	return warnings
 }

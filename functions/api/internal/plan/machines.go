@@ -45,7 +45,9 @@ type MachineChanges struct {
 	// leaving are the instances that will run Shutdown, and arriving has the layers of each that will run Setup.
 	leaving  []lifecycle.Instance
 	arriving [][]string
-	problems definition.Problems
+	// offSchedule are the instances that their new schedule stops at once.
+	offSchedule []string
+	problems    definition.Problems
 }
 
 // Declaration is one instance of the request.
@@ -115,6 +117,7 @@ func Machines(in Input) (*MachineChanges, error) {
 			if want, kept := wanted[strings.ToLower(i.Hostname)]; kept {
 				r.update(i, want.Desired, observed[i.ID])
 				r.reschedule(i, want.schedule)
+				r.foresee(i, want)
 			} else {
 				r.retire(i, observed[i.ID])
 			}
@@ -133,7 +136,8 @@ func (r *MachineChanges) add(change operator.Change, i lifecycle.Instance, accep
 }
 
 func (r *MachineChanges) create(d Declaration) {
-	if r.Starts = append(r.Starts, d.hostname); d.Scaling == "" {
+	due, _ := lifecycle.LaunchedRow{Status: lifecycle.Stopped, Want: lifecycle.WantStopped, Scaling: d.Scaling, Schedule: d.schedule}.Due(r.in.Now)
+	if r.Starts = append(r.Starts, d.hostname); d.Scaling == "" || due {
 		r.arriving = append(r.arriving, d.LayerIDs)
 	}
 	change := operator.Change{Action: operator.Create, Kind: "instance", Name: d.hostname, Fields: definition.Differences(definition.Fields{}, d.compared(r.in.Stack), true)}
@@ -232,16 +236,6 @@ func (r *MachineChanges) CheckConsent(mayDisrupt map[string]string) error {
 		}
 	}
 	return nil
-}
-
-// reschedule is a change of its own, since it leaves the machine as it is.
-func (r *MachineChanges) reschedule(i lifecycle.Instance, want lifecycle.Schedule) {
-	if changed := definition.Differences(scheduleFields(i.Launched.Schedule), scheduleFields(want), false); len(changed) > 0 {
-		r.add(operator.Change{Action: operator.Update, Kind: "schedule", Name: i.Hostname, Fields: changed}, i,
-			func(i lifecycle.Instance, _ lifecycle.Stack, now time.Time) ([]lifecycle.Step, error) {
-				return One(lifecycle.SetSchedule(i, want, now), nil)
-			})
-	}
 }
 
 // NewLaunched is an instance that Muster is to launch, before it is created.
