@@ -130,7 +130,7 @@ func (r *run) converge(ctx context.Context, a action) (any, error) {
 	started, change := time.Now(), a.ChangedResource
 	steps, err := provider.Plan(ctx, a.Provider, a.Properties, provider.Request{
 		Action: a.Action, Sensitive: a.Sensitive, WhyRun: r.settings.WhyRun,
-		Parent: r.parent, BackupPath: r.settings.BackupPath, KeepLabels: r.settings.KeepLabels, Output: r.log,
+		Parent: r.parent, BackupPath: r.settings.BackupPath, HeldSecret: r.options.HeldSecret, KeepLabels: r.settings.KeepLabels, Output: r.log,
 	})
 	if err != nil || len(steps) == 0 {
 		return false, err

@@ -53,6 +53,8 @@ type Options struct {
 	PeerNodes func() (map[string]json.RawMessage, error)
 	// HoldsSecret, unless nil, picks the diffs that are not to be shown.
 	HoldsSecret func(diff string) (bool, error)
+	// HeldSecret, unless nil, picks the files that are not to be backed up.
+	HeldSecret func(path string) bool
 	// WhyRun reports what would change, and changes nothing.
 	WhyRun bool
 	// Output receives the log as the run goes on, with what recipes print.

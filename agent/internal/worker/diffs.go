@@ -23,7 +23,7 @@ func secretDiffs(secrets secret.Set, dir string) func(diff string) (bool, error)
 		}
 		_, rest, _ := strings.Cut(diff, "\n+++ ")
 		file, _, _ := strings.Cut(rest, "\n")
-		mark := filepath.Join(dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(file))))
+		mark := secretMark(dir, file)
 		if _, err := os.Stat(mark); !errors.Is(err, fs.ErrNotExist) {
 			return true, err
 		}
@@ -34,5 +34,17 @@ func secretDiffs(secrets secret.Set, dir string) func(diff string) (bool, error)
 			return true, err
 		}
 		return true, state.Save(mark, map[string]string{"file": secrets.Hide(file)})
+	}
+}
+
+func secretMark(dir, file string) string {
+	return filepath.Join(dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(file))))
+}
+
+// secretFiles picks the files that secretDiffs has marked in dir.
+func secretFiles(dir string) func(path string) bool {
+	return func(path string) bool {
+		_, err := os.Stat(secretMark(dir, path))
+		return !errors.Is(err, fs.ErrNotExist)
 	}
 }

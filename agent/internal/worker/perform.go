@@ -125,6 +125,7 @@ func (o order) runRecipes(ctx context.Context, in inputs, log *secret.Writer) (e
 	}
 	options.PeerNodes = func() (map[string]json.RawMessage, error) { return peerNodes(in.nodes, o.Run.Peers, log) }
 	options.HoldsSecret = secretDiffs(log.Secrets(), o.Root.State("secret-files"))
+	options.HeldSecret = secretFiles(o.Root.State("secret-files"))
 	engine.TakeTurns()
 	result, err := engine.Run(ctx, options)
 	// The next run depends on the node, so a run that cannot hand it on has failed, as under Chef.

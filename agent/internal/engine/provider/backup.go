@@ -13,7 +13,7 @@ import (
 // backUp copies a file to its own path under the backup folder, and keeps only the newest copies.
 // Sensitive content is never copied: it must not outlive its removal.
 func backUp(r Request, path string, keep int) error {
-	if keep <= 0 || r.BackupPath == "" || r.Sensitive {
+	if keep <= 0 || r.BackupPath == "" || r.Sensitive || r.HeldSecret != nil && r.HeldSecret(path) {
 		return nil
 	}
 	dir, name := filepath.Split(filepath.Join(r.Parent.Abs(r.BackupPath), filepath.Clean(path)) + ".chef-")

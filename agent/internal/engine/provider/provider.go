@@ -26,6 +26,8 @@ type Request struct {
 	WhyRun     bool
 	Parent     process.Parent
 	BackupPath string
+	// HeldSecret, unless nil, picks the files that are not backed up although their resource is not sensitive.
+	HeldSecret func(path string) bool
 	// KeepLabels stops files from being given the SELinux labels of the host's policy.
 	KeepLabels bool
 	// Output takes what commands print.
