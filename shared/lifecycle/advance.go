@@ -62,7 +62,7 @@ func (a *advance) issueOrders() {
 	a.Instance.Orders = nil
 	for _, o := range orders {
 		if o.preempts() {
-			a.clearQueue(o.title() + " took its place")
+			a.clearQueue(o.Type.Spec().Title + " took its place")
 		}
 		a.issue(o, len(a.queue))
 	}
@@ -74,7 +74,7 @@ func (a *advance) issue(o Order, place int) {
 	a.put(c)
 	a.queue = slices.Insert(a.queue, place, c)
 	a.Instance.Queue = slices.Insert(a.Instance.Queue, place, c.ID)
-	if o.Type == protocol.Setup || o.preempts() {
+	if o.Type.Spec().Awaited {
 		a.Instance.Awaits = c.ID
 	}
 	a.Events = append(a.Events, commandEvent(events.CommandIssued, a.Instance, c, a.now))
@@ -153,21 +153,32 @@ func verdict(c Command) (CommandStatus, *protocol.Failure) {
 	return Failed, because("the agent reported the run as %s", c.Result.Outcome)
 }
 
+// mayReissue applies the condition that the table of command types names.
+func (a *advance) mayReissue(c Command, awaited bool) bool {
+	switch c.Type.Spec().Reissue {
+	case protocol.ReissueIfAwaited:
+		return awaited
+	case protocol.ReissueIfSettled:
+		return a.Instance.Status.settled()
+	case protocol.ReissueIfSyncingUsers:
+		return a.Instance.Status.syncsUsers()
+	}
+	return false
+}
+
 // conclude ends the first command, and makes the move that follows from that. inVain is true
 // if the agent never answered or was interrupted, so the command may be issued again.
 func (a *advance) conclude(c Command, status CommandStatus, failure *protocol.Failure, inVain bool) {
 	awaited := c.ID == a.Instance.Awaits
 	a.close(c, status, failure)
-	again := c.Type == protocol.Setup && awaited || c.Type == protocol.SyncUsers && a.Instance.Status.syncsUsers() ||
-		c.Type == protocol.Configure && a.Instance.Status.settled()
-	if inVain && again && c.Reissues < maxReissues {
+	if inVain && a.mayReissue(c, awaited) && c.Reissues < maxReissues {
 		a.reissue(c)
 		return
 	}
 	a.usersSynced(c, failure)
-	change := StatusChange{Reason: c.title() + " succeeded", CommandID: c.ID}
+	change := StatusChange{Reason: c.Type.Spec().Title + " succeeded", CommandID: c.ID}
 	if failure != nil {
-		change.Reason = c.title() + " failed: " + describe(failure)
+		change.Reason = c.Type.Spec().Title + " failed: " + describe(failure)
 	}
 	switch {
 	case c.Type == protocol.Configure:

@@ -27,18 +27,7 @@ type Order struct {
 	InDoubt bool `json:"in_doubt,omitempty"`
 }
 
-func (o Order) preempts() bool { return o.Type == protocol.Shutdown || o.Type == protocol.Deregister }
-
-// title is the command's name in a sentence.
-func (o Order) title() string {
-	if o.Type == protocol.SyncUsers {
-		return "the sync of users"
-	}
-	if o.Type == protocol.ExecuteRecipes {
-		return "the run of recipes"
-	}
-	return strings.ToUpper(string(o.Type[:1])) + string(o.Type[1:])
-}
+func (o Order) preempts() bool { return o.Type.Spec().Preempts }
 
 // CommandStatus is how a command stands, in OpsWorks' words.
 type CommandStatus string

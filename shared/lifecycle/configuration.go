@@ -50,6 +50,23 @@ func (r Recipes) All() []string {
 	return slices.Concat(r.Setup, r.Configure, r.Deploy, r.Undeploy, r.Shutdown)
 }
 
+// of lists the recipes of one lifecycle event.
+func (r Recipes) of(event protocol.CommandType) []string {
+	switch event {
+	case protocol.Setup:
+		return r.Setup
+	case protocol.Configure:
+		return r.Configure
+	case protocol.Deploy:
+		return r.Deploy
+	case protocol.Undeploy:
+		return r.Undeploy
+	case protocol.Shutdown:
+		return r.Shutdown
+	}
+	return nil
+}
+
 // Deploys reports whether the layer has Deploy recipes.
 func (l LayerConfiguration) Deploys() bool { return len(l.BuiltIn.Deploy)+len(l.Recipes.Deploy) > 0 }
 
@@ -63,27 +80,16 @@ func (c Configuration) RunList(layerIDs []string, o Order) []string {
 			}
 		}
 	}
-	event := func(recipes func(Recipes) []string) {
+	spec := o.Type.Spec()
+	for _, event := range spec.Events {
 		for _, id := range layerIDs {
-			add(recipes(c.Layers[id].BuiltIn))
+			add(c.Layers[id].BuiltIn.of(event))
 		}
 		for _, id := range layerIDs {
-			add(recipes(c.Layers[id].Recipes))
+			add(c.Layers[id].Recipes.of(event))
 		}
 	}
-	switch o.Type {
-	case protocol.Setup:
-		event(func(r Recipes) []string { return r.Setup })
-		event(func(r Recipes) []string { return r.Deploy })
-	case protocol.Configure:
-		event(func(r Recipes) []string { return r.Configure })
-	case protocol.Deploy:
-		event(func(r Recipes) []string { return r.Deploy })
-	case protocol.Undeploy:
-		event(func(r Recipes) []string { return r.Undeploy })
-	case protocol.Shutdown:
-		event(func(r Recipes) []string { return r.Shutdown })
-	case protocol.ExecuteRecipes:
+	if spec.NamesRecipes {
 		add(o.Recipes)
 	}
 	return list

@@ -28,7 +28,7 @@ func (w Watch) upSince(p Plane, now time.Time) time.Time {
 // answerTimeout is how long an agent has to acknowledge a command, and the setting
 // that says so. A Shutdown always leaves time for a heartbeat to find it.
 func (a *advance) answerTimeout(c Command) (time.Duration, string) {
-	if c.Type == protocol.Shutdown {
+	if c.Type.Spec().Timeout == protocol.ShutdownTimeout {
 		limit, setting := a.view.Stack.timeout(a.Instance, c.Type)
 		return seconds(max(limit, 2*a.settings.Heartbeat)), setting
 	}

@@ -126,7 +126,7 @@ func (s Stack) layersOf(i Instance) []Layer {
 // timeout is how long an order may run, and the setting that says so. Of several
 // layers, the most patient decides.
 func (s Stack) timeout(i Instance, t protocol.CommandType) (limit int, setting string) {
-	if t != protocol.Shutdown {
+	if t.Spec().Timeout == protocol.RunTimeout {
 		return s.Settings.Filled().RunTimeout, "settings.run-timeout"
 	}
 	setting = "the layer's shutdown-timeout"

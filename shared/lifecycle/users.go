@@ -83,7 +83,7 @@ func (a *advance) catchUpUsers() {
 func (a *advance) usersSynced(c Command, failure *protocol.Failure) {
 	i := &a.Instance
 	switch {
-	case c.WhyRun, c.Type != protocol.Setup && c.Type != protocol.SyncUsers:
+	case c.WhyRun, !c.Type.Spec().HasCoreStep(protocol.UsersStep):
 	case failure == nil:
 		i.UsersTried, i.UsersApplied, i.UsersFailure = c.Users, c.Users, ""
 	case c.Type == protocol.Setup:

@@ -5,26 +5,6 @@ import (
 	"time"
 )
 
-// CommandType says what a command does. The values are OpsWorks' names.
-type CommandType string
-
-// The types of command.
-const (
-	Setup          CommandType = "setup"
-	Configure      CommandType = "configure"
-	Shutdown       CommandType = "shutdown"
-	Deregister     CommandType = "deregister"
-	ExecuteRecipes CommandType = "execute_recipes"
-	Deploy         CommandType = "deploy"
-	Undeploy       CommandType = "undeploy"
-	SyncUsers      CommandType = "sync_remote_users"
-)
-
-// CommandTypes lists every type of command.
-func CommandTypes() []CommandType {
-	return []CommandType{Setup, Configure, Shutdown, Deregister, ExecuteRecipes, Deploy, Undeploy, SyncUsers}
-}
-
 // Run is all that an agent needs to run one command. An instance without layers
 // gets no recipes, cookbooks, custom JSON or saved node.
 type Run struct {

@@ -57,23 +57,17 @@ var steps = map[string]step{
 	"opsworks-packages": opsworksPackages{},
 }
 
-// due reports whether a step belongs to a type of command. Any command may be the first with recipes,
-// or find the hosts block gone.
-func due(name string, command protocol.CommandType) bool {
-	return command == protocol.Setup || name == "ruby" || name == "hosts" || name == "motd" && command == protocol.Configure ||
-		name == protocol.UsersStep && command == protocol.SyncUsers
-}
-
 // Converge runs the steps that are switched on and due, and counts their changes. With whyRun it only lists them.
 func Converge(ctx context.Context, h Host, whyRun bool) (int, error) {
+	due := h.Run.Type.Spec().HasCoreStep
 	for _, name := range h.Run.Core {
-		if steps[name] == nil && due(name, h.Run.Type) {
+		if steps[name] == nil && due(name) {
 			return 0, fmt.Errorf("the core setup step %q is unsupported by this agent; upgrade the agent, or switch the step off", name)
 		}
 	}
 	count := 0
 	for _, known := range protocol.CoreSteps() {
-		if !slices.Contains(h.Run.Core, known.Name) || !due(known.Name, h.Run.Type) {
+		if !slices.Contains(h.Run.Core, known.Name) || !due(known.Name) {
 			continue
 		}
 		if err := ctx.Err(); err != nil {

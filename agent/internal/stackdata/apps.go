@@ -18,7 +18,7 @@ func appItems(run protocol.Run) object {
 		}
 		items[app.Shortname] = object{
 			"app_id": app.ID, "name": app.Name, "shortname": app.Shortname, "type": app.Type,
-			"deploy": app.Chosen && (run.Type == protocol.Setup || run.Type == protocol.Deploy), "migrate": app.Migrate,
+			"deploy": app.Chosen && slices.Contains(run.Type.Spec().Events, protocol.Deploy), "migrate": app.Migrate,
 			"domains": domains(app), "environment": environment(app), "data_sources": sources,
 			"attributes": object{
 				"document_root": orNull(app.Attributes["DocumentRoot"]), "rails_env": orNull(app.Attributes["RailsEnv"]),

@@ -41,9 +41,7 @@ func RestoreHosts(ctx context.Context, root state.Root, log io.Writer) error {
 
 // perform does the command: downloads first, while their URLs are fresh, then core setup, then recipes.
 func (o order) perform(ctx context.Context, log *secret.Writer) (engine.Result, error) {
-	switch o.Run.Type {
-	case protocol.Setup, protocol.Configure, protocol.Shutdown, protocol.ExecuteRecipes, protocol.Deploy, protocol.Undeploy, protocol.SyncUsers:
-	default:
+	if !o.Run.Type.Spec().Runs {
 		return engine.Result{}, fmt.Errorf("the command type %q is unsupported by this agent (%s); upgrade the agent", o.Run.Type, o.Version)
 	}
 	unlock, err := takeTurn(ctx, o.Root, log)
