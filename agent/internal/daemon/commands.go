@@ -15,12 +15,14 @@ import (
 
 	"muster/agent/internal/environment"
 	"muster/agent/internal/extract"
+	"muster/agent/internal/inspect"
 	"muster/agent/internal/state"
 	"muster/agent/internal/worker"
 )
 
 // Commands returns register, run, ring, move, setup, the hidden worker and extract, and the commands of opsworks-agent-cli.
 func Commands(version string) []*cobra.Command {
+	agent := inspect.Agent{Version: version, Command: rooted, Running: func(root state.Root) bool { return ring(root) == nil }}
 	return append([]*cobra.Command{
 		registerCommand(version),
 		rooted("run", "Run the stack's commands on this host, until stopped or deregistered",
@@ -40,7 +42,7 @@ func Commands(version string) []*cobra.Command {
 			Use: extract.Subcommand + " FILE", Hidden: true, Args: cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error { return extract.Archive(cmd.Context(), args[0]) },
 		},
-	}, inspectionCommands(version)...)
+	}, inspect.Commands(agent)...)
 }
 
 // rooted makes a command that takes --root, and whose context ends at a signal to stop.

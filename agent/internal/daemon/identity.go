@@ -1,4 +1,4 @@
-// Package daemon holds the agent's commands for life in a stack: register, run, ring, setup and those of opsworks-agent-cli.
+// Package daemon holds the agent's commands for life in a stack: register, run, ring, move and setup.
 // It wires the loop to the real server, host and disk.
 package daemon
 

@@ -1,4 +1,4 @@
-package daemon
+package inspect
 
 import (
 	"cmp"
@@ -19,11 +19,11 @@ func (i inspection) agentReport(context.Context) error {
 	if err != nil {
 		return err
 	}
-	activity, running, version := "none", "not running", cmp.Or(status.Version, i.version)
+	activity, running, version := "none", "not running", cmp.Or(status.Version, i.agent.Version)
 	if s, err := latest(i.history, nil); err == nil {
 		activity = fmt.Sprintf("%s at %s UTC", s.Run.Type, date(s))
 	}
-	if ring(i.root) == nil {
+	if i.agent.Running(i.root) {
 		running = "running, and has not reached the server"
 		if status.Alive() {
 			running = fmt.Sprintf("running as PID %d", status.PID)

@@ -1,4 +1,4 @@
-package daemon
+package inspect
 
 import (
 	"bytes"
@@ -6,18 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"muster/agent/internal/stackdata"
-	"muster/agent/internal/state"
-	"muster/agent/internal/upgrade"
 	"muster/agent/internal/worker"
 	"muster/shared/ordered"
 	"muster/shared/protocol"
@@ -27,48 +21,6 @@ const (
 	dateLayout = "2006-01-02T15:04:05"
 	tailLines  = 100
 )
-
-// inspection is one of opsworks-agent-cli's commands under way.
-type inspection struct {
-	root    state.Root
-	version string
-	args    []string
-	history []worker.Stored
-	out     io.Writer
-}
-
-// inspectionCommands are those of opsworks-agent-cli.
-func inspectionCommands(version string) []*cobra.Command {
-	command := func(use, short string, most int, do func(inspection, context.Context) error) *cobra.Command {
-		c := rooted(use, short, func(ctx context.Context, cmd *cobra.Command, root state.Root) error {
-			if err := upgrade.HandOver(root); err != nil {
-				return err
-			}
-			history, err := worker.History(root)
-			if errors.Is(err, fs.ErrPermission) {
-				return fmt.Errorf("%w; run as root", err)
-			} else if err != nil {
-				return err
-			}
-			return do(inspection{root, version, cmd.Flags().Args(), history, cmd.OutOrStdout()}, ctx)
-		})
-		c.Args = cobra.MaximumNArgs(most)
-		return c
-	}
-	var internal bool
-	getJSON := command("get_json [ACTIVITY] [DATE]", "Print the JSON that a run's recipes got", 2,
-		func(i inspection, _ context.Context) error { return i.getJSON(internal) })
-	getJSON.Flags().BoolVarP(&internal, "internal", "i", false, "print OpsWorks' internal form")
-	return []*cobra.Command{
-		command("list_commands [ACTIVITY] [DATE]", "List the runs that this host has kept, oldest first", 2, inspection.listCommands),
-		command("show_log [ACTIVITY] [DATE]", "Print a run's log, or the end of the latest", 2, inspection.showLog),
-		getJSON,
-		command("run_command [ACTIVITY] [DATE] | FILE", "Run a kept run's recipes again, or those of a file as get_json prints it", 2, inspection.runCommand),
-		command("stack_state", "Print the stack as the latest run saw it", 0, inspection.stackState),
-		command("agent_report", "Say how the agent is", 0, inspection.agentReport),
-		command("instance_report", "Say how the agent is, and describe the instance", 0, inspection.instanceReport),
-	}
-}
 
 func date(s worker.Stored) string { return s.Run.SentAt.UTC().Format(dateLayout) }
 
@@ -164,7 +116,7 @@ func (i inspection) stackState(context.Context) error {
 }
 
 func (i inspection) runCommand(ctx context.Context) error {
-	settings := worker.Settings{Root: i.root, Version: i.version}
+	settings := worker.Settings{Root: i.root, Version: i.agent.Version}
 	if _, err := latest(i.history, nil); err != nil {
 		return err
 	}
