@@ -7,7 +7,7 @@ linters:
   settings:
     misspell:
       ignore-rules: [cancelled]
-    # The import rules of docs/architecture.md.
+    # The rules of docs/architecture.md about direct imports. test/links holds what each program may link.
     depguard:
       rules:
         events:
@@ -57,21 +57,7 @@ linters:
           files: ["${base-path}/infra/**", "!$test"]
           list-mode: lax
           allow: [muster/infra, muster/events$, muster/shared/installation$, muster/shared/operator$, muster/shared/ports$, muster/shared/protocol$]
-          deny:
-            - {pkg: muster/, desc: infra imports only names and contracts}
-            - {pkg: github.com/aws/aws-sdk-go-v2, desc: infra calls no AWS service}
-        # All that the two commands may link, as an import of an import costs the same.
-        commands:
-          files:
-            - "${base-path}/{agent,cli,docs,events,functions,shared}/**"
-            - "!${base-path}/functions/*/lambda/**"
-            - "!${base-path}/shared/aws/**"
-            - "!$test"
-          deny:
-            - {pkg: muster/infra, desc: the commands link no CDK}
-            - {pkg: github.com/aws/aws-cdk-go, desc: the commands link no CDK}
-            - {pkg: muster/shared/aws, desc: "of the AWS SDK, the commands link only credentials and signing"}
-            - {pkg: github.com/aws/aws-sdk-go-v2/service, desc: "of the AWS SDK, the commands link only credentials and signing"}
+          deny: [{pkg: muster/, desc: infra imports only names and contracts}]
   exclusions:
     presets: [std-error-handling]
 formatters:
