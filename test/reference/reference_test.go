@@ -1,5 +1,6 @@
 // Package reference makes docs/resources.md, and the vocabulary of `muster cookbooks check`, from the engine's
-// own declarations. Its test fails when they are stale, and `make reference` writes them anew.
+// own declarations, and the table of operations in docs/api.md from shared/operator. Its tests fail when these are
+// stale, and `make reference` writes them anew.
 package reference
 
 import (
