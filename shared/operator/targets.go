@@ -9,7 +9,7 @@ type DeploymentTarget struct {
 	Status string
 }
 
-// DescribeDeploymentTargetsRequest lists the instances whose turn has come, at far fewer reads than DescribeCommands.
+// DescribeDeploymentTargetsRequest lists the instances that a deployment has reached, at far fewer reads than DescribeCommands.
 type DescribeDeploymentTargetsRequest struct {
 	DeploymentId string
 	Page

@@ -32,7 +32,14 @@ func (db DB) NumberedConfiguration(ctx context.Context, s lifecycle.Stack, numbe
 // PutConfiguredStack is PutStack with a new configuration, which it numbers and makes current.
 func (tx *Tx) PutConfiguredStack(before, after lifecycle.Stack, c lifecycle.Configuration) {
 	if before.Migrated != nil {
-		tx.put(configurationKey(before.ID, before.Migrated.Number), 0, *before.Migrated)
+		// A command may have pinned it. No run reads its attributes, among which format 1 had passwords in the clear.
+		first := *before.Migrated
+		first.Layers = map[string]lifecycle.LayerConfiguration{}
+		for id, l := range before.Migrated.Layers {
+			l.Attributes = nil
+			first.Layers[id] = l
+		}
+		tx.put(configurationKey(before.ID, first.Number), 0, first)
 	}
 	c.StackID, c.Number = after.ID, before.ConfigurationNumber+1
 	after.ConfigurationNumber, after.Migrated = c.Number, nil
@@ -67,15 +74,23 @@ func (crypt Crypt) configuration(ctx context.Context, c *lifecycle.Configuration
 	return nil
 }
 
-// configurationGrace is how long a configuration outlives its replacement. An agent that has lost
-// the reply to its start asks again within minutes, and must get the configuration that it pinned.
-const configurationGrace = time.Hour
+// replaced reports whether a record is known to be a configuration that its stack no longer has as its current one.
+func (db DB) replaced(ctx context.Context, r ports.Record) bool {
+	c, err := open[lifecycle.Configuration](r)
+	s, stackErr := db.Stack(ctx, c.StackID)
+	return err == nil && (errors.Is(stackErr, ports.ErrNotFound) || stackErr == nil && c.Number < s.ConfigurationNumber)
+}
 
+// configurationExpired keeps a replaced configuration for as long as a command that pinned it may run, and an hour more.
 func (j *judge) configurationExpired(ctx context.Context, c lifecycle.Configuration) (bool, error) {
 	s, err := j.db.Stack(ctx, c.StackID) // afresh, as the stack may be newer than what is remembered
 	if err != nil || c.Number >= s.ConfigurationNumber {
 		return errors.Is(err, ports.ErrNotFound), ports.UnlessMissing(err)
 	}
 	next, err := j.db.NumberedConfiguration(ctx, s, c.Number+1) // which is zero if it has expired itself
-	return j.now.Sub(next.CreatedAt) >= configurationGrace, ports.UnlessMissing(err)
+	longestRun := s.Settings.Filled().RunTimeout
+	for _, l := range s.Layers {
+		longestRun = max(longestRun, l.ShutdownTimeout())
+	}
+	return j.now.Sub(next.CreatedAt) >= time.Duration(longestRun)*time.Second+time.Hour, ports.UnlessMissing(err)
 }

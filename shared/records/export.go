@@ -82,6 +82,9 @@ func (db DB) ExportRecords(ctx context.Context, r operator.ExportRequest, unseal
 			}
 		}
 		data, err := recrypt(ctx, k, record, counting)
+		if k == aConfiguration && ports.IsLost(err) && db.replaced(ctx, record) {
+			continue // the apply that mended its secrets made the next one, and no command survives a restore to need this
+		}
 		if err != nil {
 			return result, err
 		}

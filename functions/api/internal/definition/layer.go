@@ -45,13 +45,9 @@ var layerFields = []layerField{
 			}
 		},
 		check:   func(p *Problems, at string, l Layer) { p.checkSeconds(at+"shutdown-timeout", l.ShutdownSeconds) },
-		compare: func(f Fields, l, _ Layer) { f["shutdown-timeout"] = fmt.Sprintf("%ds", l.ShutdownTimeout()) },
+		compare: func(f Fields, l, _ Layer) { f["shutdown-timeout"] = fmt.Sprintf("%ds", l.shownShutdownSeconds()) },
 		describe: func(reply *DescribedLayer, l Layer) {
-			shutdown := describedShutdown{l.ShutdownTimeout(), KeptFields[keptDraining](l.Kept)}
-			if l.ShutdownAsGiven {
-				shutdown.ExecutionTimeout = l.ShutdownSeconds
-			}
-			reply.LifecycleEventConfiguration.Shutdown = shutdown
+			reply.LifecycleEventConfiguration.Shutdown = describedShutdown{l.shownShutdownSeconds(), KeptFields[keptDraining](l.Kept)}
 		},
 	},
 	{ // load-scaling, which DescribeLoadBasedAutoScaling shows
@@ -141,6 +137,13 @@ var layerFields = []layerField{
 		compare:  func(f Fields, l, _ Layer) { f.addCustomJSON(l.CustomJSON) },
 		describe: func(reply *DescribedLayer, l Layer) { reply.CustomJson = l.CustomJSON },
 	},
+}
+
+func (l Layer) shownShutdownSeconds() int {
+	if l.ShutdownAsGiven {
+		return l.ShutdownSeconds
+	}
+	return l.ShutdownTimeout()
 }
 
 // Take changes the fields that the spec names.

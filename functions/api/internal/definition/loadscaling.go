@@ -54,6 +54,9 @@ func (p *Problems) checkLoadScaling(l lifecycle.Layer) {
 var figureNames = []string{"cpu", "memory", "load"}
 
 func (f Fields) addLoadScaling(s lifecycle.LoadScaling) {
+	if !s.Enabled && cmp.Or(s, defaultLoadScaling) != defaultLoadScaling {
+		f["load-scaling"] = "off, with thresholds that were set through the API"
+	}
 	for name, t := range map[string]lifecycle.Thresholds{"load-scaling.up": s.Up, "load-scaling.down": s.Down} {
 		if !s.Enabled {
 			continue

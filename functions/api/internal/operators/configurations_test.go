@@ -77,3 +77,44 @@ func TestEveryOperationOfTheTableHasAHandler(t *testing.T) {
 		w.Refused(reply, `does not support the field \"Nonsense\"`)
 	}
 }
+
+func TestAPlanShowsThatApplyingResetsWhatOnlyTheAPISets(t *testing.T) {
+	w := plane.NewWorld(t)
+	web := w.Layers["web"]
+	plane.Ask[operator.Empty](w, "SetLoadBasedAutoScaling", fields{"LayerId": web, "Enable": false, "UpScaling": fields{"CpuThreshold": 91}})
+	plane.Ask[operator.Empty](w, "UpdateLayer", fields{"LayerId": web, "LifecycleEventConfiguration": fields{"Shutdown": fields{"ExecutionTimeout": 0}}})
+	changes := plane.Ask[operator.ApplyStackResult](w, "ApplyStack", w.Definition()).Changes
+	want := []operator.Change{{Action: operator.Update, Kind: "layer", Name: "web", Fields: []operator.FieldChange{
+		{Field: "load-scaling", From: "off, with thresholds that were set through the API"}, {Field: "shutdown-timeout", From: "0s", To: "120s"},
+	}}}
+	if diff := cmp.Diff(want, changes); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestABackupWorksOnceAnApplyHasReplacedALostPassword(t *testing.T) {
+	w := plane.NewWorld(t).WithKey()
+	request := w.Definition()
+	request.Layers[0].Type, request.Layers[0].TypeAttributes = "lb", map[string]string{"HaproxyStatsPassword": "hunter22"}
+	plane.Ask[operator.ApplyStackResult](w, "ApplyStack", request)
+	w.WithKey() // another one
+	if reply := w.Call("ExportRecords", operator.Empty{}); !strings.Contains(string(reply.Body), "is damaged") {
+		t.Errorf("with the password lost, a backup gets %s", reply.Body)
+	}
+	plane.Ask[operator.ApplyStackResult](w, "ApplyStack", request)
+	w.GoBackTo(w.BackUp(), false)
+	if changes := plane.Ask[operator.ApplyStackResult](w, "ApplyStack", request).Changes; len(changes) > 0 {
+		t.Errorf("after a restore, the plan has %v", changes)
+	}
+}
+
+func TestAReplacedConfigurationOutlivesTheLongestRun(t *testing.T) {
+	w := plane.NewWorld(t)
+	request := w.Definition()
+	request.CustomJson, request.Settings.RunTimeoutSeconds = "", 3*24*60*60
+	plane.Ask[operator.ApplyStackResult](w, "ApplyStack", request)
+	w.Days(3)
+	w.Holds(map[string]int{"/configuration#": 2})
+	w.Days(2)
+	w.Holds(map[string]int{"/configuration#": 1})
+}

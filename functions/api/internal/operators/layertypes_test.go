@@ -71,7 +71,6 @@ func TestTheLayerAttributesOfFormat1AreKeptAndTheirPasswordsSealedAtTheNextWrite
 		changed.CustomJson = "{}"
 		plane.Ask[operator.ApplyStackResult](w, "ApplyStack", changed)
 	}
-	w.Days(2)
 	if now := fmt.Sprint(w.Stored()); strings.Contains(now, "hunter2") || !strings.Contains(now, "sealed_attributes") {
 		t.Errorf("the records are %s", now)
 	}

@@ -37,7 +37,8 @@ module Muster
     def to_text
       return 'suppressed sensitive resource output' if sensitive
 
-      lines = to_hash.reject { |property, _| %i[name password].include?(property) }.map { |property, value| "  #{property} #{value.inspect}\n" }
+      shown = to_hash.reject { |property, _| %i[name password].include?(property) }
+      lines = shown.map { |property, value| "  #{property} #{value.inspect}\n" }
       "#{resource_name}(#{name.inspect}) do\n#{lines.join}end\n"
     end
 
