@@ -45,6 +45,19 @@ func TestAStopJustAfterAStartTrustsNoReadThatShowsTheMachineStopped(t *testing.T
 	s.MachineIs("i-1", machine.StateStopped)
 }
 
+func TestARefusedStopJustAfterAStartIsNotTakenForDone(t *testing.T) {
+	s := plane.NewSite(t).Online(plane.Plain, "web1")
+	s.Request("web1", plane.StopGently)
+	s.Run()
+	s.Cloud, s.Failing["stop"] = lagging{s.Slow}, &ports.Refusal{Code: "IncorrectInstanceState"}
+	s.Request("web1", rules.Start)
+	s.Settle()
+	s.Request("web1", plane.StopGently)
+	s.Run()
+	s.Has("web1", rules.StopFailed, "IncorrectInstanceState")
+	s.MachineIs("i-1", machine.StateRunning)
+}
+
 func TestARunningMachineThatCannotBeTerminatedIsStopped(t *testing.T) {
 	s := plane.NewSite(t).Online(plane.Plain, "web1")
 	s.Failing["terminate"] = &ports.Refusal{Code: "UnauthorizedOperation"}

@@ -133,6 +133,9 @@ func (s *reconciler) observe() bool {
 	// Just after a start, a read may still show the machine as it was.
 	stale := s.Instance.Status == Starting && s.state == machine.StateStopped && s.view.Instance.Launched.Outputs.InstanceState == s.state
 	switch {
+	case s.Instance.Status == StopFailed && s.state == machine.StateStopped && l.justStarted(s.now):
+		s.Waits = true // EC2 refused the stop, so the machine is probably still starting
+		return true
 	case s.state == machine.StateShuttingDown:
 		return s.wentDown(withReason("EC2 is terminating "+l.MachineID, seen.Reason))
 	case s.state == machine.StateStopping, s.state == machine.StateStopped && !stale:
