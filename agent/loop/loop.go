@@ -16,6 +16,9 @@ import (
 	"muster/shared/protocol"
 )
 
+// beatsPerFacts is how many heartbeats may pass without the facts, while those stay the same.
+const beatsPerFacts = 10
+
 // ErrRemoved says that the instance has left its stack, and that the host was cleaned up.
 var ErrRemoved = errors.New("the instance was deregistered")
 
@@ -52,6 +55,7 @@ type loop struct {
 	repeats backoff.Delays
 
 	sentFacts protocol.Facts
+	beats     int
 	away      bool
 }
 
@@ -167,7 +171,8 @@ func (l *loop) heartbeat(ctx context.Context) (protocol.HeartbeatReply, error) {
 		request.Usage = l.Usage()
 	}
 	facts := l.Facts()
-	if facts != l.sentFacts {
+	// Facts are also sent now and then, since a delayed request may have overwritten them with older ones.
+	if l.beats++; facts != l.sentFacts || l.beats%beatsPerFacts == 0 {
 		request.Facts = &facts
 	}
 	reply, err := l.Server.Heartbeat(ctx, request)

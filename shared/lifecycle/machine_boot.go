@@ -20,6 +20,7 @@ func (a *advance) followMachine() {
 		a.issue(Order{Type: protocol.Setup, Cause: l.Cause, By: l.By}, len(a.queue))
 	case i.Status == Rebooting && a.view.SessionSince.After(i.Since):
 		a.move(agentBack, StatusChange{Reason: "the agent is back"})
+		i.RosterTried = i.RosterApplied // a Configure that timed out during the reboot is made up
 	case !a.now.Before(later(l.StepAt, a.view.Watch.upSince(a.view.Plane, a.now)).Add(a.view.Stack.bootTimeout())):
 		a.machineOverdue()
 	}
