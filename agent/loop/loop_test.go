@@ -130,3 +130,15 @@ func TestAnOverlongLogKeepsItsEnd(t *testing.T) {
 		}
 	})
 }
+
+func TestFactsThatStayTheSameAreStillSentNowAndThen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld()
+		_ = w.runFor(35 * time.Minute)
+		w.Lock()
+		defer w.Unlock()
+		if w.beatsWithFacts < 3 || w.beatsWithFacts > 4 {
+			t.Errorf("%d of %d heartbeats had the facts", w.beatsWithFacts, w.beats)
+		}
+	})
+}

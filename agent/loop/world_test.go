@@ -16,14 +16,14 @@ var errAway = errors.New("connection refused")
 // world is a server, a host and a journal in memory. Its trace shows what reached the host, in order.
 type world struct {
 	sync.Mutex
-	queue     []protocol.Waiting
-	results   map[string]protocol.Result
-	unwanted  string
-	shipped   []byte
-	beats     int
-	faults    map[string][]error // by call, used up one at a time
-	always    map[string]error
-	loseReply int // of so many finishes
+	queue                 []protocol.Waiting
+	results               map[string]protocol.Result
+	unwanted              string
+	shipped               []byte
+	beats, beatsWithFacts int
+	faults                map[string][]error // by call, used up one at a time
+	always                map[string]error
+	loseReply             int // of so many finishes
 
 	entry    Entry
 	takes    time.Duration
@@ -77,7 +77,9 @@ func (w *world) call(name string, do func()) error {
 
 func (w *world) Heartbeat(_ context.Context, r protocol.HeartbeatRequest) (reply protocol.HeartbeatReply, err error) {
 	err = w.call("heartbeat", func() {
-		w.beats++
+		if w.beats++; r.Facts != nil {
+			w.beatsWithFacts++
+		}
 		reply = protocol.HeartbeatReply{IntervalSeconds: 60, Terminate: r.Running != "" && r.Running == w.unwanted}
 		if len(w.queue) > 0 {
 			reply.Next = new(w.queue[0])

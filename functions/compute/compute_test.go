@@ -206,6 +206,27 @@ func TestAMachineThatGoesDownUnaskedIsStoppedAndCanBeHealed(t *testing.T) {
 	s.Did("leave tg i-1, launch web1, setup web1, join tg i-3")
 }
 
+func TestAConfigureThatTimedOutDuringARebootIsMadeUp(t *testing.T) {
+	s := plane.NewSite(t).Online(plane.Plain, "web1")
+	plane.Ask[operator.Empty](s.World, "UpdateStack", operator.UpdateStackRequest{StackId: s.StackID, Settings: &operator.Settings{RunTimeoutSeconds: 60}})
+	web1 := s.Agents["i-1"]
+	plane.Ask[operator.CreateDeploymentResult](s.World, "CreateDeployment", operator.CreateDeploymentRequest{StackId: s.StackID, Command: operator.DeploymentCommand{Name: "configure"}})
+	s.Settle()
+	plane.Decoded[protocol.Run](s.World, web1.Post(protocol.PathStart, protocol.StartRequest{CommandID: web1.Next().CommandID}))
+	s.Request("web1", rules.Reboot)
+	s.Joined("web2").Work().Assign("web").Work()
+	for range 4 {
+		s.Minute()
+	}
+	s.Has("web1", rules.Rebooting, "")
+	web1.Sig.Session = "rebooted"
+	web1.Next()
+	s.Settle()
+	if next := web1.Next(); next == nil || next.Type != protocol.Configure {
+		t.Errorf("after its reboot, web1 is asked to run %+v", next)
+	}
+}
+
 func TestARebootRunsNoRecipeAndTellsNoPeer(t *testing.T) {
 	s := plane.NewSite(t).Online(plane.Plain, "web1", "web2")
 	s.Request("web1", rules.Reboot)
