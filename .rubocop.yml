@@ -11,7 +11,7 @@ Layout/LineLength:
 Layout/HashAlignment:
   EnforcedColonStyle: [key, table]
 Layout/ExtraSpacing:
-  Exclude: ['agent/internal/engine/ruby/muster/dialect.rb'] # a table
+  Exclude: ['agent/internal/engine/ruby/muster/dialect/*.rb'] # tables
 
 Metrics/AbcSize:
   Max: 35

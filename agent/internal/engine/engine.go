@@ -19,7 +19,7 @@ import (
 
 // Options describe one run.
 type Options struct {
-	// Dialect is the Chef version to behave as: 11 or 12.
+	// Dialect is the Chef version to behave as: 11, 12 or 18.
 	Dialect int
 	// Ruby is the path of the interpreter.
 	Ruby string

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"muster/agent/internal/engine/process"
@@ -51,8 +52,8 @@ func Run(ctx context.Context, o Options) (Result, error) {
 
 // execute returns the node to save. A failure in the cookbooks is in the report; any other is its error.
 func (r *run) execute(ctx context.Context) (node []byte, err error) {
-	if r.options.Dialect != 11 && r.options.Dialect != 12 {
-		return nil, fmt.Errorf("there is no Chef dialect %d: choose 11 or 12", r.options.Dialect)
+	if !slices.Contains([]int{11, 12, 18}, r.options.Dialect) {
+		return nil, fmt.Errorf("there is no Chef dialect %d: choose 11, 12 or 18", r.options.Dialect)
 	}
 	if r.input, err = readNodeInput(r.options); err != nil {
 		return nil, err

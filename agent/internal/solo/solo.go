@@ -28,7 +28,7 @@ func Command() *cobra.Command {
 		Use:   "solo -c solo.rb -j node.json",
 		Short: "Run cookbooks on this host, without a server",
 		Long: "Run cookbooks on this host, without a server. The flags are chef-solo's.\n\n" +
-			"CHEF_DIALECT is 11 or 12 (the default). Ruby is MUSTER_RUBY, or else the ruby on PATH.",
+			"CHEF_DIALECT is 11, 12 (the default) or 18. Ruby is MUSTER_RUBY, or else the ruby on PATH.",
 		Args:         cobra.NoArgs,
 		SilenceUsage: true,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -77,6 +77,8 @@ func parseDialect(text string) (int, error) {
 		return 12, nil
 	case "11", "11.10":
 		return 11, nil
+	case "18":
+		return 18, nil
 	}
-	return 0, fmt.Errorf("CHEF_DIALECT is %q: set it to 11 or 12", text)
+	return 0, fmt.Errorf("CHEF_DIALECT is %q: set it to 11, 12 or 18", text)
 }

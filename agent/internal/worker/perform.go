@@ -212,8 +212,10 @@ func dialect(chef string) (int, error) {
 		return 11, nil
 	case "12":
 		return 12, nil
+	case "18":
+		return 18, nil
 	}
-	return 0, fmt.Errorf("the stack's Chef version %q is unsupported by this agent; use 11.10 or 12", chef)
+	return 0, fmt.Errorf("the stack's Chef version %q is unsupported by this agent; use 11.10, 12 or 18", chef)
 }
 
 func (o order) engineOptions(log io.Writer) (options engine.Options, err error) {
