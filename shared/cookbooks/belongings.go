@@ -142,7 +142,7 @@ func (b *belongings) excludes(name string, isDir bool) (why string) {
 	case named:
 	case strings.HasSuffix(base, "~") || strings.HasPrefix(base, "#") && strings.HasSuffix(base, "#"):
 		return "it is an editor's copy"
-	case isContent:
+	case isContent, !isDir && recipeIn(name) != "":
 	case !isCode && !slices.Contains(topFiles, name) && !b.inNamedFolder(name):
 		return "it is no part of a cookbook"
 	case strings.HasPrefix(base, "."):

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -27,6 +28,9 @@ type Cookbook struct {
 	Version string       `json:"version,omitempty"`
 	Recipes []string     `json:"recipes,omitempty"`
 	Depends []Dependency `json:"depends,omitempty"`
+	// NewerRecipes has the file of each of Recipes that Chef 12 would not find: a recipe.rb, or YAML.
+	NewerRecipes map[string]string `json:"newerRecipes,omitempty"`
+	ChefVersions []ChefVersion     `json:"chefVersions,omitempty"`
 }
 
 // Dependency is one `depends` of a cookbook's metadata.
@@ -114,10 +118,7 @@ func (x *Index) Unchecked() []string {
 
 // CheckRecipe refuses a name, cookbook::recipe or cookbook, that the archive does not hold.
 func (x *Index) CheckRecipe(name string) error {
-	bookName, recipe, qualified := strings.Cut(name, "::")
-	if !qualified {
-		recipe = "default"
-	}
+	bookName, recipe := splitRecipe(name)
 	refuse := func(format string, args ...any) error {
 		return fmt.Errorf("the recipe %.200q is not in the cookbooks%s", name, fmt.Sprintf(format, args...))
 	}
@@ -138,6 +139,26 @@ func (x *Index) CheckRecipe(name string) error {
 		return refuse("; did you mean %q?", bookName+"::"+near)
 	}
 	return refuse(": %s has no recipes/%.200s.rb; its recipes are %s", bookName, recipe, some(book.Recipes))
+}
+
+func splitRecipe(name string) (cookbook, recipe string) {
+	cookbook, recipe, qualified := strings.Cut(name, "::")
+	if !qualified {
+		recipe = "default"
+	}
+	return cookbook, recipe
+}
+
+// recipeIn names the recipe that a file of a cookbook is, or returns "".
+func recipeIn(file string) string {
+	if file == "recipe.rb" {
+		return "default"
+	}
+	folder, base := path.Split(file)
+	if kind := path.Ext(base); folder == "recipes/" && slices.Contains([]string{".rb", ".yml", ".yaml"}, kind) && base[0] != '.' {
+		return strings.TrimSuffix(base, kind)
+	}
+	return ""
 }
 
 // Has reports whether the archive holds a recipe.

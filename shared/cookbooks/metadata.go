@@ -12,6 +12,7 @@ import (
 type metadata struct {
 	name, version string
 	depends       []Dependency
+	chefVersions  []ChefVersion
 }
 
 func parseMetadata(file string, content []byte) (metadata, error) {
@@ -28,14 +29,20 @@ func parseMetadata(file string, content []byte) (metadata, error) {
 	meta.name, meta.version = clip(meta.name), clip(meta.version)
 	for i := range meta.depends {
 		dep := &meta.depends[i]
-		dep.File, dep.Name = file, clip(dep.Name)
-		var constraints []string
-		for _, constraint := range dep.Constraints[:min(len(dep.Constraints), 4)] {
-			constraints = append(constraints, clip(constraint))
-		}
-		dep.Constraints = constraints
+		dep.File, dep.Name, dep.Constraints = file, clip(dep.Name), clipAll(dep.Constraints)
+	}
+	for i := range meta.chefVersions {
+		v := &meta.chefVersions[i]
+		v.File, v.Constraints = file, clipAll(v.Constraints)
 	}
 	return meta, nil
+}
+
+func clipAll(constraints []string) (clipped []string) {
+	for _, constraint := range constraints[:min(len(constraints), 4)] {
+		clipped = append(clipped, clip(constraint))
+	}
+	return clipped
 }
 
 func clip(s string) string { return strings.Clone(s[:min(len(s), 129)]) }
@@ -48,6 +55,7 @@ func parseJSON(text string) (metadata, error) {
 	var doc struct {
 		Name, Version string
 		Dependencies  map[string]json.RawMessage
+		ChefVersions  json.RawMessage `json:"chef_versions"`
 	}
 	if err := json.Unmarshal([]byte(text), &doc); err != nil {
 		return metadata{}, fmt.Errorf("it is not a cookbook's metadata: %w", err)
@@ -58,6 +66,13 @@ func parseJSON(text string) (metadata, error) {
 	meta := metadata{name: doc.Name, version: doc.Version}
 	if meta.version == "" {
 		meta.version = "0.0.0"
+	}
+	var chefVersions [][]string
+	if json.Unmarshal(doc.ChefVersions, &chefVersions) == nil { // Chef 11 ignores the key, so no form of it is an error
+		line := 1 + strings.Count(text[:max(0, strings.Index(text, `"chef_versions"`))], "\n")
+		for _, constraints := range chefVersions {
+			meta.chefVersions = append(meta.chefVersions, ChefVersion{Constraints: constraints, Line: line})
+		}
 	}
 	section := max(0, strings.Index(text, `"dependencies"`))
 	for _, name := range slices.Sorted(maps.Keys(doc.Dependencies)) {

@@ -60,6 +60,12 @@ func (r *rubyReader) step(i int) int {
 	switch {
 	case r.isAny(i, "{", "do") || starts && t.is("begin"):
 		r.blocks = append(r.blocks, block{})
+	case starts && r.asksForChefVersion(i):
+		r.blocks = append(r.blocks, block{})
+	case starts && r.isAny(i, "else", "elsif") && len(r.blocks) > 0:
+		r.blocks[len(r.blocks)-1].conditional = true
+	case starts && t.is("chef_version") && !r.isAny(i+1, "=", ":", "|", ",", ";"):
+		r.chefVersion(i)
 	case starts && r.isAny(i, "if", "unless", "case", "while", "until", "def", "class", "module"):
 		r.blocks = append(r.blocks, block{conditional: true})
 	case r.isAny(i, "}", "end") && len(r.blocks) > 0:
@@ -127,15 +133,41 @@ func (r *rubyReader) arguments(i int) (args []token, ok bool) {
 			if r.at(i + 1).is(")") {
 				i++
 			}
-			return args, r.isAny(i+1, ";", "}", "end")
+			return args, r.isAny(i+1, ";", "}", "end") || r.asksForChefVersion(i+1)
 		}
 	}
 	return nil, false
 }
 
+// asksForChefVersion recognises `if respond_to?(:chef_version)`, which is true wherever the call means anything.
+func (r *rubyReader) asksForChefVersion(i int) bool {
+	condition := ""
+	for n := i; n < i+10 && !r.isAny(n, ";", "then"); n++ {
+		if !r.isAny(n, "(", ")", "self", ".") {
+			condition += r.at(n).text
+		}
+	}
+	return condition == "ifrespond_to?chef_version" || condition == "ifdefined?chef_version"
+}
+
+func (r *rubyReader) conditional() bool {
+	return slices.ContainsFunc(r.blocks, func(b block) bool { return b.conditional })
+}
+
+func (r *rubyReader) chefVersion(i int) {
+	version := ChefVersion{Line: r.at(i).line}
+	args, ok := r.arguments(i + 1)
+	if ok && !r.conditional() && !slices.ContainsFunc(args, func(arg token) bool { return arg.kind != tokenLiteral }) {
+		for _, arg := range args {
+			version.Constraints = append(version.Constraints, arg.text)
+		}
+	}
+	r.meta.chefVersions = append(r.meta.chefVersions, version)
+}
+
 func (r *rubyReader) call(i int) {
 	args, ok := r.arguments(i + 1)
-	ok = ok && !slices.ContainsFunc(r.blocks, func(b block) bool { return b.conditional })
+	ok = ok && !r.conditional()
 	value := ""
 	if ok && args[0].kind == tokenLiteral {
 		value = args[0].text

@@ -24,6 +24,8 @@ type Packed struct {
 	// Files are the paths within the archive.
 	Files   []string
 	LeftOut []LeftOut
+	// Policies has one for each source that is a Policyfile's lock, in the sources' order.
+	Policies []Policy
 }
 
 // Pack is PackWithout where no file is known to be a secret.

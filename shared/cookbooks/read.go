@@ -95,8 +95,14 @@ func (r *reading) add(header *tar.Header, content io.Reader) error {
 	default:
 		return fmt.Errorf("%q is not a file, folder or symbolic link", name)
 	}
-	if folder, file := path.Split(inner); folder == "recipes/" && strings.HasSuffix(file, ".rb") && file[0] != '.' {
-		r.index.Cookbooks[book].Recipes = append(r.index.Cookbooks[book].Recipes, strings.TrimSuffix(file, ".rb"))
+	if recipe, c := recipeIn(inner), r.index.Cookbooks[book]; recipe != "" {
+		c.Recipes = append(c.Recipes, recipe)
+		if inner != "recipes/"+recipe+".rb" {
+			if c.NewerRecipes == nil {
+				c.NewerRecipes = map[string]string{}
+			}
+			c.NewerRecipes[recipe] = inner
+		}
 	}
 	if inner == "metadata.rb" || inner == "metadata.json" {
 		return r.addMetadata(name, header, content)
@@ -137,7 +143,7 @@ func (r *reading) addMetadata(name string, header *tar.Header, content io.Reader
 	if err != nil {
 		return err
 	}
-	if r.dependencies += len(meta.depends); r.dependencies > maxDependencies {
+	if r.dependencies += len(meta.depends) + len(meta.chefVersions); r.dependencies > maxDependencies {
 		return fmt.Errorf("the cookbooks have over the limit of %d dependencies", maxDependencies)
 	}
 	r.metadata[name] = meta
@@ -156,6 +162,8 @@ func (r *reading) finish() (*Index, error) {
 	for _, name := range r.index.names() {
 		book := r.index.Cookbooks[name]
 		slices.Sort(book.Recipes)
+		book.Recipes = slices.Compact(book.Recipes)
+		maps.DeleteFunc(book.NewerRecipes, func(recipe, _ string) bool { _, plain := r.kinds[name+"/recipes/"+recipe+".rb"]; return plain })
 		meta, found := r.metadata[name+"/metadata.rb"]
 		if !found {
 			if meta, found = r.metadata[name+"/metadata.json"]; !found {
@@ -165,7 +173,7 @@ func (r *reading) finish() (*Index, error) {
 		if meta.name != "" && meta.name != name {
 			return nil, fmt.Errorf("the folder %q holds the cookbook %q; the two names must agree", name, meta.name)
 		}
-		book.Version, book.Depends = meta.version, meta.depends
+		book.Version, book.Depends, book.ChefVersions = meta.version, meta.depends, meta.chefVersions
 	}
 	return r.index, nil
 }
