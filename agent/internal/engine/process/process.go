@@ -65,6 +65,10 @@ type Settings struct {
 	Umask       *Mode             `json:"umask"`
 	// Timeout is in seconds.
 	Timeout float64 `json:"timeout"`
+	// Input is what the command reads.
+	Input Bytes `json:"input"`
+	// Login gives the command its user's groups, and the variables that name the user.
+	Login bool `json:"login"`
 }
 
 // Run runs a command to its end and returns its exit status. Not starting, a timeout and death by a
@@ -144,6 +148,10 @@ func (p Parent) command(ctx context.Context, argv []string, s Settings) (*exec.C
 	}
 	env := map[string]Bytes{}
 	maps.Copy(env, p.Env)
+	identity, err := s.identity(env)
+	if err != nil {
+		return nil, err
+	}
 	for name, value := range s.Environment {
 		if delete(env, name); value != nil {
 			env[name] = *value
@@ -168,8 +176,11 @@ func (p Parent) command(ctx context.Context, argv []string, s Settings) (*exec.C
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = Grace
-	cmd.SysProcAttr.Credential, err = credential(s.User, s.Group)
-	return cmd, err
+	cmd.SysProcAttr.Credential = identity
+	if s.Input != "" {
+		cmd.Stdin = strings.NewReader(string(s.Input))
+	}
+	return cmd, nil
 }
 
 func credential(user, group Account) (*syscall.Credential, error) {

@@ -94,7 +94,7 @@ func (c clone) create(ctx context.Context, r Request) error {
 		return err
 	}
 	if c.EnableCheckout {
-		err = c.moveTo("checkout", "--quiet", "-B", c.CheckoutBranch, c.commit)
+		err = c.checkOut()
 	}
 	if err == nil {
 		err = c.finish()
@@ -139,10 +139,34 @@ func (c clone) update() error {
 	if _, err := c.do(slices.Concat([]string{"fetch", "--quiet", "--force", "--prune", "--tags"}, c.depth(), []string{"--", c.Remote})...); err != nil {
 		return err
 	}
-	if err := c.moveTo("reset", "--quiet", "--hard", c.commit); err != nil {
+	move := c.checkOut
+	if c.CheckoutBranch != "" {
+		move = c.reset
+	}
+	if err := move(); err != nil {
 		return err
 	}
 	return c.finish()
+}
+
+func (c clone) reset() error { return c.moveTo("reset", "--quiet", "--hard", c.commit) }
+
+// checkOut gives a branch its own name, and a tag or a commit none, unless the resource names the local branch.
+func (c clone) checkOut() error {
+	branch, isBranch := strings.CutPrefix(c.ref, "refs/heads/")
+	switch {
+	case c.CheckoutBranch != "":
+		return c.moveTo("checkout", "--quiet", "-B", c.CheckoutBranch, c.commit)
+	case c.ref == "HEAD":
+		return c.reset()
+	case !isBranch:
+		return c.moveTo("checkout", "--quiet", "--force", "--detach", c.commit)
+	}
+	if err := c.moveTo("checkout", "--quiet", "--force", "-B", branch, c.commit); err != nil {
+		return err
+	}
+	_, err := c.do("branch", "--quiet", "--set-upstream-to", c.Remote+"/"+branch)
+	return err
 }
 
 // moveTo first fetches the commit if no branch has brought it, as in a shallow clone or for a pull request.

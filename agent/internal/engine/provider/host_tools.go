@@ -41,7 +41,8 @@ func (h hostTools) with(variable string, value string) hostTools {
 }
 
 func (h hostTools) has(program string) bool {
-	return slices.ContainsFunc(filepath.SplitList(string(*h.settings.Environment["PATH"])), func(folder string) bool {
+	path := h.settings.Environment["PATH"]
+	return path != nil && slices.ContainsFunc(filepath.SplitList(string(*path)), func(folder string) bool {
 		_, err := exec.LookPath(filepath.Join(folder, program))
 		return err == nil
 	})

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 
+	"muster/agent/internal/engine/process"
 	"muster/agent/internal/packaging"
 )
 
@@ -14,19 +16,21 @@ func init() { planners["host_package"] = func() planner { return &packageSet{} }
 
 // packageSet is a package resource, which may list several packages.
 type packageSet struct {
-	Names          []string `json:"package_name"`
-	Versions       []string `json:"version"`
-	Options        []string `json:"options"`
-	Source         string   `json:"source"`
-	Timeout        float64  `json:"timeout"`
-	Answers        *string  `json:"answers"`
-	AnswersRecord  string   `json:"answers_record"`
-	DefaultRelease string   `json:"default_release"`
-	Arch           []string `json:"arch"`
-	FlushCache     []string `json:"flush_cache"`
-	AllowDowngrade bool     `json:"allow_downgrade"`
-	YumBinary      string   `json:"yum_binary"`
-	Family         string   `json:"family"`
+	Names           []string                  `json:"package_name"`
+	Versions        []string                  `json:"version"`
+	Options         []string                  `json:"options"`
+	Sources         []string                  `json:"source"`
+	Timeout         float64                   `json:"timeout"`
+	Answers         *string                   `json:"answers"`
+	AnswersRecord   string                    `json:"answers_record"`
+	DefaultRelease  string                    `json:"default_release"`
+	Arch            []string                  `json:"arch"`
+	FlushCache      []string                  `json:"flush_cache"`
+	AllowDowngrade  bool                      `json:"allow_downgrade"`
+	YumBinary       string                    `json:"yum_binary"`
+	Family          string                    `json:"family"`
+	Environment     map[string]*process.Bytes `json:"environment"`
+	OverwriteConfig bool                      `json:"overwrite_config_files"`
 	// RemovesVirtual lets a removal name a package by what it provides.
 	RemovesVirtual bool `json:"removes_virtual"`
 	// Manager is empty if the recipe leaves the choice to the platform.
@@ -63,6 +67,7 @@ type packageManager interface {
 
 func (p *packageSet) plan(ctx context.Context, r Request) ([]Step, error) {
 	h := newHostTools(ctx, r, p.Timeout)
+	maps.Copy(h.settings.Environment, p.Environment)
 	manager, err := p.manager(h)
 	if err != nil {
 		return nil, err
@@ -123,15 +128,18 @@ func (p *packageSet) items() ([]packageItem, error) {
 	if len(p.Versions) > 0 && len(p.Versions) != len(p.Names) {
 		return nil, fmt.Errorf("there are %d packages and %d versions: give one version, or nil, for each", len(p.Names), len(p.Versions))
 	}
-	if p.Source != "" && len(p.Names) > 1 {
-		return nil, fmt.Errorf("source is one file, and there are %d packages: give each its own resource", len(p.Names))
+	if len(p.Sources) > 0 && len(p.Sources) != len(p.Names) {
+		return nil, fmt.Errorf("there are %d packages and %d sources: give one file for each", len(p.Names), len(p.Sources))
 	}
 	var items []packageItem
 	for i, name := range p.Names {
 		if err := checkOperand("package_name", strings.TrimSpace(name)); err != nil {
 			return nil, err
 		}
-		item := packageItem{name: name, file: p.Source}
+		item := packageItem{name: name}
+		if len(p.Sources) > 0 {
+			item.file = p.Sources[i]
+		}
 		if len(p.Versions) > 0 {
 			item.want = p.Versions[i]
 		}

@@ -235,7 +235,14 @@ func (d debianPackages) command(items []packageItem) []string {
 		versions = append(versions, strings.TrimSuffix(item.name+"="+item.want, "="))
 		files = append(files, flagIf(item.file != "", item.file)...)
 	}
-	apt := slices.Concat(packaging.Apt(), []string{"-o", "APT::Get::allow-downgrades=true"}, d.release(), d.set.Options)
+	apt, conflicts := packaging.Apt(), []string{"--force-confdef", "--force-confold"}
+	if d.set.OverwriteConfig { // the options that keep a file would outrank this one
+		conflicts = []string{"--force-confnew"}
+		for i, word := range apt {
+			apt[i] = strings.NewReplacer("--force-confdef", conflicts[0], "--force-confold", conflicts[0]).Replace(word)
+		}
+	}
+	apt = slices.Concat(apt, []string{"-o", "APT::Get::allow-downgrades=true"}, d.release(), d.set.Options)
 	switch d.Action {
 	case "reconfig":
 		return append([]string{"dpkg-reconfigure"}, names...)
@@ -250,7 +257,7 @@ func (d debianPackages) command(items []packageItem) []string {
 		return slices.Concat(apt, []string{d.Action}, names)
 	}
 	if len(files) == len(items) {
-		return slices.Concat([]string{"dpkg", "--install", "--force-confdef", "--force-confold"}, d.set.Options, files)
+		return slices.Concat([]string{"dpkg", "--install"}, conflicts, d.set.Options, files)
 	}
 	for i, item := range items {
 		if item.file != "" {

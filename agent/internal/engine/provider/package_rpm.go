@@ -32,7 +32,8 @@ func newRPMPackages(h hostTools, p *packageSet) (packageManager, error) {
 		}
 	}
 	return m, p.refuse(map[string]bool{
-		"response_file": p.Answers != nil, "default_release": p.DefaultRelease != "", "flush_cache": len(p.FlushCache) > 0 && m.program == "rpm",
+		"overwrite_config_files": p.OverwriteConfig,
+		"response_file":          p.Answers != nil, "default_release": p.DefaultRelease != "", "flush_cache": len(p.FlushCache) > 0 && m.program == "rpm",
 	})
 }
 

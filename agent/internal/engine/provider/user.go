@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"muster/agent/internal/engine/process"
 )
@@ -24,6 +26,8 @@ type userAccount struct {
 	Password   *string         `json:"password"`
 	System     bool            `json:"system"`
 	ManageHome bool            `json:"manage_home"`
+	ExpireDate *string         `json:"expire_date"`
+	Inactive   *int            `json:"inactive"`
 	// NoHome overrules CREATE_HOME in login.defs.
 	NoHome    bool `json:"no_home"`
 	NonUnique bool `json:"non_unique"`
@@ -40,7 +44,7 @@ func (u *userAccount) plan(ctx context.Context, r Request) ([]Step, error) {
 			return nil, errors.New("the password holds a colon or a line break: give a hash, as openssl passwd -6 prints it")
 		}
 	}
-	h := newHostTools(ctx, r, 0)
+	h := newHostTools(ctx, r, 0).with("TZ", "UTC") // some versions of usermod read a date in local time
 	entry, err := accountEntry(h, "passwd", u.Name, 7)
 	switch {
 	case err != nil:
@@ -100,7 +104,30 @@ func (u *userAccount) differences(h hostTools, entry []string) (flags []string, 
 		set("-d", "home", 5, u.Home)
 		flags = append(flags, flagIf(u.ManageHome && entry != nil, "-m")...)
 	}
-	return flags, steps, nil
+	expiryFlags, expirySteps, err := u.expiry(h)
+	return append(flags, expiryFlags...), append(steps, expirySteps...), err
+}
+
+// expiry is the part of the differences that lies in /etc/shadow, which counts days and has nothing for never.
+func (u *userAccount) expiry(h hostTools) (flags []string, steps []Step, err error) {
+	if u.ExpireDate == nil && u.Inactive == nil {
+		return nil, nil, nil
+	}
+	entry, err := accountEntry(h, "shadow", u.Name, 8)
+	inactive, expires := "-1", ""
+	if entry != nil {
+		inactive = cmp.Or(entry[6], inactive)
+		if days, err := strconv.Atoi(entry[7]); err == nil {
+			expires = time.Unix(0, 0).UTC().AddDate(0, 0, days).Format(time.DateOnly)
+		}
+	}
+	if u.ExpireDate != nil && *u.ExpireDate != expires {
+		flags, steps = append(flags, "-e", *u.ExpireDate), append(steps, Step{Says: fmt.Sprintf("change expire_date from %q to %q", expires, *u.ExpireDate)})
+	}
+	if u.Inactive != nil && strconv.Itoa(*u.Inactive) != inactive {
+		flags, steps = append(flags, "-f", strconv.Itoa(*u.Inactive)), append(steps, Step{Says: fmt.Sprintf("change inactive from %s to %d", inactive, *u.Inactive)})
+	}
+	return flags, steps, err
 }
 
 func (u *userAccount) planCreate(h hostTools) ([]Step, error) {

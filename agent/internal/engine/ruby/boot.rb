@@ -132,6 +132,10 @@ module Muster
         @children.fetch(File.dirname(feature), []).include?(feature)
       end
 
+      def withdraw(folder, names)
+        @children[folder] -= names.map { |name| "#{folder}/#{name}" }
+      end
+
       def constant(feature)
         return Object if feature == '.'
 

@@ -8,6 +8,7 @@ module Muster
     def self.choose(number)
       column = NUMBERS.index(number)
       @chosen = Language::ROWS.merge(Resources::ROWS).merge(Repository::ROWS).transform_values { |row| row.fetch(column) }
+      Catalogue.apply
     end
 
     def self.[](difference)

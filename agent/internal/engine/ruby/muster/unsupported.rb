@@ -24,6 +24,39 @@ module Muster
       'use git, or run svn with execute' => { subversion: :sync }
     }.freeze
 
+    # The same for those that came after Chef 12.
+    LATER = {
+      WINDOWS => {
+        chef_client_scheduled_task: :add, chocolatey_config: :set, chocolatey_feature: :enable, chocolatey_installer: :install,
+        chocolatey_source: :add, powershell_package: :install, powershell_package_source: :register
+      }.merge({
+        ad_join: :join, audit_policy: :set, auto_run: :create, certificate: :create, defender: :enable, defender_exclusion: :add,
+        dfs_folder: :create, dfs_namespace: :create, dfs_server: :configure, dns_record: :create, dns_zone: :create, env: :create,
+        feature: :install, feature_dism: :install, feature_powershell: :install, firewall_profile: :enable, firewall_rule: :create,
+        font: :install, pagefile: :set, path: :add, printer: :create, printer_port: :create, security_policy: :set, share: :create,
+        shortcut: :create, task: :create, uac: :configure, update_settings: :set, user_privilege: :add, workgroup: :join
+      }.map { |kind, action| [:"windows_#{kind}", action] }.to_h),
+      MACOS => {
+        chef_client_launchd: :enable, dmg_package: :install, homebrew_cask: :install, homebrew_tap: :tap, homebrew_update: :periodic,
+        macos_pkg: :install, macos_userdefaults: :write, macosx_service: :nothing, plist: :set
+      },
+      OTHER_SYSTEM => { zypper_repository: :create },
+      "Muster's agent takes the place of chef-client" => {
+        chef_client_config: :create, chef_client_cron: :add, chef_client_systemd_timer: :add, chef_client_trusted_certificate: :add
+      },
+      'use an encrypted data bag' => { chef_vault_secret: :create },
+      'Muster does not run InSpec' => { inspec_input: :add, inspec_waiver: :add, inspec_waiver_file_entry: :add },
+      'run hab with execute' => {
+        habitat_config: :apply, habitat_install: :install, habitat_package: :install, habitat_service: :load, habitat_sup: :run,
+        habitat_user_toml: :create
+      },
+      'run subscription-manager or dnf with execute' => {
+        rhsm_errata: :install, rhsm_errata_level: :install, rhsm_register: :register, rhsm_repo: :enable, rhsm_subscription: :attach
+      },
+      'run semanage with execute' => { selinux_login: :manage, selinux_user: :manage },
+      'run snap with execute' => { snap_package: :install }
+    }.freeze
+
     # Takes any property and any action, because none of them will be used.
     module Declaration
       def method_missing(word, *values)
@@ -45,9 +78,15 @@ module Muster
     end
 
     class << self
+      # Those of the dialect, by reason.
+      def resources
+        @resources ||= RESOURCES.merge(Dialect[:later_resources] ? LATER : {}) { |_, earlier, later| earlier.merge(later) }
+                                .transform_values { |words| words.reject { |word, _| Catalogue.lacking.include?(word.to_s) } }
+      end
+
       # The class for a word, or nil if Chef had no such resource either.
       def resource(word)
-        reason, actions = RESOURCES.find { |_, words| words.key?(word) }
+        reason, actions = resources.find { |_, words| words.key?(word) }
         return unless reason
 
         Class.new(Chef::Resource) do

@@ -2,11 +2,12 @@
 
 class Chef
   class Provider
-    # Writes a source list. Its keys go to trusted.gpg.d, since apt-key is gone from current releases.
+    # Writes a source list. Its keys go to files of their own, since apt-key is gone from current releases.
     class AptRepository < Provider
       include Muster::PackageTools
 
-      KEYS = '/etc/apt/trusted.gpg.d'
+      TRUSTED = '/etc/apt/trusted.gpg.d'
+      KEYRINGS = '/etc/apt/keyrings'
       KEY_ID = /\A(0x)?\h{8,40}\z/.freeze
 
       def action_add
@@ -15,15 +16,17 @@ class Chef
         lines = source_lines
         missing = keys.reject { |key| ::File.exist?(key_file(key)) }
         missing.each { |key| converge_by("trust the key #{key.sub(%r{//[^/]*@}, '//')}") { install_key(key) } }
+        joined = own_keyring? && join_keys
         changed = converge_part(Chef::Resource::File, list_file, :create, content: lines, mode: '0644',
                                                                           sensitive: new_resource.sensitive || lines.match?(%r{//[^/\s]*@}))
-        refresh if changed || !missing.empty?
+        refresh if changed || joined || !missing.empty?
       end
 
       def action_remove
         return unless node['platform_family'] == 'debian'
 
-        key_files = Dir.glob("#{KEYS}/#{file_name}-#{'[0-9a-f]' * 12}.gpg")
+        key_files = Dir.glob("{#{TRUSTED},#{KEYRINGS}}/#{file_name}-#{'[0-9a-f]' * 12}.gpg")
+        key_files << keyring if key_files.any? { |path| path.start_with?(KEYRINGS) }
         refresh if [list_file, *key_files].map { |path| converge_part(Chef::Resource::File, path, :delete) }.any?
       end
 
@@ -39,7 +42,33 @@ class Chef
       end
 
       def key_file(key)
-        "#{KEYS}/#{file_name}-#{Digest::SHA256.hexdigest(key)[0, 12]}.gpg"
+        "#{own_keyring? ? KEYRINGS : TRUSTED}/#{file_name}-#{Digest::SHA256.hexdigest(key)[0, 12]}.gpg"
+      end
+
+      def keyring
+        "#{KEYRINGS}/#{file_name}.gpg"
+      end
+
+      def signed_by
+        new_resource.signed_by if new_resource.respond_to?(:signed_by)
+      end
+
+      def own_keyring?
+        !keys.empty? && [true, keyring].include?(signed_by)
+      end
+
+      def join_keys
+        files = keys.map { |key| key_file(key) }
+        return if whyrun_mode? && !files.all? { |file| ::File.exist?(file) }
+
+        converge_part(Chef::Resource::File, keyring, :create, content: files.map { |file| ::File.binread(file) }.join, mode: '0644')
+      end
+
+      def settings
+        options = new_resource.respond_to?(:options) ? new_resource.options : []
+        signer = own_keyring? ? keyring : signed_by
+        signing = "signed-by=#{signer}" if signer.is_a?(String) && options.grep(/\Asigned-by=/).empty?
+        [*("arch=#{new_resource.arch}" if new_resource.arch), *('trusted=yes' if new_resource.trusted), *signing, *options]
       end
 
       def ppa
@@ -52,7 +81,6 @@ class Chef
       def source_lines
         raise Chef::Exceptions::ValidationFailed, 'the property uri is required' unless new_resource.uri
 
-        settings = [*("arch=#{new_resource.arch}" if new_resource.arch), *('trusted=yes' if new_resource.trusted)]
         uri = ppa ? "http://ppa.launchpad.net/#{ppa.join('/')}/ubuntu" : new_resource.uri
         components = ppa && Array(new_resource.components).empty? ? 'main' : new_resource.components
         words = [*("[#{settings.join(' ')}]" unless settings.empty?), uri.gsub(' ', '%20'), *(new_resource.distribution || nil),
@@ -72,6 +100,7 @@ class Chef
         valid = [0x98, 0x99, 0x9a, 0xc6].include?(data.getbyte(0))
         raise Chef::Exceptions::Package, 'the key is not an OpenPGP public key' unless valid
 
+        converge_part(Chef::Resource::Directory, KEYRINGS, :create, mode: '0755') if own_keyring?
         converge_part(Chef::Resource::File, key_file(key), :create, content: data, mode: '0644')
       end
 

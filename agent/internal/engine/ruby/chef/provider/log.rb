@@ -2,7 +2,7 @@
 
 class Chef
   class Provider
-    # Writes the message, which counts as a change even if its level is not shown.
+    # Writes the message, which before Chef 18 counts as a change even if its level is not shown.
     class Log < Provider
       def whyrun_supported?
         true
@@ -14,7 +14,7 @@ class Chef
 
       def action_write
         Chef::Log.public_send(new_resource.level, new_resource.sensitive ? '(sensitive)' : new_resource.message)
-        new_resource.updated_by_last_action(true)
+        new_resource.updated_by_last_action(true) if Muster::Dialect[:log_is_updated]
       end
     end
   end

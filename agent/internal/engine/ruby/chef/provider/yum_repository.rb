@@ -30,13 +30,14 @@ class Chef
       alias action_remove action_delete
 
       def action_makecache
-        yum('makecache')
+        yum('makecache', *('fast' if Muster::Dialect[:yum_repository_reposdir] && new_resource.makecache_fast && !dnf?))
       end
 
       private
 
       def path
-        "/etc/yum.repos.d/#{new_resource.repositoryid}.repo"
+        ::File.join(Muster::Dialect[:yum_repository_reposdir] ? new_resource.reposdir : '/etc/yum.repos.d',
+                    "#{new_resource.repositoryid}.repo")
       end
 
       def write
@@ -58,9 +59,12 @@ class Chef
         { true => 1, false => 0 }.fetch(value) { Array(value).join("\n  ") }
       end
 
+      def dnf?
+        ENV['PATH'].to_s.split(':').any? { |folder| ::File.executable?("#{folder}/dnf") }
+      end
+
       def yum(*arguments)
-        dnf = ENV['PATH'].to_s.split(':').any? { |folder| ::File.executable?("#{folder}/dnf") }
-        run_package_tool(dnf ? 'dnf' : 'yum', '-q', '-y', '--disablerepo=*', "--enablerepo=#{new_resource.repositoryid}", *arguments)
+        run_package_tool(dnf? ? 'dnf' : 'yum', '-q', '-y', '--disablerepo=*', "--enablerepo=#{new_resource.repositoryid}", *arguments)
       end
     end
   end

@@ -19,6 +19,11 @@ class Chef
       property :key_proxy, [String, false], doc: 'the proxy through which keys are fetched'
       property :cookbook, [String, false], doc: "where the key's file is"
       property :cache_rebuild, BOOLEAN, default: true
+
+      if Muster::Dialect[:apt_repository_signed_by]
+        property :options, [String, Array], default: [], coerce: proc { |given| Array(given) }, doc: 'more settings, such as lang=en'
+        property :signed_by, [String, true, false], default: true, doc: 'a keyring or a fingerprint; true means the key'
+      end
     end
   end
 end

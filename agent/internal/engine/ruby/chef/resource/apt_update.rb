@@ -7,6 +7,7 @@ class Chef
       actions :periodic, :update
       default_action :periodic
 
+      property :name, String, default: '' if Muster::Dialect[:nameless_resources]
       property :frequency, Integer, default: 86_400, doc: 'seconds for which the lists count as fresh'
     end
   end

@@ -7,9 +7,10 @@ class Chef
       properties.delete(:gem_binary)
       undef_method(:gem_binary, :gem_binary=)
 
-      property :compile_time, BOOLEAN, doc: 'act when declared, unless false; Chef 12' if Muster::Dialect[:chef_gem_compile_time]
+      property :compile_time, BOOLEAN, doc: 'act when declared; the default in 12' if Muster::Dialect[:chef_gem_compile_time]
 
       def after_created
+        return super unless Muster::Dialect[:chef_gem_acts_when_declared]
         return if respond_to?(:compile_time) && compile_time == false
 
         Array(action).each { |each_action| run_action(each_action) }

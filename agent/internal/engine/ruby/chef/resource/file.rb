@@ -21,7 +21,7 @@ class Chef
       if Muster::Dialect[:file_verify]
         # Adds a check of new content: a command, in which %{path} is a copy of it, or a block.
         def verify(command = nil, &block)
-          verifications << (block || command)
+          verifications << (block || (command.is_a?(Symbol) ? format_check(command) : command))
         end
       end
 
@@ -50,6 +50,21 @@ class Chef
       # Subclasses give the content, or the file to copy_from.
       def content_properties(_action)
         {}
+      end
+
+      def format_check(format)
+        known = Muster::Dialect[:file_verify_formats] ? %i[json yaml] : []
+        raise ArgumentError, "verify does not know the format #{format}: give a command or a block" unless known.include?(format)
+
+        require format.to_s
+        ->(copy) { parses?(format, ::File.read(copy)) }
+      end
+
+      def parses?(format, text)
+        (format == :json ? JSON : YAML).parse(text)
+        true
+      rescue StandardError
+        false
       end
 
       def verifications

@@ -4,9 +4,10 @@ class Chef
   class Resource
     # A gem, for the `gem` on PATH or the one given.
     class GemPackage < Package
-      UNSUPPORTED = %i[response_file response_file_variables cookbook default_release arch flush_cache allow_downgrade].freeze
+      UNSUPPORTED = %i[response_file response_file_variables cookbook default_release arch flush_cache allow_downgrade environment
+                       overwrite_config_files anchor_package_regex].freeze
 
-      UNSUPPORTED.each do |name|
+      (UNSUPPORTED & properties.keys).each do |name|
         properties.delete(name)
         undef_method(name, "#{name}=")
       end

@@ -13,7 +13,7 @@ class Chef
       property :revision, String, default: 'HEAD', doc: 'a branch, a tag, a ref or a whole commit id'
       property :remote, String, default: 'origin'
       property :additional_remotes, Hash, default: {}
-      property :checkout_branch, String, default: 'deploy'
+      property :checkout_branch, String, default: Muster::Dialect[:git_checkout_branch]
       property :enable_checkout, BOOLEAN, default: true
       property :enable_submodules, BOOLEAN, default: false
       property :depth, Integer

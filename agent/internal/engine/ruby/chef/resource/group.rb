@@ -18,6 +18,12 @@ class Chef
       property :system, BOOLEAN, default: false
       property :non_unique, BOOLEAN, default: false
       alias users members
+      property :comment, String, ruby_only: true, doc: 'has no effect, and says so' if Muster::Dialect[:group_comment]
+
+      def provider_properties(action)
+        Chef::Log.warn("#{display_name}: comment has no effect, as Linux gives groups none") if Muster::Dialect[:group_comment] && comment
+        super
+      end
     end
   end
 end

@@ -7,6 +7,7 @@ class Chef
       actions :reload
       default_action :reload
 
+      property :name, String, default: '' if Muster::Dialect[:nameless_resources]
       property :plugin, [String, Symbol, Array], doc: 'the one fact to gather again, such as etc'
     end
   end

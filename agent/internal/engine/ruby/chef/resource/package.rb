@@ -15,7 +15,7 @@ class Chef
       property :package_name, [String, Array], name_property: true
       property :version, [String, Array]
       property :options, [String, Array], doc: "more arguments for the package manager's command"
-      property :source, String, doc: 'a package file to install'
+      property :source, [String, Array], doc: 'the file to install, for each package'
       property :timeout, [Numeric, String], doc: 'seconds; an hour unless set'
       property :response_file, String, ruby_only: true, doc: 'a template or cookbook file of debconf answers; apt and dpkg'
       property :response_file_variables, Hash, default: {}, ruby_only: true
@@ -23,7 +23,14 @@ class Chef
       property :default_release, String, doc: 'apt'
       property :arch, [String, Array], doc: 'yum and dnf'
       property :flush_cache, [Array, Hash, Symbol], doc: ':before, :after or both; yum and dnf'
-      property :allow_downgrade, BOOLEAN, doc: 'yum, dnf and rpm; apt and dpkg always allow it'
+      property :allow_downgrade, BOOLEAN, default: Muster::Dialect[:package_allows_downgrade],
+                                          doc: 'yum, dnf and rpm, and true in 18; apt and dpkg always allow it'
+
+      if Muster::Dialect[:package_environment]
+        property :environment, Hash, default: {}, coerce: proc { |given| Muster::Commands.environment(given) }
+        property :overwrite_config_files, BOOLEAN, default: false, doc: "replace edited files with the package's; apt and dpkg"
+        property :anchor_package_regex, BOOLEAN, default: false, ruby_only: true, doc: 'a name is never a pattern, whatever this says'
+      end
 
       def initialize(name, run_context = nil)
         super
@@ -35,12 +42,13 @@ class Chef
 
       def provider_properties(action)
         values = super.update(package_name: unquoted(package_name), version: unquoted(version), arch: Array(arch), flush_cache: flush_times,
-                              options: options.is_a?(String) ? Muster::ShellText.words(options, :options) : Array(options),
+                              options: option_words, source: Array(source),
                               timeout: Float(timeout || 0), removes_virtual: Muster::Dialect[:removes_virtual_packages])
         if response_file && %i[install upgrade reconfig].include?(action)
           values.update(answers: answers, answers_record: ::File.join(Chef::Config[:file_cache_path], 'preseed', name.tr('/', '_')))
         end
-        values.update(family: node['platform_family'], manager: provider.respond_to?(:manager) ? provider.manager : manager)
+        values.update(family: node['platform_family'],
+                      manager: provider.respond_to?(:manager) ? provider.manager : manager)
       end
 
       private
@@ -50,6 +58,10 @@ class Chef
 
       def unquoted(texts)
         Array(texts).map { |text| Muster::ShellText.word(text) }
+      end
+
+      def option_words
+        options.is_a?(String) ? Muster::ShellText.words(options, :options) : Array(options)
       end
 
       def flush_times

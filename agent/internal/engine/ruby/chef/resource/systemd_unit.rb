@@ -6,6 +6,7 @@ class Chef
     class SystemdUnit < Resource
       actions :create, :delete, :enable, :disable, :reenable, :mask, :unmask, :start, :stop, :restart, :reload, :try_restart,
               :reload_or_restart, :reload_or_try_restart
+      actions :preset, :revert if Muster::Dialect[:systemd_unit_presets]
 
       property :unit_name, String, name_property: true, regex: %r{\A[^/-][^/]*\z}, doc: 'with its suffix, such as .service'
       property :content, [String, Hash], doc: 'text, or sections of settings; a list repeats its setting'

@@ -10,7 +10,7 @@ class Chef
       provided_by :user
       actions :create, :remove, :modify, :manage, :lock, :unlock
       default_action :create
-      features :manage_home, :non_unique
+      features :manage_home, :non_unique if Muster::Dialect[:user_supports]
 
       property :username, String, name_property: true
       property :comment, String
@@ -26,13 +26,18 @@ class Chef
       foreign_properties 'macOS', :salt, :iterations
       alias group gid
 
+      if Muster::Dialect[:user_expiry]
+        property :expire_date, String, regex: /\A(\d{4}-\d\d-\d\d)?\z/, doc: 'YYYY-MM-DD, or empty for never'
+        property :inactive, Integer, coerce: proc { |days| Integer(days) }, doc: 'days from an expired password to a disabled account'
+      end
+
       def initialize(name, run_context = nil)
         super
         @resource_name = :linux_user if instance_of?(User) && Muster::Dialect[:resources_named_for_platform]
       end
 
       def provider_properties(action)
-        values = super.update(supported) { |_, direct, as_feature| direct || as_feature }
+        values = super.update(Muster::Dialect[:user_supports] ? supported : {}) { |_, direct, as_feature| direct || as_feature }
         values.update(no_home: Muster::Dialect[:useradd_told_no_home] && !values[:manage_home])
       end
     end

@@ -25,6 +25,10 @@ class Chef
       property :clean_metadata, BOOLEAN, default: true
       property :clean_headers, BOOLEAN, default: false
       property :make_cache, BOOLEAN, default: true
+      if Muster::Dialect[:yum_repository_reposdir]
+        property :reposdir, String, default: '/etc/yum.repos.d/'
+        property :makecache_fast, BOOLEAN, default: false, doc: 'fetch only the data that is needed, as dnf always does'
+      end
       alias url baseurl
       alias keyurl gpgkey
       alias mirrorexpire mirror_expire
