@@ -16,9 +16,11 @@ type Configuration struct {
 	// Chef is the cookbooks' dialect.
 	Chef            string `json:"chef"`
 	CookbooksSHA256 string `json:"cookbooks_sha256,omitempty"`
+	// ChefRepoSHA256 names the blob that has the roles, environments and data bags.
+	ChefRepoSHA256 string `json:"chef_repo_sha256,omitempty"`
 	// JSONSHA256 names the blob that has the stack's and its layers' custom JSON.
 	JSONSHA256 string `json:"json_sha256,omitempty"`
-	// SealedSecrets has the values that recipes get over all custom JSON.
+	// SealedSecrets has the values that recipes get over all custom JSON, and the key of the encrypted data bags.
 	SealedSecrets []byte `json:"sealed_secrets,omitempty"`
 	// Layers are by layer ID.
 	Layers map[string]LayerConfiguration `json:"layers,omitempty"`
@@ -50,6 +52,16 @@ type Recipes struct {
 // All lists the recipes of every event, in the order of the events.
 func (r Recipes) All() []string {
 	return slices.Concat(r.Setup, r.Configure, r.Deploy, r.Undeploy, r.Shutdown)
+}
+
+// Usual lists the recipes that a host runs while it serves, each once.
+func (r Recipes) Usual() (list []string) {
+	for _, recipe := range slices.Concat(r.Setup, r.Configure, r.Deploy) {
+		if !slices.Contains(list, recipe) {
+			list = append(list, recipe)
+		}
+	}
+	return list
 }
 
 // of lists the recipes of one lifecycle event.

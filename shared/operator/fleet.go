@@ -1,5 +1,7 @@
 package operator
 
+import "muster/shared/protocol"
+
 // Scope (Muster's own, as is all of this file) chooses the hosts of a deployment, and says how it goes through them.
 // It has the named instances, or the online instances of the named layers, or else those of the stack.
 type Scope struct {
@@ -42,6 +44,8 @@ type PreviewStackRequest struct {
 	Layers               []LayerSpec           `json:",omitempty"`
 	Secrets              []Secret              `json:",omitempty"`
 	CookbooksSha256      string                `json:",omitempty"`
+	ChefRepo             protocol.ChefRepo     `json:",omitzero"`
+	DataBagSecret        string                `json:",omitempty"`
 	// InstanceIds or LayerIds choose hosts as in a Scope.
 	InstanceIds []string `json:",omitempty"`
 	LayerIds    []string `json:",omitempty"`

@@ -1,5 +1,7 @@
 package operator
 
+import "muster/shared/protocol"
+
 // Stack is a set of layers and instances that run one set of cookbooks.
 type Stack struct {
 	StackId               string
@@ -30,7 +32,7 @@ type Stack struct {
 	LocalMachines bool `json:",omitempty"`
 }
 
-// ConfigurationManager selects the dialect: Name is Chef, and Version is 12 or 11.10.
+// ConfigurationManager selects the dialect: Name is Chef, and Version is 11.10, 12 or 18.
 type ConfigurationManager struct {
 	Name    string `json:",omitempty"`
 	Version string `json:",omitempty"`
@@ -128,6 +130,10 @@ type ApplyStackRequest struct {
 	Instances []InstanceSpec `json:",omitempty"`
 	// CookbooksSha256 names an archive that was uploaded through CreateCookbooksUpload.
 	CookbooksSha256 string `json:",omitempty"`
+	// ChefRepo replaces the stack's roles, environments and data bags. Layers may then list role[NAME].
+	ChefRepo protocol.ChefRepo `json:",omitzero"`
+	// DataBagSecret opens the encrypted items of ChefRepo. It is a secret, and takes the same stand-ins as the others.
+	DataBagSecret string `json:",omitempty"`
 	// Rollout makes a new configuration a candidate, which becomes current once a converge of the online hosts has passed.
 	// Without a Batch, that goes one host at a time. A request whose configuration is the halted candidate's resumes its rollout, even without this.
 	Rollout *Rolling `json:",omitempty"`

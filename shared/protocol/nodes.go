@@ -20,6 +20,8 @@ type SharedNode struct {
 	SHA256 string `json:"sha256"`
 	// Normal has the attributes that cookbooks set, less those named like secrets.
 	Normal json.RawMessage `json:"normal,omitempty"`
-	// Withheld says why Normal is missing, if it is.
+	// Levels has the members default, override and automatic, from the last Setup or converge of a stack with a chef-repo.
+	Levels json.RawMessage `json:"levels,omitempty"`
+	// Withheld says why attributes are missing, if some are.
 	Withheld string `json:"withheld,omitempty"`
 }

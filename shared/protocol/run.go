@@ -36,11 +36,14 @@ type Run struct {
 	Users []User `json:"users,omitempty"`
 	// Volumes are the instance's data volumes. If there are any, Core has VolumesStep.
 	Volumes []Volume `json:"volumes,omitempty"`
-	// Recipes is the whole run list, as cookbook::recipe.
+	// Recipes is the whole run list, as cookbook::recipe or role[NAME].
 	Recipes []string `json:"recipes,omitempty"`
 	// Cookbooks is a gzipped tar with one top-level folder per cookbook. It holds
 	// only folders, regular files and relative links that stay inside it.
 	Cookbooks *Download `json:"cookbooks,omitempty"`
+	// ChefRepo is a gzipped ChefRepoBlob, and DataBagSecret opens its encrypted items.
+	ChefRepo      *Download `json:"chef_repo,omitempty"`
+	DataBagSecret string    `json:"data_bag_secret,omitempty"`
 	// CustomJSON is the stack's, the layers' and the deployment's, already merged over the layers' attributes, and under the stack's secrets.
 	CustomJSON json.RawMessage `json:"custom_json,omitempty"`
 	// Node is the node that this instance last saved.
@@ -77,7 +80,7 @@ type Stack struct {
 	Name   string `json:"name"`
 	ARN    string `json:"arn"`
 	Region string `json:"region"`
-	// Chef is the dialect: "11.10" or "12".
+	// Chef is the dialect: "11.10", "12" or "18".
 	Chef string `json:"chef"`
 }
 
@@ -91,6 +94,8 @@ type Layer struct {
 	Type string `json:"type,omitempty"`
 	// BuiltIn says that the layer runs its type's recipes from AWS's cookbooks.
 	BuiltIn bool `json:"built_in,omitempty"`
+	// RunList has the layer's Setup, Configure and Deploy lists, which a search shows as its hosts' run list.
+	RunList []string `json:"run_list,omitempty"`
 }
 
 // Roster is a snapshot of a stack's instances, in order of hostname.

@@ -46,7 +46,9 @@ func (db DB) ShareNodes(ctx context.Context, stackID, previousSHA string, digest
 				node, err = db.sharedNode(ctx, id, sha)
 			}
 			if len(node.Normal) > share {
-				node.Normal, node.Withheld = nil, fmt.Sprintf("they are over the limit of %d KiB", share>>10)
+				node.Normal, node.Levels, node.Withheld = nil, nil, fmt.Sprintf("they are over the limit of %d KiB", share>>10)
+			} else if len(node.Normal)+len(node.Levels) > share {
+				node.Levels, node.Withheld = nil, fmt.Sprintf("it sees only the normal ones, as all are over the limit of %d KiB", share>>10)
 			}
 			adding.Lock()
 			defer adding.Unlock()
@@ -80,10 +82,13 @@ func (db DB) sharedNode(ctx context.Context, instanceID, sha string) (protocol.S
 	switch normal := saved.At("normal"); {
 	case Digest(data) != sha || err != nil:
 		node.Withheld = unreadable
-	case ordered.Depth(normal) > maxNodeDepth:
+	case ordered.Depth(normal) > maxNodeDepth || ordered.Depth(saved.At("levels")) > maxNodeDepth+1:
 		node.Withheld = fmt.Sprintf("they are nested over %d deep", maxNodeDepth)
 	default:
 		node.Normal, _ = json.Marshal(ordered.Map(normal, dropSecrets)) // it came from JSON
+		if levels := saved.At("levels"); levels != nil {
+			node.Levels, _ = json.Marshal(ordered.Map(levels, dropSecrets))
+		}
 	}
 	return node, nil
 }

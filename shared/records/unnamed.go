@@ -158,7 +158,7 @@ func (j *judge) tidyBlobs(ctx context.Context, r round, named marks) (next strin
 			if past && commands[id].ID == "" {
 				ofRuns = append(ofRuns, blob.Key)
 			}
-		case place == nil || !old(blob) || !slices.Contains([]string{"agents", "apps", "cookbooks", "json", "nodes", "peers", "rosters"}, folder):
+		case place == nil || !old(blob) || !slices.Contains([]string{"agents", "apps", "cookbooks", "json", "nodes", "peers", "repos", "rosters"}, folder):
 		case !named.Now.has(blob.Key[place[0]:]) && !named.Before.has(blob.Key[place[0]:]):
 			stems = append(stems, blob.Key[:place[1]])
 		}

@@ -78,7 +78,7 @@ var programs = map[string]program{
 
 // The pure packages get records and the time as arguments.
 var pure = []string{
-	"muster/functions/api/internal/definition", "muster/functions/api/internal/plan", "muster/shared/alerts", "muster/shared/lifecycle", "muster/shared/machine",
+	"muster/functions/api/internal/definition", "muster/functions/api/internal/plan", "muster/shared/alerts", "muster/shared/chefrepo", "muster/shared/lifecycle", "muster/shared/machine",
 }
 
 type pkg struct {

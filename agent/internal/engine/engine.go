@@ -1,4 +1,4 @@
-// Package engine runs Chef 11.10 and 12 cookbooks.
+// Package engine runs Chef 11.10, 12 and 18 cookbooks.
 //
 // The host's Ruby runs as a co-process. It compiles the recipes with the DSL embedded from ruby/ and
 // drives the converge loop, calling back into Go once per resource action. Go supplies the facts, the
@@ -6,7 +6,6 @@
 package engine
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -29,6 +28,12 @@ type Options struct {
 	CookbookPaths []string
 	// DataBagPath holds <bag>/<item>.json.
 	DataBagPath string
+	// Repo has the published roles, environments and data bags. A file in DataBagPath outranks an item of it.
+	Repo protocol.ChefRepo
+	// Environment, when set, outranks that of ConfigFile.
+	Environment string
+	// DataBagSecretPath, when set, is the file that has the key of encrypted data bag items.
+	DataBagSecretPath string
 	// CachePath is Chef::Config[:file_cache_path].
 	CachePath string
 	// BytecodePath, if set, is a folder in which Ruby keeps the engine compiled between runs.
@@ -50,7 +55,13 @@ type Options struct {
 	// SaveNode, unless nil, keeps the node each time that a recipe calls node.save. It has the form of Result.Node.
 	SaveNode func(node []byte) error
 	// PeerNodes, unless nil, returns by hostname the saved attributes that search(:node) adds to each instance.
-	PeerNodes func() (map[string]json.RawMessage, error)
+	PeerNodes func() (map[string]protocol.SharedNode, error)
+	// LayerRunLists are the run lists that search(:node) shows, by the layer's short name.
+	LayerRunLists map[string][]string
+	// SaveLevels adds the default and override attributes, and some facts, to the saved node.
+	SaveLevels bool
+	// Conceal, unless nil, is told the secrets that recipes have just decrypted, before they can print them.
+	Conceal func(secrets []string)
 	// HoldsSecret, unless nil, picks the diffs that are not to be shown.
 	HoldsSecret func(diff string) (bool, error)
 	// HeldSecret, unless nil, picks the files that are not to be backed up.
@@ -67,7 +78,7 @@ type Options struct {
 type Result struct {
 	Report protocol.Report
 	// Node holds the name, the run list and the normal attributes that cookbooks set, but nothing of
-	// Options.JSON. It is nil after a failure or a why-run.
+	// Options.JSON unless Options.SaveLevels is set. It is nil after a failure or a why-run.
 	Node []byte
 }
 

@@ -16,6 +16,7 @@ type savedNode struct {
 	Name    string          `json:"name"`
 	RunList []string        `json:"run_list"`
 	Normal  json.RawMessage `json:"normal"`
+	Levels  json.RawMessage `json:"levels,omitempty"`
 }
 
 func (n savedNode) encode() ([]byte, error) {

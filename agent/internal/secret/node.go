@@ -69,6 +69,7 @@ func (k *Keeper) Open(node *ordered.Object) error {
 // Seal is the inverse of Open. It returns the paths of the values that peers will not see.
 // The same node always gives the same bytes, so that saving it again is no change.
 func (k *Keeper) Seal(node *ordered.Object) (withheld []string) {
+	withhold(node.At("levels"), "", k.Secrets.In, new([]string)) // only peers read those
 	var sealed sealedNode
 	sealed.Normal, _ = json.Marshal(node.At("normal")) // it came from JSON
 	holds := func(text string) bool {

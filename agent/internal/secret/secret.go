@@ -79,13 +79,18 @@ func NewSet(values []string) Set {
 
 // With returns a set that knows these values too.
 func (s Set) With(values []string) Set {
-	switch {
-	case len(values) == 0:
+	if values = slices.DeleteFunc(slices.Clone(values), func(v string) bool { return slices.Contains(s.Values(), v) }); len(values) == 0 {
 		return s
-	case s.index == nil:
-		return NewSet(values)
 	}
-	return NewSet(slices.Concat(s.values, values))
+	return NewSet(slices.Concat(s.Values(), values))
+}
+
+// Values are those that the set was made from.
+func (s Set) Values() []string {
+	if s.index == nil {
+		return nil
+	}
+	return s.values
 }
 
 func (s Set) spellings(c rune, encoded bool) []string {

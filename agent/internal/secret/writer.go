@@ -11,6 +11,8 @@ type Writer struct {
 
 	mu  sync.Mutex
 	set Set
+	// added are not in set yet, as making a set anew for each would be quadratic.
+	added []string
 	// held is the end of what came, which may be the beginning of a secret.
 	held string
 }
@@ -22,21 +24,26 @@ func (s Set) Writer(to io.Writer) *Writer { return &Writer{set: s, to: to} }
 func (w *Writer) Secrets() Set {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.set
+	return w.current()
 }
 
-// SetSecrets changes what is masked from now on.
-func (w *Writer) SetSecrets(s Set) {
+// Add masks more values from now on.
+func (w *Writer) Add(values []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.set = s
+	w.added = append(w.added, values...)
+}
+
+func (w *Writer) current() Set {
+	w.set, w.added = w.set.With(w.added), nil
+	return w.set
 }
 
 func (w *Writer) Write(data []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var hidden string
-	hidden, w.held = w.set.hide(w.held+string(data), true)
+	hidden, w.held = w.current().hide(w.held+string(data), true)
 	_, err := io.WriteString(w.to, hidden)
 	return len(data), err
 }
@@ -45,7 +52,7 @@ func (w *Writer) Write(data []byte) (int, error) {
 func (w *Writer) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	_, err := io.WriteString(w.to, w.set.Hide(w.held))
+	_, err := io.WriteString(w.to, w.current().Hide(w.held))
 	w.held = ""
 	return err
 }

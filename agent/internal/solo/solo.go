@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/agent/internal/engine"
+	"muster/agent/internal/secret"
 )
 
 // ErrRunFailed is the error of a run whose log has already said where and why it failed.
@@ -53,7 +54,10 @@ func Command() *cobra.Command {
 				options.BytecodePath = filepath.Join(cache, "muster")
 			}
 			engine.TakeTurns()
-			options.Output = cmd.OutOrStdout()
+			log := secret.Set{}.Writer(cmd.OutOrStdout())
+			defer log.Close()
+			options.Output, options.Conceal = log, log.Add
+			options.HoldsSecret = func(diff string) (bool, error) { return log.Secrets().In(diff), nil }
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			if _, err := engine.Run(ctx, options); err != nil {
@@ -67,6 +71,7 @@ func Command() *cobra.Command {
 	flags.StringVarP(&jsonFile, "json-attributes", "j", "", "a JSON `file` of attributes, which may hold a run_list")
 	flags.StringSliceVarP(&options.RunList, "override-runlist", "o", nil, "`items` to run instead of the run_list, separated by commas")
 	flags.StringVarP(&options.NodeName, "node-name", "N", "", "the node's `name` and host name")
+	flags.StringVarP(&options.Environment, "environment", "E", "", "the node's environment, by `name`")
 	flags.BoolVarP(&options.WhyRun, "why-run", "W", false, "show what would change, and change nothing")
 	return command
 }

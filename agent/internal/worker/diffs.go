@@ -16,11 +16,12 @@ import (
 // secretDiffs picks the diffs that hold a secret, and all later ones of the same file:
 // a secret that the stack has dropped is known no longer, but is still in the lines that go.
 // It marks those files in dir, unless that is read-only.
-func secretDiffs(secrets secret.Set, dir string, readOnly bool) func(diff string) (bool, error) {
+func secretDiffs(log *secret.Writer, dir string, readOnly bool) func(diff string) (bool, error) {
 	return func(diff string) (bool, error) {
 		if diff == "" {
 			return false, nil
 		}
+		secrets := log.Secrets()
 		_, rest, _ := strings.Cut(diff, "\n+++ ")
 		file, _, _ := strings.Cut(rest, "\n")
 		mark := secretMark(dir, file)

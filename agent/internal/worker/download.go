@@ -17,6 +17,7 @@ type inputs struct {
 	peers     []protocol.Peer
 	cookbooks string
 	node      []byte
+	repo      protocol.ChefRepo
 	// nodes stays packed until a recipe searches it.
 	nodes []byte
 }
@@ -67,6 +68,9 @@ func (o order) download(ctx context.Context, log io.Writer) (inputs, error) {
 		if in.nodes, err = read(*o.Run.Nodes, maxUnzippedBytes); err != nil {
 			return in, fmt.Errorf("fetching the peers' saved nodes: %w", err)
 		}
+	}
+	if in.repo, err = o.chefRepo(func() ([]byte, error) { return read(*o.Run.ChefRepo, maxUnzippedBytes) }); err != nil {
+		return in, err
 	}
 	store := o.Root.State("cookbooks")
 	if o.isPreview() {

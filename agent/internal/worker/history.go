@@ -95,13 +95,16 @@ func (o order) remember() error {
 }
 
 // ownFields of a run are Muster's own words, which a short secret might match by chance. Any other is searched.
-var ownFields = []string{"command_id", "type", "sent_at", "stack", "layers", "self", "peers", "core", "recipes", "cookbooks"}
+var ownFields = []string{"command_id", "type", "sent_at", "stack", "layers", "self", "peers", "core", "recipes", "cookbooks", "chef_repo"}
 
 func withoutSecrets(run protocol.Run) (clean protocol.Run, err error) {
 	values := run.Secrets
 	run.Secrets, run.Roster, run.Node, run.Nodes = nil, nil, nil, nil
 	if run.Cookbooks != nil {
 		run.Cookbooks = &protocol.Download{SHA256: run.Cookbooks.SHA256}
+	}
+	if run.DataBagSecret = ""; run.ChefRepo != nil {
+		run.ChefRepo = &protocol.Download{SHA256: run.ChefRepo.SHA256}
 	}
 	if len(values) == 0 {
 		return run, nil

@@ -27,17 +27,17 @@ func unzipJSON(blob []byte, into any, format *int) error {
 }
 
 // peerNodes returns the online instances' saved attributes by hostname. blob may be nil.
-func peerNodes(blob []byte, peers []protocol.Peer, log io.Writer) (map[string]json.RawMessage, error) {
+func peerNodes(blob []byte, peers []protocol.Peer, log io.Writer) (map[string]protocol.SharedNode, error) {
 	var shared protocol.Nodes
 	if blob != nil {
 		if err := unzipJSON(blob, &shared, &shared.Format); err != nil {
 			return nil, fmt.Errorf("reading the peers' saved nodes: %w", err)
 		}
 	}
-	nodes := map[string]json.RawMessage{}
+	nodes := map[string]protocol.SharedNode{}
 	for _, peer := range peers {
 		if node := shared.Nodes[peer.ID]; peer.Status == "online" {
-			if nodes[peer.Hostname] = node.Normal; node.Withheld != "" {
+			if nodes[peer.Hostname] = node; node.Withheld != "" {
 				fmt.Fprintf(log, "WARN: search does not see the saved attributes of %s: %s\n", peer.Hostname, node.Withheld)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -18,9 +17,10 @@ import (
 
 // ownNode is the host's saved node, on its way into a run and out of it.
 type ownNode struct {
-	order  order
-	keeper secret.Keeper
-	log    io.Writer
+	order order
+	log   *secret.Writer
+	// levels are what the last Setup or converge shared with peers, or nil.
+	levels *ordered.Object
 	// forRun is what the engine starts from, or nil.
 	forRun []byte
 	// otherApps has what recipes saved under node[:deploy] for the apps that this run is not about. It is
@@ -30,8 +30,8 @@ type ownNode struct {
 	replaces bool
 }
 
-func (o order) openNode(saved []byte, data stackdata.Data, secrets secret.Set, log io.Writer) (*ownNode, error) {
-	n := &ownNode{order: o, keeper: secret.Keeper{Secrets: secrets, HostKey: o.NodeKey}, log: log, replaces: saved != nil}
+func (o order) openNode(saved []byte, data stackdata.Data, log *secret.Writer) (*ownNode, error) {
+	n := &ownNode{order: o, log: log, replaces: saved != nil}
 	if saved == nil {
 		return n, nil
 	}
@@ -41,8 +41,12 @@ func (o order) openNode(saved []byte, data stackdata.Data, secrets secret.Set, l
 	}
 	listed, _ := node.Get("apps")
 	wereApps, _ := listed.([]any)
-	if err := n.keeper.Open(node); err != nil {
+	keeper := n.keeper()
+	if err := keeper.Open(node); err != nil {
 		return nil, fmt.Errorf("the saved attributes that hold secrets cannot be opened, as %w; %s", err, protocol.WithoutSavedNode(o.Run.Self))
+	}
+	if log.Add(keeper.Secrets.Values()); o.Run.ChefRepo != nil {
+		n.levels = node.At("levels")
 	}
 	node.At("normal", "deploy").DeleteFunc(func(name string, value any) bool {
 		_, present := data.Attributes.At("deploy").Get(name)
@@ -54,6 +58,10 @@ func (o order) openNode(saved []byte, data stackdata.Data, secrets secret.Set, l
 	})
 	n.forRun, err = json.Marshal(node)
 	return n, err
+}
+
+func (n *ownNode) keeper() *secret.Keeper {
+	return &secret.Keeper{Secrets: n.log.Secrets(), HostKey: n.order.NodeKey}
 }
 
 // save leaves the node for the agent to deliver, whatever becomes of the run.
@@ -76,11 +84,14 @@ func (n *ownNode) save(text []byte) error {
 		}
 		node.Set("apps", names)
 	}
-	if n.order.byHand || normal.Len() == 0 && !n.replaces {
+	if node.At("levels") == nil && n.levels != nil {
+		node.Set("levels", n.levels)
+	}
+	if n.order.byHand || normal.Len()+node.At("levels").Len() == 0 && !n.replaces {
 		return nil
 	}
 	n.replaces = true
-	if withheld := n.keeper.Seal(node); len(withheld) > 0 {
+	if withheld := n.keeper().Seal(node); len(withheld) > 0 {
 		fmt.Fprintf(n.log, "muster: this host keeps these saved attributes, but peers do not see their values, as they hold a secret: %.1000s\n", strings.Join(withheld, ", "))
 	}
 	if text, err = json.Marshal(node); err != nil {

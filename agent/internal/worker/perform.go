@@ -92,7 +92,7 @@ func (o order) converge(ctx context.Context, log *secret.Writer) (report protoco
 		report = ofCore
 	}
 	if err == nil && len(o.Run.Self.LayerIDs)+len(o.Run.Recipes) == 0 && !o.isPreview() {
-		err = os.RemoveAll(o.Root.State("cookbooks")) // an unassigned host keeps none
+		err = errors.Join(os.RemoveAll(o.Root.State("cookbooks")), os.RemoveAll(o.Root.State(repoFile))) // an unassigned host keeps none
 	}
 	if err != nil || len(o.Run.Recipes) == 0 {
 		return report, err
@@ -112,6 +112,7 @@ func (o order) keepRun(log io.Writer) error {
 	harmless.CustomJSON, harmless.Roster, harmless.Cookbooks, harmless.Node = nil, nil, nil, nil
 	harmless.Secrets, harmless.Databases, harmless.Nodes = nil, nil, nil
 	harmless.Apps, harmless.HealthCheck, harmless.Installs = nil, nil, nil
+	harmless.ChefRepo, harmless.DataBagSecret = nil, ""
 	if err := state.Save(o.Root.State(lastRunFile), harmless); err != nil {
 		return err
 	}
@@ -144,11 +145,10 @@ func (o order) runRecipes(ctx context.Context, in inputs, log *secret.Writer) (e
 			return engine.Result{}, err
 		}
 	}
-	node, err := o.openNode(in.node, data, log.Secrets(), log)
+	node, err := o.openNode(in.node, data, log)
 	if err != nil {
 		return engine.Result{}, err
 	}
-	log.SetSecrets(node.keeper.Secrets)
 	options.CookbookPaths, options.AlsoLoad = []string{in.cookbooks}, builtIn
 	options.SavedNode, options.SaveNode = node.forRun, node.save
 	if options.JSON, err = json.Marshal(data.Attributes); err != nil {
@@ -162,8 +162,13 @@ func (o order) runRecipes(ctx context.Context, in inputs, log *secret.Writer) (e
 	if err := data.WriteBags(options.DataBagPath); err != nil {
 		return engine.Result{}, err
 	}
-	options.PeerNodes = func() (map[string]json.RawMessage, error) { return peerNodes(in.nodes, o.Run.Peers, log) }
-	options.HoldsSecret = secretDiffs(log.Secrets(), o.Root.State("secret-files"), o.isPreview())
+	if err := o.offerRepo(&options, in.repo); err != nil {
+		return engine.Result{}, err
+	}
+	defer os.Remove(options.DataBagSecretPath)
+	options.Conceal = log.Add
+	options.PeerNodes = func() (map[string]protocol.SharedNode, error) { return peerNodes(in.nodes, o.Run.Peers, log) }
+	options.HoldsSecret = secretDiffs(log, o.Root.State("secret-files"), o.isPreview())
 	options.HeldSecret = secretFiles(o.Root.State("secret-files"))
 	engine.TakeTurns()
 	result, err := engine.Run(ctx, options)

@@ -32,7 +32,7 @@ func takeTurn(ctx context.Context, root state.Root, log io.Writer) (unlock func(
 }
 
 // Repeat runs the recipes of the run that choose returns, in this process, and tells the stack nothing.
-// They get the host's present cookbooks, volumes and users, so that no revoked key comes back; core setup does not run.
+// They get the host's present cookbooks, chef-repo, volumes and users, so that no revoked key comes back; core setup does not run.
 func (s Settings) Repeat(ctx context.Context, log io.Writer, choose func([]Stored) (Stored, error)) error {
 	unlock, err := takeTurn(ctx, s.Root, log)
 	if err != nil {
@@ -56,17 +56,20 @@ func (s Settings) Repeat(ctx context.Context, log io.Writer, choose func([]Store
 	latest := history[len(history)-1].Run
 	run.Users, run.Volumes = latest.Users, latest.Volumes
 	var in inputs
+	gone := errors.New("this host no longer has a good copy; run `muster setup`")
 	for _, later := range slices.Backward(history) {
-		if run.Cookbooks = later.Run.Cookbooks; run.Cookbooks != nil {
-			if in.cookbooks, err = cookbooks.Sync(s.Root.State("cookbooks"), run.Cookbooks.SHA256, log, func(*os.File) error {
-				return errors.New("this host no longer has a good copy; run `muster setup`")
-			}); err != nil {
+		if run.Cookbooks, run.ChefRepo = later.Run.Cookbooks, later.Run.ChefRepo; run.Cookbooks != nil {
+			if in.cookbooks, err = cookbooks.Sync(s.Root.State("cookbooks"), run.Cookbooks.SHA256, log, func(*os.File) error { return gone }); err != nil {
 				return err
 			}
 			break
 		}
 	}
-	return order{Settings: s, Run: run}.repeat(ctx, in, log)
+	o := order{Settings: s, Run: run}
+	if in.repo, err = o.chefRepo(func() ([]byte, error) { return nil, gone }); err != nil {
+		return err
+	}
+	return o.repeat(ctx, in, log)
 }
 
 func (o order) repeat(ctx context.Context, in inputs, log io.Writer) error {

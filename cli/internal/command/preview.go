@@ -38,7 +38,7 @@ func (s *session) preview(ctx context.Context, stack *stackfile.Stack, stackID s
 	r := stack.Request
 	created, err := s.api.PreviewStack(ctx, operator.PreviewStackRequest{
 		Name: r.Name, CustomJson: r.CustomJson, ConfigurationManager: r.ConfigurationManager, Layers: r.Layers, Secrets: r.Secrets, CookbooksSha256: r.CookbooksSha256,
-		InstanceIds: scope.InstanceIds, LayerIds: scope.LayerIds,
+		ChefRepo: r.ChefRepo, DataBagSecret: r.DataBagSecret, InstanceIds: scope.InstanceIds, LayerIds: scope.LayerIds,
 	})
 	if err != nil {
 		return nil, stack.Locate(err)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/cli/internal/secretstore"
+	"muster/shared/chefrepo"
 	"muster/shared/operator"
 	"muster/shared/protocol"
 )
@@ -15,7 +16,10 @@ type decoder struct {
 	// cookbooks is the entry of that key, if the file has one.
 	cookbooks *entry
 	recipes   []*node
-	declared  []declared
+	// runLists has the entries of all the layers' lists.
+	runLists []*node
+	repo     repoBlock
+	declared []declared
 	// migrateOn has the layers that apps name for their migrations.
 	migrateOn []*node
 	// secretFiles are those that secrets were read from, and publicFiles those that other values were.
@@ -41,6 +45,7 @@ func (d *decoder) decode(root *node) {
 		{"chef", d.chef},
 		{"agent", func(e entry) { req.AgentVersion = d.text(e) }},
 		{"cookbooks", func(e entry) { d.cookbooks = &e }},
+		{"chef-repo", d.chefRepo},
 		{"json", func(e entry) { req.CustomJson = d.customJSON(e) }},
 		{"secrets", d.secrets},
 		{"settings", d.settings},
@@ -61,12 +66,12 @@ func (d *decoder) decode(root *node) {
 func (d *decoder) chef(e entry) {
 	switch version := strings.TrimSpace(e.value.text); version {
 	case "12", "12.0":
-	case "11.10":
+	case "11.10", "18":
 		d.request.ConfigurationManager.Version = version
 	case "11.1":
-		d.add(e.line, `chef must be 12 or 11.10, but it is 11.1; if a tool dropped the zero, write "11.10" in quotes`)
+		d.add(e.line, `chef must be 18, 12 or 11.10, but it is 11.1; if a tool dropped the zero, write "11.10" in quotes`)
 	default:
-		d.add(e.line, "chef must be 12 or 11.10, but it is %s", e.value.describe())
+		d.add(e.line, "chef must be 18, 12 or 11.10, but it is %s", e.value.describe())
 	}
 }
 
@@ -118,10 +123,7 @@ func (d *decoder) core(e entry) {
 	}
 }
 
-var (
-	shortname  = regexp.MustCompile(`^\w[\w.-]{0,199}$`)
-	recipeName = regexp.MustCompile(`^[\w.-]+(::[\w.-]+)?$`)
-)
+var shortname = regexp.MustCompile(`^\w[\w.-]{0,199}$`)
 
 func (d *decoder) layers(e entry) {
 	for _, layer := range d.entries(e) {
@@ -177,11 +179,15 @@ func (d *decoder) layer(e entry) operator.LayerSpec {
 func (d *decoder) runList(into *[]string) func(entry) {
 	return func(e entry) {
 		for _, name := range d.names(e) {
-			if !recipeName.MatchString(name.text) {
-				d.add(name.line, "%.80q is not a recipe's name; write cookbook::recipe, or cookbook for its default", name.text)
+			if err := chefrepo.CheckEntry(name.text); err != nil {
+				d.add(name.line, "%v", err)
 				continue
 			}
-			*into, d.recipes = append(*into, name.text), append(d.recipes, name)
+			entry := name.text
+			if item := chefrepo.ParseItem(entry); !item.IsRole && item.Version == "" {
+				entry = item.Name
+			}
+			*into, d.runLists = append(*into, entry), append(d.runLists, name)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package stackfile reads muster.yaml and the cookbooks that it names, and checks
+// Package stackfile reads muster.yaml and the cookbooks and chef-repo that it names, and checks
 // all that can be checked without the server.
 package stackfile
 
@@ -78,13 +78,13 @@ func Load(ctx context.Context, in Input) (*Stack, error) {
 		d.secretFiles = append(d.secretFiles, slices.DeleteFunc(d.filesNamed(file), func(path string) bool { return slices.Contains(d.publicFiles, path) })...)
 	}
 	stack := &Stack{Request: d.request, index: &cookbooks.Index{}, Unread: d.located(d.unread), root: root, decoded: d}
-	for _, warning := range d.located(d.warnings) {
-		stack.Warnings = append(stack.Warnings, warning.Error())
+	inOtherFiles := errors.Join(d.loadCookbooks(ctx, stack), d.loadRepo(ctx, stack))
+	for n, warning := range d.located(d.warnings) {
+		stack.Warnings = slices.Insert(stack.Warnings, n, warning.Error())
 	}
-	dependencies := d.loadCookbooks(ctx, stack)
 	stack.Faults, stack.Notes = d.located(d.list), d.describeTypes(stack.index)
 	stack.Request.MissingBuiltIn = d.request.MissingBuiltIn
-	return stack, errors.Join(joined(stack.Faults), dependencies)
+	return stack, errors.Join(joined(stack.Faults), inOtherFiles)
 }
 
 // CheckRead is the error of a command that needs the value of every secret.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"muster/functions/api/internal/definition"
+	"muster/shared/chefrepo"
 	"muster/shared/lifecycle"
 	"muster/shared/ordered"
 	"muster/shared/ports"
@@ -37,6 +38,12 @@ func (v visit) addRecipeInputs(ctx context.Context, run *protocol.Run, in lifecy
 	if run.Cookbooks, err = v.download(ctx, records.CookbooksKey(c.CookbooksSHA256), c.CookbooksSHA256); err != nil {
 		return err
 	}
+	if run.ChefRepo, err = v.download(ctx, records.ChefRepoKey(in.Configuration.ChefRepoSHA256), in.Configuration.ChefRepoSHA256); err != nil {
+		return err
+	}
+	for n, l := range run.Layers {
+		run.Layers[n].RunList = in.Configuration.Layers[l.ID].Recipes.Usual()
+	}
 	if run.Node, err = v.download(ctx, records.NodeKey(i.ID, i.NodeSHA256), i.NodeSHA256); err != nil {
 		return err
 	}
@@ -54,6 +61,7 @@ func (v visit) addRecipeInputs(ctx context.Context, run *protocol.Run, in lifecy
 	}
 	node.Merge(custom)
 	secrets.MergeOver(node)
+	run.DataBagSecret = secrets.DataBagSecret()
 	run.CustomJSON, err = json.Marshal(node)
 	return err
 }
@@ -69,8 +77,11 @@ func (v visit) addSecretInputs(ctx context.Context, run *protocol.Run, in lifecy
 	if secrets, err = records.OpenSecrets(ctx, in.Configuration, v.Secrets); err != nil {
 		return nil, nil, err
 	}
-	run.Secrets = append(run.Secrets, secrets.Values()...)
-	if err := v.maskInstalledSecrets(ctx, run, in); err != nil {
+	opened := map[string]bool{}
+	if err := v.mask(ctx, run, in.Configuration, secrets, opened); err != nil {
+		return nil, nil, err
+	}
+	if err := v.maskInstalledSecrets(ctx, run, in, opened); err != nil {
 		return nil, nil, err
 	}
 	node, err = v.layerAttributes(ctx, run, in.Stack, in.Configuration)
@@ -79,10 +90,10 @@ func (v visit) addSecretInputs(ctx context.Context, run *protocol.Run, in lifecy
 
 // maskInstalledSecrets has a run also mask the secrets of the other configurations that the host's files may hold. Those include
 // earlier ones, since a converge does not rewrite what Deploy recipes wrote. A candidate counts only once it has reached the host.
-func (v visit) maskInstalledSecrets(ctx context.Context, run *protocol.Run, in lifecycle.Inputs) error {
+func (v visit) maskInstalledSecrets(ctx context.Context, run *protocol.Run, in lifecycle.Inputs, opened map[string]bool) error {
 	has := v.instance.Installed
 	numbers := append([]int64{has.Configuration.Number, has.Mixed, in.Stack.ConfigurationNumber}, in.Stack.Earlier...)
-	opened := map[string]bool{string(in.Configuration.SealedSecrets): true} // on AWS, each is a call to KMS
+	opened[string(in.Configuration.SealedSecrets)] = true // on AWS, each is a call to KMS
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(numbers))) {
 		if number == 0 || number == in.Configuration.Number {
 			continue
@@ -93,16 +104,32 @@ func (v visit) maskInstalledSecrets(ctx context.Context, run *protocol.Run, in l
 			opened[sealed] = true
 			secrets, err = records.OpenSecrets(ctx, config, v.Secrets)
 		}
+		if err == nil {
+			err = v.mask(ctx, run, config, secrets, opened)
+		}
 		if err != nil && !ports.IsLost(err) {
 			return err
 		}
-		for _, value := range secrets.Values() {
-			if !slices.Contains(run.Secrets, value) {
-				run.Secrets = append(run.Secrets, value)
-			}
-		}
 	}
 	return nil
+}
+
+// mask adds a configuration's secrets to those of a run, with what its key opens of the data bags. A run
+// that reads no item may still print a file that an earlier one wrote from it.
+func (v visit) mask(ctx context.Context, run *protocol.Run, config lifecycle.Configuration, secrets definition.Secrets, opened map[string]bool) (err error) {
+	values := secrets.Values()
+	if key := secrets.DataBagSecret(); key != "" && !opened[config.ChefRepoSHA256+key] {
+		opened[config.ChefRepoSHA256+key] = true
+		var repo protocol.ChefRepo
+		repo, err = v.DB.ChefRepo(ctx, config.ChefRepoSHA256)
+		values = append(values, chefrepo.Open(repo, key).Secrets...)
+	}
+	for _, value := range values {
+		if !slices.Contains(run.Secrets, value) {
+			run.Secrets = append(run.Secrets, value)
+		}
+	}
+	return err
 }
 
 // addDatabases gives recipes the stack's databases, with their passwords.

@@ -79,6 +79,9 @@ func (v visit) start(ctx context.Context, r protocol.StartRequest) (protocol.Run
 	if err != nil {
 		return run, err
 	}
+	if run.ChefRepo != nil && !protocol.TakesChefRepo(i.Facts.Commands) {
+		return protocol.Run{}, v.fail(ctx, run, "the stack has a chef-repo, and this host's agent is too old for one; upgrade it with `agent:` in the stack file")
+	}
 	if err := v.failIfTooLarge(ctx, run); err != nil {
 		return protocol.Run{}, err
 	}
@@ -97,8 +100,12 @@ func (v visit) failIfTooLarge(ctx context.Context, run protocol.Run) error {
 	if err != nil || len(body) <= v.MaxRunBytes {
 		return err
 	}
-	message := fmt.Sprintf("the run's apps, secrets, custom JSON and users' keys come to %d KiB, and Lambda can send at most %d KiB; move bulky data into a cookbook, or split the stack",
-		len(body)>>10, v.MaxRunBytes>>10)
+	return v.fail(ctx, run, fmt.Sprintf("the run's apps, secrets, custom JSON and users' keys come to %d KiB, and Lambda can send at most %d KiB; move bulky data into a cookbook, or split the stack",
+		len(body)>>10, v.MaxRunBytes>>10))
+}
+
+// fail ends a command that its agent cannot be given.
+func (v visit) fail(ctx context.Context, run protocol.Run, message string) error {
 	result := protocol.Result{Outcome: protocol.Failed, Failure: &protocol.Failure{Message: message}}
 	if _, err := v.finish(ctx, protocol.FinishRequest{CommandID: run.CommandID, Result: result}); err != nil {
 		return err

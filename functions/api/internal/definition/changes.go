@@ -35,6 +35,7 @@ func Changes(before, after Draft) []operator.Change {
 	} else if before.CookbooksSHA256 != "" {
 		list = append(list, operator.Change{Action: operator.Delete, Kind: "cookbooks", Name: after.Name})
 	}
+	list = append(list, repoChanges(before.Repo, after.Repo)...)
 	for _, l := range after.wholeLayers() {
 		old, existed := before.WholeLayer(l.ID)
 		if !existed {

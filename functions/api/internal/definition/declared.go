@@ -23,7 +23,11 @@ func Declared(before Draft, r operator.ApplyStackRequest, region string, fresh F
 			return after, err
 		}
 	}
-	after.Secrets = before.Secrets.replacedBy(r.Secrets)
+	given, err := withDataBagSecret(r.Secrets, r.DataBagSecret)
+	if err != nil {
+		return after, err
+	}
+	after.Secrets, after.Repo = before.Secrets.replacedBy(given), r.ChefRepo
 	for _, spec := range r.Layers {
 		layer, old := NewLayer(fresh), Layer{}
 		if n := slices.IndexFunc(before.Layers, func(l lifecycle.Layer) bool { return l.Shortname == spec.Shortname }); n >= 0 {
@@ -69,11 +73,11 @@ func (d *Draft) KeepOccupied(before Draft, declared []lifecycle.Instance) (names
 	return names
 }
 
-// Clone is a new stack with this one's settings, layers, custom JSON and secrets. It has no webhooks, so that a copy alerts nobody unasked.
+// Clone is a new stack with this one's settings, layers, custom JSON, chef-repo and secrets. It has no webhooks, so that a copy alerts nobody unasked.
 func (d Draft) Clone(name, region string, fresh Fresh) Draft {
 	clone := New(name, region, fresh)
 	clone.Chef, clone.Settings, clone.Kept, clone.CustomJSON = d.Chef, d.Settings, d.Kept, d.CustomJSON
-	clone.Secrets = d.Secrets
+	clone.Secrets, clone.Repo = d.Secrets, d.Repo
 	for _, l := range d.wholeLayers() {
 		// In the source's target groups, the copy's instances would take its traffic.
 		l.ID, l.CreatedAt, l.Tags, l.TargetGroups = fresh.NewID(), fresh.Now, nil, nil

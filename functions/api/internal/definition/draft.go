@@ -9,6 +9,7 @@ import (
 
 	"muster/shared/layertype"
 	"muster/shared/lifecycle"
+	"muster/shared/protocol"
 )
 
 // Fresh gives pure code what it needs to make a new stack, layer or app.
@@ -23,6 +24,8 @@ type Draft struct {
 	lifecycle.Stack
 	Chef, CookbooksSHA256, CustomJSON string
 	Secrets                           Secrets
+	// Repo is replaced, and never edited.
+	Repo protocol.ChefRepo
 	// Damaged says that a part of the stored configuration was lost, so that no draft is the same as this one.
 	Damaged bool
 	// contents are by layer ID.
@@ -121,7 +124,7 @@ func (d *Draft) Settle(hasRecipe func(string) bool, newPassword func() string) {
 // So a layer that is deleted, or one that is added with nothing to run, makes no new configuration.
 func (d Draft) SameConfiguration(other Draft) bool {
 	values := func(of Draft) string {
-		all := []any{of.Chef, of.CookbooksSHA256, of.CustomJSON, of.Secrets.byName()}
+		all := []any{of.Chef, of.CookbooksSHA256, of.CustomJSON, of.Secrets.byName(), of.Repo}
 		for _, l := range d.Layers {
 			all = append(all, of.contents[l.ID])
 		}
@@ -174,7 +177,7 @@ func (d Draft) Texts() map[string]string {
 }
 
 // Configuration returns the draft's configuration, which has placeholders for the passwords, and those by layer ID.
-// The caller seals them and the Secrets, and stores the Texts.
+// The caller seals them and the Secrets, and stores the Texts and the Repo.
 func (d Draft) Configuration() (c lifecycle.Configuration, passwords map[string]map[string]string) {
 	c = lifecycle.Configuration{Chef: d.Chef, CookbooksSHA256: d.CookbooksSHA256, Layers: map[string]lifecycle.LayerConfiguration{}}
 	passwords = map[string]map[string]string{}

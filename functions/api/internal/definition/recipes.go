@@ -2,6 +2,7 @@ package definition
 
 import (
 	"muster/functions/api/internal/refuse"
+	"muster/shared/chefrepo"
 	"muster/shared/lifecycle"
 	"muster/shared/operator"
 	"muster/shared/protocol"
@@ -41,8 +42,13 @@ func (d Draft) RecipeLists() (lists []RecipeList) {
 	return lists
 }
 
-// CheckRecipes refuses the recipes to which check objects. check is nil for a stack without cookbooks.
-func CheckRecipes(lists []RecipeList, check func(recipe string) error) error {
+// Checker checks run lists against the draft's roles and some cookbooks, which are nil if it has none.
+func (d Draft) Checker(cookbooks chefrepo.Cookbooks) chefrepo.Checker {
+	return chefrepo.Checker{Repo: d.Repo, Dialect: d.Chef, Cookbooks: cookbooks}
+}
+
+// CheckRecipes refuses the entries that could not run, and cookbooks that the environment does not allow.
+func CheckRecipes(lists []RecipeList, checker chefrepo.Checker) error {
 	var p Problems
 	for _, list := range lists {
 		if len(list.Recipes) > maxListEntries {
@@ -50,12 +56,13 @@ func CheckRecipes(lists []RecipeList, check func(recipe string) error) error {
 			continue
 		}
 		for _, recipe := range list.Recipes {
-			if check == nil {
-				p.Add("%s: the recipe %.80s is not in the cookbooks, as the stack has none; set `cookbooks:` in the stack file", list.Place, recipe)
-			} else if err := check(recipe); err != nil {
+			if err := checker.Check(recipe); err != nil {
 				p.Add("%s: %v", list.Place, err)
 			}
 		}
+	}
+	if err := checker.CheckVersions(); err != nil {
+		p.Add("%v", err)
 	}
 	return p.Err()
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"muster/functions/api/internal/refuse"
+	"muster/shared/chefrepo"
 	"muster/shared/operator"
 	"muster/shared/ordered"
 )
@@ -14,7 +15,31 @@ import (
 const maxSecretsBytes = 64 << 10
 
 // Secrets are those that a configuration has for recipes, in order of path. A list is replaced, and never edited.
+// One without a path is no attribute, but the key of the encrypted data bags.
 type Secrets []operator.Secret
+
+func withDataBagSecret(given []operator.Secret, key string) ([]operator.Secret, error) {
+	if slices.ContainsFunc(given, func(s operator.Secret) bool { return len(s.Path) == 0 }) {
+		return nil, refuse.Invalid("secrets must lie from 1 to %d keys deep", maxCustomJSONDepth)
+	}
+	if key == "" {
+		return given, nil
+	}
+	return append(slices.Clone(given), operator.Secret{Value: chefrepo.TrimSecret(key)}), nil
+}
+
+// DataBagSecret is empty if there is none.
+func (s Secrets) DataBagSecret() string {
+	if len(s) > 0 && len(s[0].Path) == 0 {
+		return s[0].Value
+	}
+	return ""
+}
+
+// attributes leaves out the key of the data bags.
+func (s Secrets) attributes() Secrets {
+	return slices.DeleteFunc(slices.Clone(s), func(secret operator.Secret) bool { return len(secret.Path) == 0 })
+}
 
 // replacedBy returns the given secrets, with the value from s for each that is Filtered or Unread.
 func (s Secrets) replacedBy(given []operator.Secret) Secrets {
@@ -28,7 +53,12 @@ func (s Secrets) replacedBy(given []operator.Secret) Secrets {
 	return next
 }
 
-func secretName(s operator.Secret) string { return fieldName("secrets", s.Path...) }
+func secretName(s operator.Secret) string {
+	if len(s.Path) == 0 {
+		return "chef-repo.data-bag-secret"
+	}
+	return fieldName("secrets", s.Path...)
+}
 
 func (s Secrets) byName() map[string]string {
 	values := map[string]string{}
@@ -48,7 +78,7 @@ func (s Secrets) Values() (values []string) {
 
 // MergeOver lays the secrets over custom JSON.
 func (s Secrets) MergeOver(custom *ordered.Object) {
-	for _, secret := range s {
+	for _, secret := range s.attributes() {
 		parent, last := custom, len(secret.Path)-1
 		for _, key := range secret.Path[:last] {
 			if parent.At(key) == nil {
@@ -60,15 +90,17 @@ func (s Secrets) MergeOver(custom *ordered.Object) {
 	}
 }
 
-// TakeSecrets gives the draft the secrets of another. It reports whether that changed any, and names those that it lost.
-func (d *Draft) TakeSecrets(from Secrets) (changed bool, lost []string) {
-	kept := from.byName()
+// TakeSecrets gives the draft the secrets of another, and with them its encrypted data bag items. It reports whether that changed any, and names those that it lost.
+func (d *Draft) TakeSecrets(from Draft) (changed bool, lost []string) {
+	kept := from.Secrets.byName()
+	repo, lost := chefrepo.WithEncryptedItemsOf(d.Repo, from.Repo)
 	for _, secret := range d.Secrets {
 		if kept[secretName(secret)] == "" {
 			lost = append(lost, secretName(secret))
 		}
 	}
-	changed, d.Secrets = jsonOf(d.Secrets.byName()) != jsonOf(kept), from
+	changed = jsonOf(d.Secrets.byName()) != jsonOf(kept) || jsonOf(d.Repo) != jsonOf(repo)
+	d.Secrets, d.Repo = from.Secrets, repo
 	return changed, lost
 }
 
@@ -79,9 +111,9 @@ func (p *Problems) checkSecrets(all Secrets) {
 	}
 	for n, s := range all {
 		switch name := Shorten(secretName(s)); {
-		case len(s.Path) == 0 || len(s.Path) > maxCustomJSONDepth:
+		case len(s.Path) > maxCustomJSONDepth:
 			p.Add("%s must lie from 1 to %d keys deep", name, maxCustomJSONDepth)
-		case n+1 < len(all) && len(all[n+1].Path) >= len(s.Path) && slices.Equal(all[n+1].Path[:len(s.Path)], s.Path):
+		case len(s.Path) > 0 && n+1 < len(all) && len(all[n+1].Path) >= len(s.Path) && slices.Equal(all[n+1].Path[:len(s.Path)], s.Path):
 			p.Add("%s is given twice, or has both a value and secrets below it; remove one", name)
 		case s.Value == "":
 			p.Add("%s is empty; give its value, or remove it", name)
@@ -102,7 +134,7 @@ func (f Fields) addSecrets(all, earlier Secrets) {
 
 // hideIn keeps a plan from showing a value that moves from custom JSON to the secrets, or that stands in both.
 func (s Secrets) hideIn(from, to Fields) {
-	for _, secret := range s {
+	for _, secret := range s.attributes() {
 		name := fieldName("json", secret.Path...)
 		from[name], to[name] = secretField(from[name], ""), secretField(to[name], from[name])
 	}

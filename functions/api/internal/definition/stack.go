@@ -3,6 +3,7 @@ package definition
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"muster/functions/api/internal/refuse"
@@ -11,6 +12,9 @@ import (
 )
 
 const defaultChef = "12"
+
+// Dialects are the versions of Chef that a stack may have.
+var Dialects = []string{"12", "11.10", "18"}
 
 // StackSpec has the fields of a stack that requests share. One that is nil stays as it is.
 type StackSpec struct {
@@ -54,8 +58,8 @@ var stackFields = []stackField{
 			}
 		},
 		check: func(p *Problems, d Draft) {
-			if d.Chef != "12" && d.Chef != "11.10" {
-				p.Add("Chef %.20q is not supported; use 12 or 11.10", d.Chef)
+			if !slices.Contains(Dialects, d.Chef) {
+				p.Add("Chef %.20q is not supported; use 18, 12 or 11.10", d.Chef)
 			}
 		},
 		compare: func(f Fields, d Draft) { f["chef"] = d.Chef },
@@ -97,6 +101,10 @@ var stackFields = []stackField{
 	},
 	{ // secrets, which Changes compares, and no reply shows
 		check: func(p *Problems, d Draft) { p.checkSecrets(d.Secrets) },
+	},
+	{ // chef-repo, whose roles, environments and data bags Changes compares one by one
+		check:   func(p *Problems, d Draft) { p.checkRepo(d) },
+		compare: func(f Fields, d Draft) { f["chef-repo.environment"] = d.Repo.Environment },
 	},
 	{ // agent, which the operation sets, as that reads the releases
 		compare: func(f Fields, d Draft) { f["agent"] = d.Agent.Version },

@@ -41,7 +41,7 @@ func (c call) controlApp(ctx context.Context, app foundApp, d *lifecycle.Deploym
 		return nil, refuse.Invalid("cannot %s %s: no layer has built-in recipes that do that for an app of the type %s; %[1]s the app's service in a recipe, and run that with execute_recipes",
 			d.Control, app.Shortname, stored.Shown.Type)
 	}
-	return layerIDs, c.checkRecipes(ctx, config.CookbooksSHA256, definition.RecipeList{Place: "cannot " + d.Control + " " + app.Shortname, Recipes: d.Recipes})
+	return layerIDs, c.checkRecipes(ctx, config, definition.RecipeList{Place: "cannot " + d.Control + " " + app.Shortname, Recipes: d.Recipes})
 }
 
 // planControl gives a start, stop or restart the instances that the request chooses and that serve the app.

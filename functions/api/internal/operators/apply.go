@@ -149,5 +149,5 @@ func (c call) rehearse(ctx context.Context, before, after definition.Draft) erro
 			return nil
 		}
 	}
-	return c.checkRecipes(ctx, after.CookbooksSHA256, after.RecipeLists()...)
+	return c.checkLists(ctx, after, after.RecipeLists()...)
 }

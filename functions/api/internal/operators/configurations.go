@@ -62,7 +62,7 @@ func (c call) publish(ctx context.Context, before definition.Draft, after *defin
 	}, err
 }
 
-// storedConfiguration seals a draft's secrets and passwords and stores its custom JSON, and returns the configuration that has both.
+// storedConfiguration seals a draft's secrets and passwords and stores its custom JSON and chef-repo, and returns the configuration that has them.
 func (c call) storedConfiguration(ctx context.Context, d definition.Draft, number int64) (config lifecycle.Configuration, err error) {
 	config, passwords := d.Configuration()
 	for _, l := range d.Layers {
@@ -81,6 +81,9 @@ func (c call) storedConfiguration(ctx context.Context, d definition.Draft, numbe
 		}
 	}
 	config.StackID, config.Number, config.CreatedAt = d.ID, number, c.Now()
+	if config.ChefRepoSHA256, err = c.DB.PutChefRepo(ctx, d.Repo); err != nil {
+		return config, err
+	}
 	config.JSONSHA256, err = c.DB.PutCustomJSON(ctx, d.Texts())
 	return config, err
 }
@@ -115,7 +118,10 @@ func (c call) previewStack(ctx context.Context, r operator.PreviewStackRequest) 
 	if err != nil {
 		return result, err
 	}
-	file := operator.ApplyStackRequest{Name: r.Name, CustomJson: r.CustomJson, ConfigurationManager: r.ConfigurationManager, Layers: r.Layers, Secrets: r.Secrets, CookbooksSha256: r.CookbooksSha256}
+	file := operator.ApplyStackRequest{
+		Name: r.Name, CustomJson: r.CustomJson, ConfigurationManager: r.ConfigurationManager, Layers: r.Layers, Secrets: r.Secrets, CookbooksSha256: r.CookbooksSha256,
+		ChefRepo: r.ChefRepo, DataBagSecret: r.DataBagSecret,
+	}
 	after, _, err := c.declared(ctx, before, file, nil)
 	if err := cmp.Or(err, after.Validate()); err != nil {
 		return result, err
@@ -204,8 +210,8 @@ func (c call) goBack(ctx context.Context, tx *records.Tx, s lifecycle.Stack, dry
 	if err != nil {
 		return history, nil, err
 	}
-	if slices.ContainsFunc(mends, func(m operator.Change) bool { return m.Kind == "secrets" }) {
-		return history, nil, refuse.Invalid("cannot roll back the configuration of %s: the server's copy of its present secrets is damaged; apply an earlier stack file with --rollout", s.Name)
+	if slices.ContainsFunc(mends, func(m operator.Change) bool { return m.Kind == "secrets" || m.Kind == "chef-repo" }) {
+		return history, nil, refuse.Invalid("cannot roll back the configuration of %s: the server's copy of its present secrets or chef-repo is damaged; apply an earlier stack file with --rollout", s.Name)
 	}
 	earlier, err := c.loadDraftOf(ctx, s, number)
 	if err == nil && earlier.CookbooksSHA256 != "" {
@@ -222,7 +228,7 @@ func (c call) goBack(ctx context.Context, tx *records.Tx, s lifecycle.Stack, dry
 			warnings = append(warnings, fmt.Sprintf("the layer %s stays, but has no recipes in configuration %d", l.Shortname, number))
 		}
 	}
-	changed, lost := earlier.TakeSecrets(current.Secrets)
+	changed, lost := earlier.TakeSecrets(current)
 	if len(lost) > 0 {
 		warnings = append(warnings, fmt.Sprintf("configuration %d comes back without %s, which the stack no longer has", number, plan.FirstFew(lost)))
 	}

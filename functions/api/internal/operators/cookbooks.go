@@ -10,6 +10,7 @@ import (
 	"muster/functions/api/internal/definition"
 	"muster/functions/api/internal/refuse"
 	"muster/shared/cookbooks"
+	"muster/shared/lifecycle"
 	"muster/shared/operator"
 	"muster/shared/ports"
 	"muster/shared/protocol"
@@ -61,14 +62,26 @@ func (c call) index(ctx context.Context, sha string) (*cookbooks.Index, error) {
 	return index, c.DB.PutCookbooksIndex(ctx, sha, index)
 }
 
-// checkRecipes refuses recipes that the archive with this digest does not have.
-func (c call) checkRecipes(ctx context.Context, cookbooksSHA256 string, lists ...definition.RecipeList) error {
-	if cookbooksSHA256 == "" {
-		return definition.CheckRecipes(lists, nil)
+// checkRecipes refuses what a configuration cannot run.
+func (c call) checkRecipes(ctx context.Context, config lifecycle.Configuration, list definition.RecipeList) (err error) {
+	if len(list.Recipes) == 0 {
+		return nil
 	}
-	index, err := c.index(ctx, cookbooksSHA256)
+	d := definition.Draft{Chef: config.Chef, CookbooksSHA256: config.CookbooksSHA256}
+	if d.Repo, err = c.DB.ChefRepo(ctx, config.ChefRepoSHA256); err != nil {
+		return err
+	}
+	return c.checkLists(ctx, d, list)
+}
+
+// checkLists refuses what a draft's cookbooks and roles cannot run.
+func (c call) checkLists(ctx context.Context, d definition.Draft, lists ...definition.RecipeList) error {
+	if d.CookbooksSHA256 == "" {
+		return definition.CheckRecipes(lists, d.Checker(nil))
+	}
+	index, err := c.index(ctx, d.CookbooksSHA256)
 	if err != nil {
 		return err
 	}
-	return definition.CheckRecipes(lists, index.CheckRecipe)
+	return definition.CheckRecipes(lists, d.Checker(index))
 }

@@ -85,6 +85,7 @@ func (c call) stackProbes(ctx context.Context, s lifecycle.Stack) (probes []prob
 		}
 	}
 	blob("the cookbook archive", apply+", or else update_custom_cookbooks", config.CookbooksSHA256, records.CookbooksKey(config.CookbooksSHA256))
+	blob("the chef-repo", apply, config.ChefRepoSHA256, records.ChefRepoKey(config.ChefRepoSHA256))
 	blob("the roster", sweep, watch.RosterSHA256, records.RosterKey(s.ID, watch.RosterSHA256))
 	blob("the peers' copy of the saved nodes", sweep, watch.NodesSHA256, records.NodesKey(s.ID, watch.NodesSHA256))
 	for _, architecture := range slices.Sorted(maps.Keys(release.SHA256)) {

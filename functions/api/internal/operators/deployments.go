@@ -59,7 +59,7 @@ func (c call) createDeployment(ctx context.Context, r operator.CreateDeploymentR
 	if err != nil {
 		return result, err
 	}
-	if err := c.checkRecipes(ctx, config.CookbooksSHA256, definition.RecipeList{Place: "cannot run recipes", Recipes: d.Recipes}); err != nil {
+	if err := c.checkRecipes(ctx, config, definition.RecipeList{Place: "cannot run recipes", Recipes: d.Recipes}); err != nil {
 		return result, err
 	}
 	rows, err := c.chooseHosts(ctx, s, &d, scopeOf(r))

@@ -50,6 +50,11 @@ func (c call) openDraft(ctx context.Context, s lifecycle.Stack, configuration in
 		}
 	}
 	d = definition.Open(s, config, texts, opened)
+	if d.Repo, err = c.DB.ChefRepo(ctx, config.ChefRepoSHA256); err != nil {
+		if err := failed("chef-repo", s.Name, err); err != nil {
+			return d, err
+		}
+	}
 	if d.Secrets, err = records.OpenSecrets(ctx, config, c.Secrets); err != nil {
 		err = failed("secrets", s.Name, err)
 	}
@@ -124,14 +129,14 @@ func (c call) settle(ctx context.Context, before definition.Draft, after *defini
 	sha := after.CookbooksSHA256
 	if sha == "" {
 		after.Settle(func(string) bool { return false }, rand.Text)
-		return definition.CheckRecipes(after.RecipeLists(), nil)
+		return definition.CheckRecipes(after.RecipeLists(), after.Checker(nil))
 	}
 	index, err := c.index(ctx, sha)
 	if err != nil {
 		return err
 	}
 	after.Settle(index.Has, rand.Text)
-	if err := definition.CheckRecipes(after.RecipeLists(), index.CheckRecipe); err != nil || sha == before.CookbooksSHA256 {
+	if err := definition.CheckRecipes(after.RecipeLists(), after.Checker(index)); err != nil || sha == before.CookbooksSHA256 {
 		return err
 	}
 	if kept, err := c.DB.KeepCookbooks(ctx, sha); !kept {

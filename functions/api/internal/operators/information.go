@@ -64,10 +64,14 @@ func (c call) getHostnameSuggestion(ctx context.Context, r operator.GetHostnameS
 }
 
 func (c call) describeOperatingSystems(_ context.Context, _ operator.Empty) (result operator.DescribeOperatingSystemsResult, _ error) {
+	var managers []operator.ConfigurationManager
+	for _, dialect := range definition.Dialects {
+		managers = append(managers, operator.ConfigurationManager{Name: "Chef", Version: dialect})
+	}
 	for _, system := range append([]machine.System{{ID: "Custom", Name: "Custom"}}, machine.Systems()...) {
 		result.OperatingSystems = append(result.OperatingSystems, operator.OperatingSystem{
 			Name: system.Name, Id: system.ID, Type: "Linux", Supported: true,
-			ConfigurationManagers: []operator.ConfigurationManager{{Name: "Chef", Version: "12"}, {Name: "Chef", Version: "11.10"}},
+			ConfigurationManagers: managers,
 		})
 	}
 	return result, nil

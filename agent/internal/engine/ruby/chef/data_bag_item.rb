@@ -4,9 +4,7 @@ class Chef
   # One item of a data bag. Its keys may be strings or symbols.
   class DataBagItem < Mash
     def self.load(bag, id)
-      Chef::DataBag.load(bag).fetch(id.to_s) do
-        raise Chef::Exceptions::InvalidDataBagPath, "the data bag #{bag} has no item #{id}"
-      end
+      Chef::DataBag.item(bag, id.to_s) || raise(Chef::Exceptions::InvalidDataBagPath, "the data bag #{bag} has no item #{id}")
     end
 
     def data_bag(name = nil)

@@ -7,16 +7,22 @@ class Chef
     class UnsupportedEncryptedDataBagItemFormat < StandardError; end
 
     CIPHERS = { 1 => 'aes-256-cbc', 2 => 'aes-256-cbc', 3 => 'aes-256-gcm' }.freeze
+    FIX = 'give it as chef-repo.data-bag-secret in the stack file'
+    FIX_IN_SOLO = 'name its file with encrypted_data_bag_secret in solo.rb'
+    # An item may have these besides its encrypted values.
+    PLAIN = %w[id chef_type data_bag].freeze
+    USUAL_SECRET = '/etc/chef/encrypted_data_bag_secret'
 
     class << self
       def load(bag, id, secret = nil)
         new(DataBagItem.load(bag, id), secret || load_secret)
       end
 
+      # Many recipes spell out the usual path, where Muster puts no file.
       def load_secret(path = nil)
-        path ||= Chef::Config[:encrypted_data_bag_secret]
+        path = Chef::Config[:encrypted_data_bag_secret] if path.nil? || (path == USUAL_SECRET && !File.exist?(path))
         raise ArgumentError, 'a data bag secret is read only from a file: fetch it with remote_file first' if path.match?(%r{\A\w+://})
-        raise Errno::ENOENT, "the data bag secret #{path}" unless File.file?(path)
+        raise Errno::ENOENT, "the data bag secret #{path}; #{Chef::Config[:solo] ? FIX_IN_SOLO : FIX}" unless File.file?(path)
 
         File.binread(path).strip
       end
@@ -24,7 +30,10 @@ class Chef
 
     def initialize(fields, secret)
       super()
-      fields.each { |name, value| self[name] = name.to_s == 'id' ? value : decrypt(value, secret, "#{name} of the item #{fields['id']}") }
+      fields.each do |name, value|
+        self[name] = value.nil? || (PLAIN.include?(name.to_s) && !value.is_a?(Hash)) ? value : decrypt(value, secret, "#{name} of the item #{fields['id']}")
+      end
+      Muster::Host.call('conceal', item: to_hash, secret: secret)
     end
 
     def inspect

@@ -1,35 +1,59 @@
 # frozen_string_literal: true
 
 class Chef
-  # A run list with attributes, from a JSON or Ruby file in the role path.
+  # A run list with attributes.
   class Role
-    include Chef::Mixin::FromFile
+    extend Muster::Repository
+    include Muster::Described
 
-    FIELDS = { name: nil, description: nil, default_attributes: {}, override_attributes: {} }.freeze
+    class << self
+      private
 
-    def self.from_disk(name)
-      paths = Array(Chef::Config[:role_path]).product(%w[json rb]).map { |folder, type| File.join(folder, "#{name}.#{type}") }
-      path = paths.find { |candidate| File.file?(candidate) }
-      raise Chef::Exceptions::RoleNotFound, "the run list has role[#{name}], and there is no #{paths.join(' or ')}" unless path
+      def kind
+        'role'
+      end
 
-      new.tap { |role| path.end_with?('.rb') ? role.from_file(path) : role.from_hash(Muster::Source.read_json(path)) }
+      def missing(name)
+        raise Chef::Exceptions::RoleNotFound, "the run list has role[#{name}], and #{where(name)}"
+      end
     end
 
+    # Set if the role stands for a run list of a Policyfile.
+    attr_reader :policy_name
+
     def initialize
-      @fields = FIELDS.dup
-      @run_list = Chef::RunList.new
+      @env_run_lists = { '_default' => Chef::RunList.new }
     end
 
     def from_hash(fields)
-      FIELDS.each_key { |field| public_send(field, fields[field.to_s]) }
-      run_list(*fields['run_list'])
+      super
+      @policy_name = fields['policy_name']
+      run_list(*(fields['run_list'] || fields['recipes']))
+      env_run_lists(fields['env_run_lists'])
     end
-
-    FIELDS.each_key { |field| define_method(field) { |value = nil| value ? @fields[field] = value : @fields[field] } }
 
     def run_list(*items)
-      items.empty? ? @run_list : @run_list = Chef::RunList.new(*items)
+      items.empty? ? @env_run_lists['_default'] : @env_run_lists['_default'] = Chef::RunList.new(*items)
     end
     alias recipes run_list
+
+    def env_run_lists(lists = nil)
+      (lists || {}).each { |environment, items| @env_run_lists[environment.to_s] = Chef::RunList.new(*items) }
+      @env_run_lists
+    end
+    alias env_run_list env_run_lists
+
+    def run_list_for(environment)
+      @env_run_lists[environment] || run_list
+    end
+
+    def to_hash
+      lists = @env_run_lists.transform_values { |list| list.map(&:to_s) }
+      super.merge('chef_type' => 'role', 'run_list' => lists.delete('_default'), 'env_run_lists' => lists)
+    end
+
+    def to_s
+      "role[#{name}]"
+    end
   end
 end

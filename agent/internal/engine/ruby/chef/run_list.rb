@@ -5,7 +5,14 @@ class Chef
   class RunList
     include Enumerable
 
-    Expansion = Struct.new(:recipes, :roles)
+    Expansion = Struct.new(:recipes, :roles) do
+      # As node['recipes'] and node['expanded_run_list'] have them.
+      def facts
+        full = recipes.map { |name| name.include?('::') ? name : "#{name}::default" }
+        listed = Muster::Dialect[:recipes_lists_default_in_place] ? recipes.zip(full).flatten.uniq : recipes.dup
+        { 'recipes' => listed, 'roles' => roles.dup, 'expanded_run_list' => full }
+      end
+    end
 
     # One entry: recipe[a::b], role[web], or a recipe's bare name.
     class RunListItem
@@ -46,8 +53,8 @@ class Chef
 
     # The recipes in order and the names of the roles, with each role's own list in its place. The block gets each
     # role, after the roles inside it.
-    def expand(*, &block)
-      expand_into(Expansion.new([], []), &block)
+    def expand(environment = Chef.node.chef_environment, *, &block)
+      expand_into(Expansion.new([], []), environment, &block)
     end
 
     def run_list_items
@@ -82,14 +89,14 @@ class Chef
 
     protected
 
-    def expand_into(expansion, &block)
+    def expand_into(expansion, environment, &block)
       each_with_object(expansion) do |item, found|
         next found.recipes |= [item.name] if item.recipe?
         next if found.roles.include?(item.name)
 
         found.roles << item.name
-        role = Chef::Role.from_disk(item.name)
-        role.run_list.expand_into(found, &block)
+        role = Chef::Role.load(item.name)
+        role.run_list_for(environment).expand_into(found, environment, &block)
         yield role if block
       end
     end

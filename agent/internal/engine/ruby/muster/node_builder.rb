@@ -4,6 +4,14 @@ module Muster
   # Builds the node at the start of a run, and picks what is saved of it at the end.
   class NodeBuilder
     MAX_DEPTH = 100
+    # These describe the stack to every host, so peers have no use for another's copy.
+    STACK_DATA = %w[opsworks opsworks_custom_cookbooks deploy ssh_users].freeze
+    SHARED_FACTS = %w[fqdn domain machinename os platform platform_family platform_version recipes].freeze
+
+    class << self
+      # The stack's, or nil.
+      attr_accessor :environment
+    end
 
     # The run list with its roles expanded.
     attr_reader :recipes
@@ -17,40 +25,55 @@ module Muster
 
     def build
       @node = Chef::Node.new(Chef::Config[:node_name] || @input['facts']['fqdn'], @run_list)
+      enter_environment
       @node.attributes.level(:fallback).update(@input['attributes']['fallback'] || {})
       @node.on_save { Host.call('save', to_save) unless Chef::Config[:why_run] }
       @node.normal.update(Chef::Mixin::DeepMerge.hash_only_merge(Host.restore(@input['attributes']['saved'] || {}), @given))
       @node.normal['tags'] = [] unless @node.normal.key?('tags')
-      @recipes, roles = @run_list.expand { |role| apply_role(role) }.to_a
-      @node.attributes.take_facts(facts(roles), @input['lazy_facts'] - Dialect[:facts_not_yet_known])
+      expansion = @run_list.expand(@node.chef_environment) { |role| apply_role(role) }
+      @recipes = expansion.recipes
+      @node.attributes.take_facts(facts(expansion), @input['lazy_facts'] - Dialect[:facts_not_yet_known])
       @node
     end
 
     def to_save
       check_depth(@node.normal, [])
       normal = own(@node.normal, @given).reject { |key, value| key == 'tags' && value == [] }
-      { name: @node.name, run_list: @run_list.map(&:to_s), normal: normal }
+      { name: @node.name, run_list: @run_list.map(&:to_s), normal: normal }.merge(@input['save_levels'] ? { levels: levels } : {})
     end
 
     private
 
+    # The JSON outranks the settings. A stack without a chef-repo has only _default, and there the key is a plain attribute.
+    def enter_environment
+      name = NodeBuilder.environment = @input['environment'].empty? ? Chef::Config[:environment] : @input['environment']
+      name = @given.delete('chef_environment') || name if Dialect[:json_names_environment] && (name || Chef::Config[:solo])
+      Chef::Environment.load(@node.chef_environment(name)).apply_to(@node, :env) if name
+    end
+
     # The roles inside come first, so that the outer one's attributes win.
     def apply_role(role)
-      { role_default: role.default_attributes, role_override: role.override_attributes }.each do |level, values|
-        target = @node.attributes.level(level)
-        target.update(Chef::Mixin::DeepMerge.merge(target, values))
-      end
+      role.apply_to(@node, :role)
+      return unless role.policy_name
+
+      @node.define_singleton_method(:policy_name) { role.policy_name }
+      @node.define_singleton_method(:policy_group) { chef_environment }
     end
 
-    def facts(roles)
-      @input['facts'].merge('recipes' => recipe_names, 'roles' => roles, 'chef_packages' => chef_packages,
-                            'expanded_run_list' => @recipes.map { |name| name.include?('::') ? name : "#{name}::default" })
+    def facts(expansion)
+      @input['facts'].merge(expansion.facts).merge('chef_packages' => chef_packages)
     end
 
-    def recipe_names
-      return @recipes.dup unless Dialect[:recipes_lists_default_in_place]
+    # What peers see besides the normal attributes. The JSON goes with the defaults, as it is not saved with those.
+    def levels
+      attributes = @node.attributes
+      default = Chef::Mixin::DeepMerge.hash_only_merge(without_stack_data(attributes.combined_default), without_stack_data(@given))
+      facts = SHARED_FACTS.map { |name| [name, @node[name]] }.to_h.merge('chef_environment' => @node.chef_environment)
+      { default: default, override: without_stack_data(attributes.combined_override), automatic: facts }
+    end
 
-      @recipes.flat_map { |name| name.include?('::') ? name : [name, "#{name}::default"] }.uniq
+    def without_stack_data(values)
+      (values.keys - STACK_DATA).map { |key| [key, Chef::Node::Immutable.thaw(values[key])] }.to_h
     end
 
     def chef_packages

@@ -8,11 +8,6 @@ class Chef
       # In the order in which Chef 11 took them, without names.
       OPTIONS = %i[sort start rows filter_result].freeze
 
-      # The attributes that each peer saved, or nil where there is no server.
-      def self.peers
-        defined?(@peers) ? @peers : @peers = Muster::Host.restore(Muster::Host.call('peers'))
-      end
-
       # Returns a page of rows, its offset and the number of matches, as Chef's server did. A block gets every row from
       # the start on, because Chef fetched page after page for it.
       def search(index, query = nil, *arguments, &block)
@@ -36,7 +31,7 @@ class Chef
 
       def matches(index, query)
         test = Muster::Query.new(query.to_s.b.strip.empty? ? '*:*' : query)
-        (index.to_s == 'node' ? nodes : items(index)).select { |row| test.match?(row.to_hash) }
+        rows_of(index.to_s).select { |row| test.match?(row.to_hash) }
       end
 
       # The order is a top-level field, and then ASC or DESC. Numbers come before text.
@@ -58,33 +53,13 @@ class Chef
       end
 
       # A stack without apps has no bag of apps, which is not an error.
-      def items(bag)
-        Chef::DataBag.folder_of(bag) ? Chef::DataBag.load(bag).values : []
-      end
-
-      # One node for each instance in node[:opsworks][:layers], whose roles are its layers.
-      def nodes
-        hosts = {}
-        (Chef.node.read('opsworks', 'layers') || {}).each do |layer, fields|
-          (fields['instances'] || {}).each do |hostname, instance|
-            host = hosts[hostname] ||= instance.to_hash.merge('hostname' => hostname, 'role' => [])
-            host['role'] << layer
-          end
+      def rows_of(index)
+        case index
+        when 'node' then Muster::Peers.nodes
+        when 'role' then Chef::Role.list.values
+        when 'environment' then Chef::Environment.list.merge('_default' => Chef::Environment.load('_default')).sort.map(&:last)
+        else Chef::DataBag.exist?(index) ? Chef::DataBag.load(index).values : []
         end
-        hosts.sort_by(&:first).map { |hostname, fields| node_of(hostname, fields) }
-      end
-
-      # What a peer saved cannot replace what the server says of it.
-      def node_of(hostname, fields)
-        node = Chef::Node.new(hostname)
-        if (saved = Query.peers)
-          fields = fields.merge('name' => hostname, 'ipaddress' => fields['private_ip'], 'roles' => fields['role'],
-                                'layers' => fields['role'],
-                                'chef_environment' => '_default')
-          node.normal.update((saved[hostname] || {}).reject { |key, _| fields.key?(key) })
-        end
-        node.default.update(fields)
-        node
       end
     end
   end
