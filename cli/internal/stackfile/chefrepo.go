@@ -35,7 +35,7 @@ func (d *decoder) chefRepo(e entry) {
 		{"path", path},
 		{"environment", func(e entry) { d.repo.environment, d.repo.environmentLine = d.text(e), e.line }},
 		{"data-bag-secret", func(e entry) {
-			if d.repo.secretLine = e.line; !e.value.isSource() {
+			if d.repo.secretLine = e.line; e.value.kind != mapping {
 				d.secretTexts[e.value] = true
 				d.add(e.line, "chef-repo.data-bag-secret must say where the key comes from, as %s", secretForms)
 				return

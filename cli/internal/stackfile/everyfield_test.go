@@ -79,7 +79,7 @@ func within(path string, fields string) bool {
 
 // The fields of the request that everyField leaves alone. A stack file cannot name them, or other tests cover them.
 const (
-	notOfTheStack = "Layers Apps Instances Rollout DryRun MissingBuiltIn IfVersion MayDisrupt AllowLocalMachines ConfigurationManager.Name"
+	notOfTheStack = "Layers Apps Instances Rollout DryRun MissingBuiltIn IfVersion MayDisrupt AllowLocalMachines ChefRepo DataBagSecret ConfigurationManager.Name"
 	notOfTheLayer = "LifecycleEventConfiguration.Shutdown.DelayUntilElbConnectionsDrained LoadScaling.UpScaling.Alarms LoadScaling.DownScaling.Alarms"
 )
 
@@ -107,7 +107,7 @@ func TestNoFieldIsLostBetweenTheFileTheAPITheStoreAndTheReply(t *testing.T) {
 	config, err := w.DB.Configuration(t.Context(), stack)
 	w.Must(err)
 	filled("the stored stack", stack, "Apps Access Agent.ReleaseID CookbooksSource Migrated Candidate Earlier Abandoned Returning LastRollout Kept Tags FencedUntil")
-	filled("the stored configuration", config, "")
+	filled("the stored configuration", config, "ChefRepoSHA256")
 	filled("the stored layer", stack.Layers[0], "ShutdownAsGiven Kept Tags")
 	filled("the stored layer's configuration", config.Layers[stack.Layers[0].ID], "BuiltIn")
 

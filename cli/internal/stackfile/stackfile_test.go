@@ -133,7 +133,7 @@ instances: {web1: {}}
 `)
 	lines := strings.Split(fmt.Sprint(err), "\n")
 	wants := []string{
-		"2: chef must be 12 or 11.10", `8: the recipe "shop::wbe" is not in the cookbooks; did you mean "shop::web"?`,
+		"2: chef must be 18, 12 or 11.10", `8: the recipe "shop::wbe" is not in the cookbooks; did you mean "shop::web"?`,
 		`9: unknown key "confgure" in the layer web; did you mean "configure"?`, `10: the key "setup" is given twice, first on line 6`,
 		"11: heartbeat must be a time", "11: configure-by must be doorbell or heartbeat", "12: 0644 could be octal", "13: the instance web1 has no layer",
 	}

@@ -44,7 +44,7 @@ func TestABadDefinitionIsRefusedByNameAndChangesNothing(t *testing.T) {
 		"not a package's name":     func(r *operator.ApplyStackRequest) { r.Layers[0].Packages = []string{"--force"} },
 		"at least three times":     func(r *operator.ApplyStackRequest) { r.Settings.HeartbeatSeconds = 200 },
 		"core setup has no step":   func(r *operator.ApplyStackRequest) { r.Settings.Core = map[string]bool{"host": true} },
-		"use 12 or 11.10": func(r *operator.ApplyStackRequest) {
+		"use 18, 12 or 11.10": func(r *operator.ApplyStackRequest) {
 			r.ConfigurationManager = &operator.ConfigurationManager{Version: "11.1"}
 		},
 	} {

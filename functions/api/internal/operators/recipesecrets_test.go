@@ -189,7 +189,7 @@ func TestLostSecretsAreFoundAndStoredAgain(t *testing.T) {
 	if found := damage(); len(found) != 2 {
 		t.Errorf("the damage is %v", found)
 	}
-	w.Refused(w.Call("RollbackConfiguration", fields{"StackId": w.StackID}), "present secrets is damaged")
+	w.Refused(w.Call("RollbackConfiguration", fields{"StackId": w.StackID}), "present secrets or chef-repo is damaged")
 	w.Apply(file)
 	w.GoBackTo(w.BackUp(), false)
 	if found, plan := damage(), w.Plan(file); len(found) != 0 || plan != "[]" {

@@ -32,7 +32,7 @@ module Muster
     private
 
     def read(name)
-      found = (Chef::Config[:solo] ? files : Repository.published[kind] || {})[name]
+      found = Repository.published.dig(kind, name) || files[name]
       return missing(name) unless found
       return new.tap { |it| it.from_file(found) } if found.is_a?(String) && found.end_with?('.rb')
 
@@ -42,7 +42,7 @@ module Muster
     # JSON outranks Ruby, and an earlier folder a later one.
     def files
       inside = kind == 'role' && Dialect[:roles_in_subfolders] ? '**/' : ''
-      @files ||= Repository.folders(kind).product(%w[json rb]).reverse.each_with_object({}) do |(folder, type), paths|
+      Repository.folders(kind).product(%w[json rb]).reverse.each_with_object({}) do |(folder, type), paths|
         Dir.glob(File.join(folder.to_s.gsub(/[\\*?\[\]{}]/) { |c| "\\#{c}" }, "#{inside}*.#{type}")) { |path| paths[File.basename(path, '.*')] = path }
       end
     end
