@@ -3,6 +3,7 @@ package core
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"muster/shared/protocol"
@@ -24,6 +25,25 @@ func TestSetupMendsAnRPMRubyThatLacksItsLibraries(t *testing.T) {
 		changes, err := ruby{}.check(t.Context(), h)
 		if got := append(changes, change{})[0].what; err != nil || got != c.want {
 			t.Errorf("a ruby that does %q gave %q (%v), want %q", c.script, got, err, c.want)
+		}
+	}
+}
+
+func TestSetupRefusesARubyThatIsTooOldForChef18(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "ruby")
+	t.Setenv("MUSTER_RUBY", path)
+	for _, c := range []struct {
+		chef, version string
+		refused       bool
+	}{{"18", "2.7.4", true}, {"18", "3.0.2", false}, {"12", "2.7.4", false}} {
+		if err := os.WriteFile(path, []byte("#!/bin/sh\nprintf "+c.version), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		h := Host{Run: protocol.Run{Type: protocol.Setup, Recipes: []string{"shop"}}}
+		h.Run.Stack.Chef = c.chef
+		_, err := ruby{}.check(t.Context(), h)
+		if refused := err != nil && strings.Contains(err.Error(), "need Ruby 3.0"); refused != c.refused || !refused && err != nil {
+			t.Errorf("Chef %s on Ruby %s gave %v", c.chef, c.version, err)
 		}
 	}
 }

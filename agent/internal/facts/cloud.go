@@ -73,3 +73,15 @@ func cloudFact(ctx context.Context, root fs.FS) (map[string]any, error) {
 	}
 	return fact, nil
 }
+
+// cloudV2Fact is what later versions of Ohai call cloud.
+func cloudV2Fact(ctx context.Context, root fs.FS) (map[string]any, error) {
+	fact, err := cloudFact(ctx, root)
+	if fact == nil {
+		return nil, err
+	}
+	fact["public_ipv4_addrs"], fact["local_ipv4_addrs"] = fact["public_ips"], fact["private_ips"]
+	delete(fact, "public_ips")
+	delete(fact, "private_ips")
+	return fact, nil
+}

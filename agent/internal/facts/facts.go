@@ -1,6 +1,6 @@
 // Package facts describes the host, under the names that Ohai gave to cookbooks.
 //
-// Nearly everything comes from local files and system calls. Only the facts ec2 and cloud send packets, and only on EC2.
+// Nearly everything comes from local files and system calls. Only the facts about EC2 send packets, and only on EC2.
 package facts
 
 import (
@@ -78,6 +78,9 @@ func Cheap() map[string]any {
 // costly holds the facts that are gathered only when a cookbook reads them.
 var costly = map[string]func() any{
 	"filesystem":     func() any { return filesystemFact(readText("/proc/self/mounts")) },
+	"filesystem2":    func() any { return filesystemViews(readText("/proc/self/mounts")) },
+	"os_release":     func() any { return osReleaseFact(os.DirFS("/")) },
+	"shard_seed":     func() any { return shardSeed(uname().node, readText("/etc/machine-id")) },
 	"uptime":         func() any { return describeUptime(uptimeSeconds()) },
 	"uptime_seconds": func() any { return uptimeSeconds() },
 	"init_package":   func() any { return initPackage() },
@@ -100,7 +103,7 @@ var costly = map[string]func() any{
 }
 
 // remote holds the facts that only an EC2 instance has.
-var remote = map[string]func(context.Context, fs.FS) (map[string]any, error){"ec2": ec2Fact, "cloud": cloudFact}
+var remote = map[string]func(context.Context, fs.FS) (map[string]any, error){"ec2": ec2Fact, "cloud": cloudFact, "cloud_v2": cloudV2Fact}
 
 // LazyNames lists the facts that Lazy gathers on this host.
 func LazyNames() []string {

@@ -2,6 +2,8 @@ package facts
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,23 +12,57 @@ import (
 
 var mountEscapes = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
 
+type mount struct{ device, path, kind, options string }
+
+func parseMounts(text string) (mounts []mount) {
+	for line := range strings.Lines(text) {
+		if f := strings.Fields(line); len(f) >= 4 {
+			mounts = append(mounts, mount{mountEscapes.Replace(f[0]), mountEscapes.Replace(f[1]), f[2], f[3]})
+		}
+	}
+	return mounts
+}
+
+func (m mount) describe() map[string]any {
+	entry := map[string]any{"fs_type": m.kind, "mount_options": strings.Split(m.options, ",")}
+	// Asking a network file system for its size hangs if its server is away.
+	if strings.HasPrefix(m.device, "/dev/") || m.kind == "tmpfs" || m.kind == "overlay" || m.kind == "zfs" {
+		addUsage(entry, m.path)
+	}
+	return entry
+}
+
 // filesystemFact goes by device, as Ohai 8 did. Of a device's mounts, the first is described.
 func filesystemFact(mounts string) map[string]any {
 	fact := map[string]any{}
-	for line := range strings.Lines(mounts) {
-		f := strings.Fields(line)
-		if len(f) < 4 || fact[mountEscapes.Replace(f[0])] != nil {
-			continue
+	for _, m := range parseMounts(mounts) {
+		if fact[m.device] == nil {
+			entry := m.describe()
+			entry["mount"], fact[m.device] = m.path, entry
 		}
-		device, path := mountEscapes.Replace(f[0]), mountEscapes.Replace(f[1])
-		entry := map[string]any{"mount": path, "fs_type": f[2], "mount_options": strings.Split(f[3], ",")}
-		// Asking a network file system for its size hangs if its server is away.
-		if strings.HasPrefix(device, "/dev/") || f[2] == "tmpfs" || f[2] == "overlay" || f[2] == "zfs" {
-			addUsage(entry, path)
-		}
-		fact[device] = entry
 	}
 	return fact
+}
+
+// filesystemViews is Ohai 8's filesystem2, which later became filesystem. Of several mounts under one key, the last is described.
+func filesystemViews(mounts string) map[string]map[string]map[string]any {
+	byDevice, byPath, byPair := map[string]map[string]any{}, map[string]map[string]any{}, map[string]map[string]any{}
+	for _, m := range parseMounts(mounts) {
+		entry := m.describe()
+		list := func(view map[string]map[string]any, key, field, item string) {
+			items, _ := view[key][field].([]string)
+			if !slices.Contains(items, item) {
+				items = append(items, item)
+			}
+			view[key] = maps.Clone(entry)
+			view[key][field] = items
+		}
+		list(byDevice, m.device, "mounts", m.path)
+		list(byPath, m.path, "devices", m.device)
+		entry["device"], entry["mount"] = m.device, m.path
+		byPair[m.device+","+m.path] = entry
+	}
+	return map[string]map[string]map[string]any{"by_device": byDevice, "by_mountpoint": byPath, "by_pair": byPair}
 }
 
 func addUsage(entry map[string]any, path string) {

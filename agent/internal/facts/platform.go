@@ -43,6 +43,19 @@ func readPlatform(root fs.FS) platform {
 	return p
 }
 
+// osReleaseFact has the names in lower case, and ID_LIKE as a list.
+func osReleaseFact(root fs.FS) map[string]any {
+	fact := map[string]any{}
+	for name, value := range readAssignments(root, "etc/os-release") {
+		if name == "ID_LIKE" {
+			fact["id_like"] = strings.Fields(value)
+		} else if !strings.HasPrefix(name, "#") {
+			fact[strings.ToLower(name)] = value
+		}
+	}
+	return fact
+}
+
 // pointRelease is the version as Ohai gave it, such as 12.5 or 7.9.2009, where os-release has only the major one.
 func pointRelease(root fs.FS, name string) string {
 	path := "etc/redhat-release"

@@ -2,6 +2,8 @@ package facts
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"io/fs"
 	"os"
@@ -27,6 +29,12 @@ func describeUptime(seconds int) string {
 		text = rest
 	}
 	return strings.Replace(" "+text, " 1 days", " 1 day", 1)[1:]
+}
+
+// shardSeed is a number of 28 bits that stays the same for a host, with which cookbooks spread work over a fleet.
+func shardSeed(name, machineID string) uint32 {
+	sum := sha256.Sum256([]byte(name + machineID))
+	return binary.BigEndian.Uint32(sum[:]) >> 4
 }
 
 func initPackage() string { return cmp.Or(strings.TrimSpace(readText("/proc/1/comm")), "init") }

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
 	"testing/fstest"
 )
@@ -25,5 +26,22 @@ func TestSmallFactsHaveOhaisShape(t *testing.T) {
 		if got, err := json.Marshal(fact); err != nil || string(got) != want {
 			t.Errorf("got %s (%v), want %s", got, err, want)
 		}
+	}
+}
+
+func TestFilesystemViewsListEachSideOfAMount(t *testing.T) {
+	views := filesystemViews("nas:/a /mnt/one nfs rw 0 0\nnas:/a /mnt/my\\040two nfs ro,hard 0 0\n")
+	got := fmt.Sprint(views["by_device"]["nas:/a"]["mounts"], views["by_mountpoint"]["/mnt/my two"], views["by_pair"]["nas:/a,/mnt/one"])
+	want := "[/mnt/one /mnt/my two] map[devices:[nas:/a] fs_type:nfs mount_options:[ro hard]] " +
+		"map[device:nas:/a fs_type:nfs mount:/mnt/one mount_options:[rw]]"
+	if got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestOSReleaseHasLowerCaseNames(t *testing.T) {
+	root := fstest.MapFS{"etc/os-release": {Data: []byte("# a=b\nID=rocky\nID_LIKE=\"rhel fedora\"\n")}}
+	if got, want := fmt.Sprint(osReleaseFact(root)), "map[id:rocky id_like:[rhel fedora]]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -178,7 +178,7 @@ module Muster
       name = File.path(feature).chomp('.rb').sub(/\Arest-?client\z/, 'rest_client')
       return Loader.load(name[Loader::PREFIX.size..-1]) if name.start_with?(Loader::PREFIX)
       return !Loader.constant(name).nil? if Loader.embedded?(name)
-      return true if name.start_with?('chef/', 'ohai/', 'mixlib/shellout/') && ChefFeatures.provided?(name)
+      return true if name.start_with?('chef/', 'ohai/', 'mixlib/shellout/', 'chef-utils') && ChefFeatures.provided?(name)
 
       # RubyGems 2.6 takes any `gem` that it finds for its own.
       Require.send(:remove_method, :gem) if name == 'rubygems' && Require.private_method_defined?(:gem)

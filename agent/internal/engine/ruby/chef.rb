@@ -46,6 +46,8 @@ class Chef
     end
 
     def log_deprecation(message, _location = nil)
+      raise Chef::Exceptions::DeprecatedFeatureError, message if Chef::Config[:treat_deprecation_warnings_as_errors]
+
       Chef::Log.deprecation(message)
     end
 

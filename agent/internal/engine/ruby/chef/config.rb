@@ -14,7 +14,7 @@ class Chef
       http_retry_count: 5, http_retry_delay: 5, enable_selinux_file_permission_fixup: true,
       log_level: :info, why_run: false, report_handlers: [], exception_handlers: [], start_handlers: [], event_handlers: [],
       config_file: "#{etc}/client.rb", config_dir: etc, cache_path: home, encrypted_data_bag_secret: "#{etc}/encrypted_data_bag_secret",
-      no_lazy_load: true, resource_cloning: true
+      no_lazy_load: true, resource_cloning: true, resource_unified_mode_default: true
     }
 
     class << self

@@ -10,7 +10,8 @@ class Chef
                          UnresolvableGitReference UnsupportedAction UnsupportedPlatform User CannotDetermineHomebrewOwner
                          DeprecatedFeatureError DuplicateRole FileTypeMismatch InvalidPrivateKey InvalidRedirect MissingParentDirectory
                          NoSuchAttribute AttributeTypeMismatch PrivateKeyMissing RedirectLimitExceeded Route SearchIndex Win32APIError
-                         ChecksumMismatch],
+                         ChecksumMismatch CookbookChefVersionMismatch CookbookOhaiVersionMismatch AmbiguousYAMLFile
+                         UnifiedModeBeforeSubscriptionEarlierResource],
       ArgumentError => %i[GroupIDNotFound InvalidCookbookVersion InvalidDataBagItemID InvalidDataBagName InvalidRemoteFileURI
                           InvalidResourceSpecification InvalidVersionConstraint ProviderNotFound RecipeNotFound UserIDNotFound
                           ValidationFailed InvalidEventType InvalidPlatformVersion InvalidSymlink],

@@ -5,8 +5,17 @@ class Chef
   class Handler
     attr_reader :run_status
 
-    %i[start_time end_time elapsed_time run_context exception backtrace node all_resources updated_resources
-       success? failed?].each { |name| define_method(name) { run_status.public_send(name) } }
+    %i[start_time end_time elapsed_time run_context exception backtrace node success? failed?].each do |name|
+      define_method(name) { run_status.public_send(name) }
+    end
+
+    def all_resources
+      Muster::Dialect[:handlers_see_actions] ? RunStatus.actions.map(&:first) : run_status.all_resources
+    end
+
+    def updated_resources
+      Muster::Dialect[:handlers_see_actions] ? RunStatus.actions.select(&:last).map(&:first) : run_status.updated_resources
+    end
 
     def report; end
 

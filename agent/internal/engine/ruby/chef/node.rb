@@ -4,7 +4,7 @@ class Chef
   # The host, as cookbooks see it. Attribute files are evaluated here.
   class Node
     include Chef::Mixin::FromFile
-    include Chef::DSL::PlatformIntrospection
+    include Muster::Dialect[:chef_utils] ? Chef::DSL::Universal : Chef::DSL::PlatformIntrospection
     include Muster::AttributePaths
     include Muster::AttributeEditing
 
@@ -43,6 +43,8 @@ class Chef
     %i[default normal set override].each do |word|
       define_method("#{word}_unless") { UnlessWriter.new(attributes.level(WRITERS[word])) }
     end
+
+    undef_method :set, :set_unless unless Muster::Dialect[:node_set]
 
     %i[default normal override automatic].each do |word|
       define_method("current_#{word}") { attributes.level(word) }
@@ -163,15 +165,15 @@ class Chef
     alias inspect to_s
 
     def method_missing(word, *arguments, &block)
-      return self[word] if arguments.empty? && key?(word)
+      return self[word] if arguments.empty? && respond_to_missing?(word, false)
       return attributes.public_send(word, *arguments, &block) if FROM_ATTRIBUTES.include?(word)
       return attributes.merged_attributes.public_send(word, *arguments, &block) if FROM_HASH.include?(word)
 
-      raise NoMethodError, "the node has no attribute or method #{word}"
+      raise Immutable.unknown(word, 'the node', key?(word))
     end
 
     def respond_to_missing?(word, _include_private)
-      key?(word)
+      Muster::Dialect[:attributes_as_methods] && key?(word)
     end
   end
 end

@@ -18,6 +18,8 @@ class Chef
 
     def set(word, value, filters = {}, &test)
       facts = facts_of(filters)
+      return self unless Muster::VersionRule.satisfied?(Chef::VERSION, Array(filters[:chef_version]))
+
       rank = [test, *facts.values_at(*RANKED_FACTS), filters[:override]].map { |given| given ? 1 : 0 }
       entries = map[word.to_sym] ||= []
       entries.insert(entries.index { |entry| (entry.rank <=> rank) <= 0 } || -1, Entry.new(value, facts, test, rank))
@@ -39,7 +41,7 @@ class Chef
     private
 
     def facts_of(filters)
-      unknown = filters.keys - FACTS.keys - %i[override canonical]
+      unknown = filters.keys - FACTS.keys - %i[override canonical chef_version target_mode allow_cookbook_override]
       raise ArgumentError, "provides has no filter #{unknown.first}; it has #{RANKED_FACTS.join(', ')}" unless unknown.empty?
 
       given = filters.select { |filter, wanted| FACTS.key?(filter) && wanted && wanted != :all }

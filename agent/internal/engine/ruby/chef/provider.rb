@@ -6,6 +6,7 @@ class Chef
     include Chef::DSL::Recipe
     include Muster::Comparison
     extend Muster::ProviderActions
+    extend Muster::Partials if Muster::Dialect[:partials]
 
     # The base of the providers that live in Go, to which it hands each action.
     class Native < Provider
@@ -75,7 +76,7 @@ class Chef
       true
     end
 
-    attr_accessor :new_resource, :current_resource, :run_context, :action
+    attr_accessor :new_resource, :current_resource, :after_resource, :run_context, :action
 
     def initialize(new_resource, run_context)
       @new_resource = new_resource
@@ -101,6 +102,8 @@ class Chef
     end
 
     def load_current_resource; end
+
+    def load_after_resource; end
 
     def define_resource_requirements; end
 
@@ -152,16 +155,33 @@ class Chef
       if blind
         converge_by("take the action #{action}, whose provider cannot say what it would change")
       else
-        load_current_resource
-        define_resource_requirements
-        requirements.check(action)
-        take_action(action)
+        examine_and_act(action)
       end
       new_resource.updated_by_last_action(true) unless @changes.empty?
       return if Muster::Drift.verdict || !new_resource.updated_by_last_action?
 
       # Many providers call every action an update. One that supports why-runs would have named a real change.
       Muster::Drift.note(Muster::Drift.cause || (whyrun_supported? ? :always : :drift))
+    end
+
+    def examine_and_act(action)
+      new_resource.check_required_properties(action) if Muster::Dialect[:required_checked_first]
+      load_current_resource
+      define_resource_requirements
+      requirements.check(action)
+      take_action(action)
+      load_after_resource if Muster::Dialect[:state_loaded_after_action]
+    end
+
+    # Converges the resources that the block declares within this action, which is updated if any of them is.
+    def compile_and_converge_action(&block)
+      outer = run_context
+      inner = @run_context = outer.create_child
+      runner = (new_resource.class.unified_mode ? Muster::UnifiedRunner : Chef::Runner).new(inner)
+      instance_eval(&block).tap { runner.converge }
+    ensure
+      new_resource.updated_by_last_action(true) if inner&.resource_collection&.any?(&:updated)
+      @run_context = outer
     end
 
     def take_action(action)

@@ -5,13 +5,14 @@ class Chef
   class Resource
     extend Muster::ResourceType
     extend Muster::CustomResource
+    extend Muster::UnifiedResource if Muster::Dialect[:unified_mode]
     include Muster::Converging
+    include Muster::Guarding
     include Muster::ResourceState
     include Muster::Notifying
     include Chef::Mixin::Properties
-    include Chef::Mixin::ShellOut
-    include Chef::DSL::PlatformIntrospection
-    include Chef::DSL::DataQuery
+    include Chef::DSL::Universal
+    include Chef::DSL::DeclareResource if Muster::Dialect[:resources_declare_others]
 
     BOOLEAN = [true, false].freeze
 
@@ -21,6 +22,11 @@ class Chef
     property :sensitive, BOOLEAN, default: false, ruby_only: true
     property :provider, [Class, String, Symbol], ruby_only: true
     property :guard_interpreter, Symbol, default: :default, ruby_only: true, doc: 'the script resource that runs string guards'
+    if Muster::Dialect[:newer_common_properties]
+      property :ignore_failure, [true, false, :quiet, 'quiet'], default: false, ruby_only: true
+      property :compile_time, BOOLEAN, default: false, ruby_only: true, doc: 'act when declared, and not again'
+      property :umask, [String, Integer], ruby_only: true, doc: 'the umask while the resource acts'
+    end
     alias epic_fail ignore_failure
 
     attr_reader :declared_at, :resource_name
@@ -44,8 +50,7 @@ class Chef
       @recipe_name = recipe.recipe_name
       @enclosing_provider = recipe if Chef::Provider === recipe
       @params = recipe.params if !@enclosing_provider && recipe.respond_to?(:params)
-      earlier = run_context.resource_collection.latest(declared_key)
-      load_from(earlier) if earlier.instance_of?(self.class) && Chef::Config[:resource_cloning]
+      clone_namesake if Muster::Dialect[:resource_cloning] && Chef::Config[:resource_cloning]
       sensitive(true) if @enclosing_provider&.new_resource&.sensitive
     end
 
@@ -70,13 +75,6 @@ class Chef
       value ? @action = Array(value).flatten.map { |action| validate_action(action) } : @action
     end
     alias action= action
-
-    %i[only_if not_if].each do |kind|
-      define_method(kind) do |command = nil, settings = {}, &block|
-        @guards[kind] << Muster::Guard.new(kind, command, settings, block) if command || block
-        @guards[kind]
-      end
-    end
 
     def resources(*references)
       run_context.resource_collection.find(*references)
@@ -123,12 +121,18 @@ class Chef
       raise NoMethodError, "#{word} is not a property of #{resource_name} that Muster supports, nor a method or variable; " \
                            "the properties are #{self.class.properties.keys.sort.join(', ')}"
     end
+    ruby2_keywords :method_missing if respond_to?(:ruby2_keywords, true)
 
     def respond_to_missing?(word, _include_private)
       !@enclosing_provider.nil? && @enclosing_provider.singleton_class.method_defined?(word)
     end
 
     private
+
+    def clone_namesake
+      earlier = run_context.resource_collection.latest(declared_key)
+      load_from(earlier) if earlier.instance_of?(self.class)
+    end
 
     def validate_action(action)
       return action.to_sym if action.to_sym == :nothing || allowed_actions.flatten.include?(action.to_sym)

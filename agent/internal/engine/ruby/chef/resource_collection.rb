@@ -24,14 +24,20 @@ class Chef
       @outer = outer
       @all_resources = []
       @by_name = {}
-      @insert_at = @iterator = nil
+      @insert_at = @iterator = @on_insert = nil
+    end
+
+    def on_insert(&block)
+      @on_insert = block
     end
 
     # A resource that is declared while another converges goes straight after that one.
     def insert(resource, _options = nil)
       @all_resources.insert(@insert_at || -1, resource)
       @insert_at &&= @insert_at + 1
-      @by_name[resource.to_s] = @by_name[resource.declared_key] = resource
+      @by_name[resource.declared_key] = resource
+      @by_name[resource.to_s] = resource if Muster::Dialect[:found_by_resource_name]
+      @on_insert&.call(resource)
       self
     end
     alias << insert
@@ -87,7 +93,7 @@ class Chef
     end
 
     def lookup(name)
-      latest(name.to_s) || @outer&.lookup(name) ||
+      latest(name.is_a?(Chef::Resource) ? name.declared_key : name.to_s) || @outer&.lookup(name) ||
         raise(Chef::Exceptions::ResourceNotFound, "#{name} has not been declared")
     end
 
@@ -102,7 +108,8 @@ class Chef
 
     def names_in(reference)
       return reference.flat_map { |type, names| Array(names).map { |name| "#{type}[#{name}]" } } if reference.is_a?(Hash)
-      return [reference.to_s] if reference.is_a?(Chef::Resource) || latest(reference)
+      return [reference.declared_key] if reference.is_a?(Chef::Resource)
+      return [reference] if latest(reference)
 
       parts = REFERENCE.match(reference.to_s.b)
       raise Chef::Exceptions::InvalidResourceSpecification, "#{reference.inspect} names no resource: write type[name]" unless parts

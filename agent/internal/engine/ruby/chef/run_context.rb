@@ -90,6 +90,16 @@ class Chef
       @queued[[notification.target.object_id, notification.action]] ||= delayed_actions << notification
     end
 
+    # Drops the duplicates among actions that were queued before their targets were declared.
+    def requeue_delayed_actions
+      @queued.clear
+      delayed_actions.slice!(0..-1).each { |notification| add_delayed_action(notification) }
+    end
+
+    def unified_mode
+      runner.is_a?(Muster::UnifiedRunner)
+    end
+
     def reboot_requested?
       !Chef.run_context.reboot_command.nil?
     end

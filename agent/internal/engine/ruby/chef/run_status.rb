@@ -3,6 +3,17 @@
 class Chef
   # How the run went, for handlers.
   class RunStatus
+    @actions = []
+
+    class << self
+      # For each action so far, inner ones too, its resource and whether it was updated.
+      attr_reader :actions
+
+      def note_action(resource)
+        actions << [resource, resource.updated_by_last_action?]
+      end
+    end
+
     attr_reader :start_time
     attr_accessor :node, :run_context, :exception, :end_time
 

@@ -16,23 +16,25 @@ class Chef
     def converge
       resources = run_context.resource_collection
       resources.each { |resource| TIMINGS.each { |timing| run_context.notifications_from(resource, timing).each(&:target) } }
-      error = failure_of do
-        resources.execute_each_resource { |resource| Array(resource.action).each { |action| run_action(resource, action) } }
-      end
-      run_delayed_notifications(error)
+      run_delayed_notifications(failure_of { converge_resources })
       true
     ensure
       @finished = true
     end
 
+    # Returns Muster::Drift's verdict if the resource was updated.
     def run_action(resource, action)
       notify_before(resource, action)
       verdict = Muster::Drift.judge { resource.run_action(action) } || :drift
       return unless resource.updated_by_last_action?
 
-      resource.immediate_notifications.each { |notification| deliver(notification, verdict) }
+      resource.immediate_notifications.each { |notification| notify_immediately(notification, verdict) }
       resource.delayed_notifications.each { |notification| delay(notification, verdict) }
+      verdict
     end
+
+    # Called for each subscription. Here no resource has acted before all are declared.
+    def subscribed(_sender, _notification); end
 
     def delayed_actions
       run_context.delayed_actions
@@ -43,6 +45,18 @@ class Chef
     end
 
     private
+
+    def converge_resources
+      run_context.resource_collection.execute_each_resource { |resource| take_actions(resource) }
+    end
+
+    def take_actions(resource)
+      Array(resource.action).each { |action| run_action(resource, action) }
+    end
+
+    def notify_immediately(notification, cause)
+      deliver(notification, cause)
+    end
 
     def notify_before(resource, action)
       before = resource.before_notifications

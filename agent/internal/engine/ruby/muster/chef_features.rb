@@ -16,6 +16,7 @@ module Muster
     class << self
       # False means that the file is a cookbook's or another gem's, as chef/sugar is, and Ruby should load it.
       def provided?(feature)
+        return Dialect[:chef_utils] if feature.start_with?('chef-utils')
         return false if on_load_path?(feature)
         return true if constant?(ALIASES.fetch(feature, feature))
         return false if in_gem?(feature)

@@ -5,7 +5,7 @@ module Muster
   module Comparison
     def converge_if_changed(*names, &block)
       names = new_resource.class.state_properties.map(&:name) if names.empty?
-      names = names.select { |name| new_resource.property_is_set?(name) }
+      names = names.flatten.select { |name| desired?(name) }
       names = names.reject { |name| new_resource.send(name) == current_resource.send(name) } if current_resource
       return false if current_resource && names.empty?
 
@@ -14,6 +14,10 @@ module Muster
     end
 
     private
+
+    def desired?(name)
+      new_resource.property_is_set?(name) || (Dialect[:defaults_are_desired_state] && new_resource.class.properties[name.to_sym].default?)
+    end
 
     def describe_change(name)
       return "set #{name}" if new_resource.sensitive || new_resource.class.properties[name.to_sym].options[:sensitive]

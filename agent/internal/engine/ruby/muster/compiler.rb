@@ -18,9 +18,10 @@ module Muster
       recipes.each { |recipe| locate(recipe) }
       cookbooks = in_order(also_load + recipes)
       list_on_node(cookbooks) if Dialect[:node_lists_cookbooks]
-      %i[load_libraries load_attributes load_resources load_definitions].each do |phase|
-        cookbooks.each { |cookbook| send(phase, cookbook) }
-      end
+      prepare(cookbooks)
+      cookbooks.each { |cookbook| load_libraries(cookbook) }
+      run_ohai_plugins(cookbooks) if Dialect[:cookbooks_have_ohai_plugins]
+      %i[load_attributes load_resources load_definitions].each { |phase| cookbooks.each { |cookbook| send(phase, cookbook) } }
       recipes.each { |recipe| include_recipe(recipe, @run_context) }
     end
 
@@ -30,7 +31,9 @@ module Muster
       cookbook, recipe, path = locate(name)
       @recipes["#{cookbook}::#{recipe}"] = true
       run_context.node.loaded_recipe(cookbook, recipe)
-      Chef::Recipe.new(cookbook, recipe, run_context).tap { |context| context.from_file(path) }
+      Chef::Recipe.new(cookbook, recipe, run_context).tap do |context|
+        path.end_with?('.rb') ? context.from_file(path) : DataRecipe.new(path).declare_in(context)
+      end
     end
 
     def loaded_recipes
@@ -38,7 +41,7 @@ module Muster
     end
 
     def loaded_attributes
-      @attribute_files.keys.map { |path| path.split('/').values_at(-3, -1).join('::').chomp('.rb') }
+      @attribute_files.values
     end
 
     def loaded_recipe?(name)
@@ -47,10 +50,10 @@ module Muster
 
     def include_attribute(name)
       cookbook, file = split(name)
-      path = @cookbooks.fetch(cookbook, "include_attribute #{name}").find("attributes/#{file}.rb")
+      path = @cookbooks.fetch(cookbook, "include_attribute #{name}").attribute_files[file]
       raise Chef::Exceptions::AttributeNotFound, "the cookbook #{cookbook} has no attributes/#{file}.rb" unless path
 
-      load_attribute_file(path)
+      load_attribute_file("#{cookbook}::#{file}", path)
     end
 
     private
@@ -62,7 +65,7 @@ module Muster
 
     def locate(name)
       cookbook, recipe = split(name)
-      path = @cookbooks.fetch(cookbook, "the recipe #{name}").find("recipes/#{recipe}.rb")
+      path = @cookbooks.fetch(cookbook, "the recipe #{name}").recipe_file(recipe)
       return [cookbook, recipe, path] if path
 
       raise Chef::Exceptions::RecipeNotFound, "the recipe #{name} is not in the cookbooks: #{cookbook} has no recipes/#{recipe}.rb"
@@ -88,29 +91,43 @@ module Muster
       @run_context.node.attributes.replace_facts('cookbooks' => versions.to_h)
     end
 
+    def prepare(cookbooks)
+      cookbooks.each { |cookbook| cookbook.metadata.check_dialect(cookbook.name) } if Dialect[:metadata_limits_chef]
+      return if Chef::Config[:skip_gem_metadata_installation] || cookbooks.all? { |cookbook| cookbook.metadata.gems.empty? }
+
+      MetadataGems.install(cookbooks, @run_context)
+    end
+
     def load_libraries(cookbook)
-      cookbook.ruby_files('libraries', nested: Dialect[:nested_libraries]).each do |path|
-        OldKeywords.watch
+      $LOAD_PATH.unshift(*cookbook.library_folders) unless cookbook.metadata.eager_load_libraries == true
+      cookbook.eager_libraries.each do |path|
+        OldKeywords.watch if Dialect[:hashes_pass_as_keywords]
         Kernel.require(path)
       end
     end
 
-    def load_attributes(cookbook)
-      cookbook.ruby_files('attributes').partition { |path| File.basename(path) == 'default.rb' }.flatten.each do |path|
-        load_attribute_file(path)
-      end
+    def run_ohai_plugins(cookbooks)
+      paths = cookbooks.flat_map { |cookbook| cookbook.ruby_files('ohai', nested: true) }
+      return if paths.empty?
+
+      Ohai::System.cookbook_plugins = paths
+      @run_context.node.attributes.replace_facts(Ohai::System.new.run_plugins)
     end
 
-    def load_attribute_file(path)
+    def load_attributes(cookbook)
+      cookbook.attribute_files.each { |file, path| load_attribute_file("#{cookbook.name}::#{file}", path) }
+    end
+
+    def load_attribute_file(name, path)
       return if @attribute_files[path]
 
-      @attribute_files[path] = true
+      @attribute_files[path] = name
       @run_context.node.from_file(path)
     end
 
     def load_resources(cookbook)
-      cookbook.ruby_files('providers').each { |path| Chef::Provider::LWRPBase.build_from_file(type_name(cookbook, path), path) }
-      cookbook.ruby_files('resources').each { |path| Chef::Resource::LWRPBase.build_from_file(type_name(cookbook, path), path) }
+      cookbook.class_files('providers').each { |path| Chef::Provider::LWRPBase.build_from_file(type_name(cookbook, path), path) }
+      cookbook.class_files('resources').each { |path| Chef::Resource::LWRPBase.build_from_file(type_name(cookbook, path), path) }
     end
 
     def type_name(cookbook, path)

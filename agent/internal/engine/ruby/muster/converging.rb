@@ -14,11 +14,22 @@ module Muster
     rescue Exception => e
       Failure.blame(e, self)
       Chef.announce(:resource_failed, self, action, e)
-      raise if !ignore_failure || (e.is_a?(SystemExit) && !e.is_a?(Chef::Application::Fatal))
+      raise unless ignore_failure && ignorable?(e)
 
-      Chef::Log.error("#{Failure.new(e)}; going on, because of ignore_failure")
+      Chef::Log.public_send(ignore_failure == true ? :error : :debug, "#{Failure.new(e)}; going on, because of ignore_failure")
     ensure
+      Chef::RunStatus.note_action(self) if Dialect[:handlers_see_actions] && !Commands.rehearsing?
       Chef.announce(:resource_completed, self)
+    end
+
+    # Called once the resource is declared. One with compile_time acts now, and so not at its turn.
+    def complete_declaration
+      notice = self.class.deprecated if self.class.respond_to?(:deprecated)
+      Chef.deprecated(:resource, "#{display_name}: #{notice}") if notice
+      return unless Dialect[:newer_common_properties] && compile_time
+
+      Array(action).each { |each_action| run_action(each_action) }
+      action :nothing
     end
 
     def should_skip?(action)
@@ -62,16 +73,6 @@ module Muster
       self.updated = before
     end
 
-    # How a command in a guard runs, unless the guard says otherwise.
-    def guard_settings
-      {}
-    end
-
-    # What a guard_interpreter takes over from its resource.
-    def interpreter_settings
-      is_a?(Chef::Resource::Execute) ? { cwd: cwd, environment: environment, user: user, group: group, umask: umask } : {}
-    end
-
     # The properties as a provider in Go takes them, with lazy values worked out.
     def provider_properties(_action)
       self.class.properties.each_value.with_object({}) do |property, values|
@@ -89,7 +90,7 @@ module Muster
       return Chef.announce(:resource_skipped, self, action, guard) if guard || action == :nothing
 
       Drift.assume(:drift) unless only_if.empty? && not_if.empty?
-      provider_for_action(action).run_action(action)
+      with_umask { provider_for_action(action).run_action(action) }
       Chef.announce(updated_by_last_action? ? :resource_updated : :resource_up_to_date, self, action)
     rescue StandardError, LoadError => e
       raise unless Chef::Config[:why_run] && Failure.for_want_of_something?(e)
@@ -97,8 +98,20 @@ module Muster
       Chef::Provider::Unforeseen.new(self, run_context, e).run_action(action)
     end
 
-    def refusing_guard
-      (only_if + not_if).find { |guard| !guard.allows?(self) }
+    def ignorable?(error)
+      return error.is_a?(StandardError) unless Dialect[:ignore_failure_takes_all]
+
+      !error.is_a?(SystemExit) || error.is_a?(Chef::Application::Fatal)
+    end
+
+    # A resource that declares its own umask, as execute does, applies that itself.
+    def with_umask
+      common = Chef::Resource.properties[:umask]
+      mask = umask if common&.set?(self) && common.equal?(self.class.properties[:umask])
+      before = File.umask(mask.is_a?(String) ? Integer(mask, 8) : mask) if mask
+      yield
+    ensure
+      File.umask(before) if before
     end
 
     def with_retries

@@ -66,6 +66,43 @@ module Muster
       names.uniq.sort.map { |entry| find("#{segment}/#{entry}") }.compact
     end
 
+    def recipe_file(recipe)
+      stems = [*('recipe' if recipe == 'default' && Dialect[:root_aliases]), "recipes/#{recipe}"]
+      found = Dialect[:recipe_extensions].product(stems).map { |extension, stem| find("#{stem}.#{extension}") }.compact
+      return found.first unless found.first&.end_with?('.yml') && found.any? { |path| path.end_with?('.yaml') }
+
+      raise Chef::Exceptions::AmbiguousYAMLFile, "the cookbook #{name} has both #{recipe}.yml and #{recipe}.yaml: remove one"
+    end
+
+    # The attribute files by name, in the order in which they load.
+    def attribute_files
+      files = ruby_files('attributes').map { |path| [File.basename(path, '.rb'), path] }.to_h
+      default = (find('attributes.rb') if Dialect[:root_aliases]) || files['default']
+      default ? { 'default' => default }.merge(files) { |_, first, _| first } : files
+    end
+
+    # The files of resources/ or providers/ that are each a class.
+    def class_files(segment)
+      return ruby_files(segment) unless Dialect[:partials]
+
+      ruby_files(segment, nested: true).reject { |path| File.basename(path).start_with?('_') }
+    end
+
+    def library_folders
+      @folders.map { |folder| "#{folder}/libraries" }
+    end
+
+    # The libraries that load without a require.
+    def eager_libraries
+      all = ruby_files('libraries', nested: Dialect[:nested_libraries])
+      wanted = metadata.eager_load_libraries
+      return all if wanted == true
+
+      Array(wanted || nil).product(library_folders).flat_map do |pattern, folder|
+        all.select { |path| File.fnmatch?(pattern, path.sub("#{folder}/", ''), File::FNM_PATHNAME | File::FNM_EXTGLOB) }
+      end
+    end
+
     # The variant of a template or file that suits the node best. Sources may be a list of choices.
     def source_for(node, segment, sources)
       candidates = Array(sources).flat_map { |source| variants(node).map { |variant| File.join(segment, variant, source) } }

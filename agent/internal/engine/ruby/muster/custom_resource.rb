@@ -13,6 +13,10 @@ module Muster
         @current_resource = new_resource.current_value
       end
 
+      def load_after_resource
+        @after_resource = new_resource.current_value
+      end
+
       private
 
       # A bare property that the recipe did not set has the host's value, if that is known.
@@ -47,18 +51,24 @@ module Muster
     end
 
     def load_current_value(&body)
-      define_method(:load_current_value!) { |desired| instance_exec(desired, &body) }
+      define_method(:load_current_value!, &body) # as a method's body, it may return
     end
 
-    # The action class, once it can call the resource's properties and methods by their bare names.
+    # The action class, once it can call the resource's methods by their bare names.
     def custom_provider
-      @custom_provider ||= action_class.tap do |provider|
-        names = (instance_methods - Object.instance_methods).grep_v(/\Ato_/) | properties.keys | [:name]
-        names.each { |name| lend(provider, name) unless own_method?(provider, name) }
-      end
+      @custom_provider ||= action_class.tap { |provider| lendable.each { |name| lend(provider, name) unless own_method?(provider, name) } }
     end
 
     private
+
+    def lendable
+      if Dialect[:bare_properties_in_actions]
+        (instance_methods - Object.instance_methods).grep_v(/\Ato_/) | properties.keys | [:name]
+      else
+        accessors = properties.keys.flat_map { |name| [name, :"#{name}="] }
+        (instance_methods - Chef::Resource::LWRPBase.instance_methods - accessors) << :property_is_set?
+      end
+    end
 
     # Ruby's private methods, such as system, give way to a property. An action's private helpers do not.
     def own_method?(provider, name)
@@ -73,6 +83,7 @@ module Muster
 
         (arguments.empty? ? holder_of(name) : new_resource).send(name, *arguments, &block)
       end
+      provider.send(:ruby2_keywords, name) if respond_to?(:ruby2_keywords, true)
     end
   end
 end

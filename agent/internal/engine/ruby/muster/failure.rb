@@ -41,7 +41,14 @@ module Muster
       return "the recipe called exit, with status #{@error.status}" if @error.is_a?(SystemExit) && text == 'exit'
       return text if @error.is_a?(SystemExit) || @error.class.name.to_s.start_with?('Chef::Exceptions::')
 
-      "#{text} (#{@error.class})"
+      ["#{text} (#{@error.class})", *likely_cause].join('; ')
+    end
+
+    def likely_cause
+      case @error
+      when LoadError then MetadataGems.problems.find { |problem| problem.include?("gem #{@error.path},") } || MetadataGems.problems.first
+      when SyntaxError then "Chef had Ruby #{Dialect[:chefs_ruby]}, and this is #{RUBY_VERSION}" if Dialect[:chefs_ruby] > RUBY_VERSION
+      end
     end
 
     def text

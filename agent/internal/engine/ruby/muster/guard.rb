@@ -29,12 +29,17 @@ module Muster
 
     def holds?(resource)
       return block.call ? true : false if block
-      return Commands.succeeds?(command, resource.guard_settings.merge(@settings)) if resource.guard_interpreter == :default
+      return Commands.succeeds?(command, settings_of(resource).merge(@settings)) if resource.guard_interpreter == :default
 
       Commands.succeeds?(interpreted(resource.guard_interpreter), resource.interpreter_settings.merge(@settings))
     rescue Mixlib::ShellOut::CommandTimeout
       Chef::Log.warn("The #{kind} command of #{resource.display_name} timed out, which counts as false")
       false
+    end
+
+    # A recipe that asks for the default interpreter by name gets a plain shell, even in an execute.
+    def settings_of(resource)
+      resource.property_is_set?(:guard_interpreter) ? {} : resource.guard_settings
     end
 
     def interpreted(word)

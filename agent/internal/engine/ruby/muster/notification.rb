@@ -26,6 +26,13 @@ module Muster
       raise Failure.blame(error, @declarer, @place)
     end
 
+    # Whether the target has been declared yet.
+    def known?
+      !target.nil?
+    rescue Chef::Exceptions::ResourceNotFound
+      false
+    end
+
     # The target as far as it is known: the resource, or else its name.
     def resource
       @target

@@ -8,7 +8,12 @@ module Muster
     end
 
     def subscribes(action, senders, timing = :delayed)
-      each_reference(senders) { |sender| run_context.add_notification(sender, Notification.new(self, action, self, timing)) }
+      each_reference(senders) do |sender|
+        notification = Notification.new(self, action, self, timing)
+        home, name = sender.is_a?(Chef::Resource) ? [sender.run_context, sender.declared_key] : [run_context, sender]
+        home.add_notification(name, notification)
+        home.runner&.subscribed(name, notification)
+      end
     end
 
     # Queues actions of this resource for the end of its collection, whether or not anything changes.

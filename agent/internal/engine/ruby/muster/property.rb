@@ -3,7 +3,7 @@
 module Muster
   # One declared property of a resource. Resource classes list theirs in `properties`.
   #
-  # Options, besides Chef's default, name_property, required, coerce, equal_to, regex, callbacks, cannot_be and respond_to:
+  # Options, besides Chef's:
   #   ruby_only  the property is used up in Ruby, and not sent to the Go provider
   #   doc        a line for the reference, where the name does not say it all
   class Property
@@ -28,14 +28,30 @@ module Muster
 
     # Lets a type stand in a list of classes.
     def ===(other)
-      complaint_about(other).nil?
+      PropertyRules.complaint(self, other).nil?
     end
 
     def to_s
       name ? name.to_s : types.join(' or ')
     end
 
-    %i[required identity sensitive].each { |option| define_method("#{option}?") { options[option] ? true : false } }
+    %i[identity sensitive].each { |option| define_method("#{option}?") { options[option] ? true : false } }
+    %i[description introduced default_description].each { |option| define_method(option) { options[option] } }
+
+    # The option may list the actions that need the property.
+    def required?(action = nil)
+      needed = options[:required]
+      needed.is_a?(Array) || needed.is_a?(Symbol) ? Array(needed).map(&:to_sym).include?(action) : !!needed
+    end
+
+    def desired_state?
+      options[:desired_state] != false
+    end
+
+    def default?
+      options.key?(:default) || name_property?
+    end
+    alias has_default? default?
 
     def name_property?
       options[:name_property] || options[:name_attribute] ? true : false
@@ -53,12 +69,13 @@ module Muster
     def get(resource)
       value = set?(resource) ? resource.instance_variable_get(@variable) : default_for(resource)
       return value unless value.is_a?(Chef::DelayedEvaluator)
+      return accept(resource, value.call(resource)) if value.arity > 0
 
-      accept(resource, value.arity > 0 ? value.call(resource) : value.call)
+      accept(resource, Dialect[:lazy_runs_in_resource] ? resource.instance_exec(&value) : value.call)
     end
 
     def state?
-      options[:desired_state] != false && !identity? && !name_property?
+      desired_state? && !identity? && !name_property?
     end
 
     # The value, or else the default, if the rules allow it.
@@ -67,7 +84,14 @@ module Muster
       value.nil? ? options[:default] : accept(resource, value)
     end
 
+    def demand(resource, action)
+      refuse(resource, "is required for the action #{action}") if required?(action) && resource.public_send(name).nil?
+    end
+
     def set(resource, value)
+      Chef.deprecated(:property, "#{resource.display_name}: #{options[:deprecated]}") if options[:deprecated]
+      return clear(resource) if value.nil? && Dialect[:nil_resets_property]
+
       resource.instance_variable_set(@variable, value.is_a?(Chef::DelayedEvaluator) ? value : accept(resource, value))
     end
 
@@ -81,15 +105,36 @@ module Muster
 
     private
 
+    # Nil brings back the default. Without one, a cookbook's resource takes nil as what the recipe wants.
+    def clear(resource)
+      refuse(resource, 'is required') if required? && !default?
+      return resource.instance_variable_set(@variable, nil) if !default? && resource.is_a?(Chef::Resource::LWRPBase)
+
+      reset(resource)
+      nil
+    end
+
     def default_for(resource)
-      return coerce(resource, resource.name) if name_property?
+      return computed(resource, resource.name) if name_property?
 
       refuse(resource, 'is required') if default.nil? && required?
       case default
-      when Chef::DelayedEvaluator then keep(resource, coerce(resource, resource.instance_exec(resource, &default)))
+      when Chef::DelayedEvaluator then keep(resource, computed(resource, resource.instance_exec(resource, &default)))
       when Proc then default.lambda? ? default : coerce(resource, resource.instance_exec(resource, &default))
-      when Hash, Array then keep(resource, coerce(resource, default.dup))
+      when Hash, Array then keep(resource, coerce(resource, duplicate(default)))
       else coerce(resource, default)
+      end
+    end
+
+    def computed(resource, value)
+      Dialect[:lazy_runs_in_resource] ? accept(resource, value) : coerce(resource, value)
+    end
+
+    def duplicate(value)
+      case value
+      when Hash then value.dup.tap { |copy| value.each { |key, item| copy[key] = duplicate(item) } }
+      when Array then value.map { |item| duplicate(item) }
+      else value
       end
     end
 
@@ -99,47 +144,22 @@ module Muster
     end
 
     def coerce(resource, value)
-      options[:coerce] && !value.nil? ? resource.instance_exec(value, &options[:coerce]) : value
+      rule = options[:coerce]
+      return value if rule.nil? || value.nil?
+
+      rule.arity > 1 ? rule.call(resource, value) : resource.instance_exec(value, &rule)
     end
 
     def accept(resource, value)
       return if value.nil?
 
       value = coerce(resource, value)
-      complaint = complaint_about(value)
-      complaint ? refuse(resource, complaint) : value
+      complaint = PropertyRules.complaint(self, value) unless value.nil?
+      complaint ? refuse(resource, complaint, options[:validation_message]) : value
     end
 
-    def complaint_about(value)
-      check_type(value) || check_choice(value) || check_rules(value)
-    end
-
-    # No complaint quotes the value, which may be a secret.
-    def check_type(value)
-      "must be #{types.join(' or ')}, not #{value.class}" unless types.empty? || types.any? { |type| type === value }
-    end
-
-    def check_choice(value)
-      choices, patterns = options.values_at(:equal_to, :regex)
-      return "must be one of #{Array(choices).map(&:inspect).join(', ')}" if choices && !Array(choices).include?(value)
-      return if patterns.nil? || Array(patterns).any? { |pattern| pattern.match(value.to_s) }
-
-      "must match #{Array(patterns).map(&:inspect).join(' or ')}"
-    end
-
-    def check_rules(value)
-      missing = Array(options[:respond_to]).find { |method| !value.respond_to?(method) }
-      return "must respond to #{missing}" if missing
-
-      banned = Array(options[:cannot_be]).find { |state| value.respond_to?("#{state}?") && value.public_send("#{state}?") }
-      return "cannot be #{banned}" if banned
-
-      broken, = (options[:callbacks] || {}).find { |_, rule| !rule.call(value) }
-      broken
-    end
-
-    def refuse(resource, complaint)
-      raise Failure.blame(Chef::Exceptions::ValidationFailed.new("the property #{name} #{complaint}"), resource)
+    def refuse(resource, complaint, message = nil)
+      raise Failure.blame(Chef::Exceptions::ValidationFailed.new(message || "the property #{name} #{complaint}"), resource)
     end
   end
 end

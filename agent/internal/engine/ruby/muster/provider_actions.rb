@@ -20,7 +20,10 @@ module Muster
     end
 
     def action(name, &body)
-      define_method("action_#{name}", &body)
+      return define_method("action_#{name}", &body) unless Dialect[:unified_mode]
+
+      define_method("compile_action_#{name}", &body) # as a method's body, it may return, and call super
+      define_method("action_#{name}") { compile_and_converge_action { send("compile_action_#{name}") } }
     end
 
     def use_inline_resources

@@ -14,7 +14,9 @@ module Muster
       twin = self.class.new(name, run_context)
       (self.class.properties.values - self.class.state_properties).each { |property| property.copy(self, twin) }
       twin.cookbook_name = cookbook_name
-      twin.load_current_value!(self)
+      twin.recipe_name = recipe_name
+      twin.declared_type = declared_type
+      twin.method(:load_current_value!).arity == 0 ? twin.load_current_value! : twin.load_current_value!(self)
       twin
     rescue Chef::Exceptions::CurrentValueDoesNotExist
       nil
@@ -29,8 +31,21 @@ module Muster
           .map { |property| [property.name, property.get(self)] }.to_h.update(name: name)
     end
 
+    def to_h
+      to_hash
+    end
+
+    def check_required_properties(action)
+      self.class.required_properties.each { |property| property.demand(self, action) }
+    end
+
     def state
       self.class.state_properties.map { |property| [property.name, property.get(self)] }.to_h
+    end
+
+    def state_for_resource_reporter
+      self.class.state_properties.select { |property| property.set?(self) }
+          .map { |property| [property.name, property.sensitive? ? '*sensitive value suppressed*' : property.get(self)] }.to_h
     end
 
     # The resource as a recipe would declare it.
@@ -38,6 +53,7 @@ module Muster
       return 'suppressed sensitive resource output' if sensitive
 
       shown = to_hash.reject { |property, _| %i[name password].include?(property) }
+      self.class.sensitive_properties.each { |property| shown[property.name] &&= '*sensitive value suppressed*' }
       lines = shown.map { |property, value| "  #{property} #{value.inspect}\n" }
       "#{resource_name}(#{name.inspect}) do\n#{lines.join}end\n"
     end

@@ -31,7 +31,7 @@ module Muster
     def resource_name(word = nil)
       if word
         @resource_name = word.to_sym
-        provides(@resource_name) unless ResourceType.map.holds?(@resource_name, self)
+        provides(@resource_name) unless Dialect[:provides_names_the_resource] || ResourceType.map.holds?(@resource_name, self)
       end
       @resource_name ||= name && name.split('::').last.gsub(/([a-z\d])([A-Z])/, '\1_\2').downcase.to_sym
     end

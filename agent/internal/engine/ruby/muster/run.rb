@@ -17,6 +17,8 @@ module Muster
 
     def call
       attempt do
+        check_ruby
+        ChefUtils.install if Dialect[:chef_utils]
         configure
         builder = NodeBuilder.new(@input)
         @status.node = builder.build
@@ -39,6 +41,14 @@ module Muster
       raise unless Process.pid == pid # a child that a recipe forked is ending
 
       @status.exception ? Chef::Log.error("An event handler failed: #{Failure.new(e)}") : @status.exception = e
+    end
+
+    def check_ruby
+      return if (RUBY_VERSION.split('.').map(&:to_i) <=> Dialect[:least_ruby].split('.').map(&:to_i)) >= 0
+
+      raise Chef::Exceptions::ConfigurationError,
+            "Chef #{Dialect[:version].to_i} cookbooks need Ruby #{Dialect[:least_ruby]} or later, and this is #{RUBY_VERSION}: " \
+            'install a newer one, and name it in MUSTER_RUBY unless it is the first on PATH'
     end
 
     def configure

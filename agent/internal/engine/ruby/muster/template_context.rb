@@ -4,6 +4,7 @@ module Muster
   # What a template is evaluated in: its variables as instance variables, node, and render.
   class TemplateContext
     include Erubis::RubyEvaluator
+    include(Helpers::Platform, Helpers::Hosting, Helpers::System, Chef::DSL::RenderHelpers) if Dialect[:chef_utils]
 
     # Where the template comes from. Each is a variable too.
     ORIGIN = %i[cookbook_name recipe_name recipe_line_string recipe_path recipe_line template_name template_path].freeze

@@ -32,6 +32,9 @@ module Ohai
         needed.concat(facts)
       end
 
+      # Cookbooks' plugins always run.
+      def optional(*); end
+
       def collect_data(*platforms, &body)
         (platforms.empty? ? [:default] : platforms.flatten).each { |platform| collectors[platform.to_sym] = body }
       end
@@ -81,6 +84,22 @@ module Ohai
     def hint?(name)
       path = Config[:hints_path].map { |folder| File.join(folder, "#{name}.json") }.find { |candidate| File.file?(candidate) }
       path && (File.read(path).strip.empty? ? {} : Muster::Source.read_json(path))
+    end
+
+    def logger
+      Chef::Log
+    end
+
+    def file_exist?(path)
+      File.exist?(path)
+    end
+
+    def file_read(path)
+      File.read(path)
+    end
+
+    def file_open(*arguments, &block)
+      File.open(*arguments, &block)
     end
 
     def collect_os

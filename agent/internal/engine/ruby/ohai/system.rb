@@ -8,20 +8,26 @@ module Ohai
                          'network' => %w[network ipaddress ip6address macaddress], 'ruby' => %w[languages],
                          'platform' => %w[platform platform_family platform_version] }.freeze
     # These are asked of EC2 only when they are named or read.
-    REMOTE = %w[ec2 cloud].freeze
+    REMOTE = %w[ec2 cloud cloud_v2].freeze
+
+    class << self
+      # The files in the cookbooks' ohai folders.
+      attr_accessor :cookbook_plugins
+    end
 
     attr_reader :data
 
     def initialize(*)
       @data = Mash.new
       @started = []
-      @facts, lazy = Muster::Host.call('facts').values_at('facts', 'lazy_facts')
+      cheap, lazy = Muster::Host.call('facts').values_at('facts', 'lazy_facts')
+      @facts = Muster::Facts.adapt(cheap)
       @built_in = @facts.keys + lazy - Muster::Dialect[:facts_not_yet_known]
     end
 
     def [](name)
       name = name.to_s
-      data[name] = @facts.fetch(name) { Muster::Host.call('fact', name) } if !data.key?(name) && @built_in.include?(name)
+      data[name] = @facts.fetch(name) { Muster::Facts.gather(name) } if !data.key?(name) && @built_in.include?(name)
       data[name]
     end
 
@@ -65,7 +71,7 @@ module Ohai
       @plugins ||= begin
         Plugin.all.clear
         folders = Array(Config[:plugin_path]).uniq.map { |folder| Chef::Util::PathHelper.escape_glob(folder) }
-        paths = folders.flat_map { |folder| Dir.glob("#{folder}/**/*.rb").sort }
+        paths = folders.flat_map { |folder| Dir.glob("#{folder}/**/*.rb").sort } + Array(System.cookbook_plugins)
         paths.each { |path| surviving(File.basename(path)) { read_plugin(path) } }
         Plugin.all.values.reject { |plugin| Config[:disabled_plugins].map(&:to_sym).include?(plugin.plugin_name) }
       end

@@ -4,49 +4,50 @@ class Chef
   module DSL
     # Makes, finds and edits resources by type and name. The includer has run_context, cookbook_name and recipe_name.
     module DeclareResource
-      def build_resource(word, name, _created_at = nil, &block)
-        type = Chef::Resource.resource_for_node(word, run_context.node)
+      # In each of these, the options may name another run_context.
+      def build_resource(word, name, options = nil, &block)
+        context = context_in(options)
+        type = Chef::Resource.resource_for_node(word, context.node)
         name ||= type.properties[:name]&.options&.[](:default)
         raise ArgumentError, "#{word} needs a name" if name.nil?
 
-        resource = type.new(name, run_context)
+        resource = type.new(name, context)
         resource.declared_type = word.to_sym
         resource.declared_in(self)
         Muster::Drift.declared(resource)
         resource.evaluate(block_argument(resource), &block) if block
-        resource.after_created
-        resource
+        resource.tap(&:after_created).tap(&:complete_declaration)
       end
 
-      def declare_resource(word, name, _created_at = nil, &block)
-        build_resource(word, name, &block).tap { |resource| run_context.resource_collection.insert(resource) }
+      def declare_resource(word, name, options = nil, &block)
+        build_resource(word, name, options, &block).tap { |resource| context_in(options).resource_collection.insert(resource) }
       end
 
-      def find_resource!(word, name)
-        run_context.resource_collection.lookup("#{word}[#{name}]")
+      def find_resource!(word, name, options = nil)
+        context_in(options).resource_collection.lookup("#{word}[#{Array(name).join(', ')}]")
       end
 
       # With a block, it declares a resource that is missing.
-      def find_resource(word, name, &block)
-        find_resource!(word, name)
+      def find_resource(word, name, options = nil, &block)
+        find_resource!(word, name, options)
       rescue Chef::Exceptions::ResourceNotFound
-        declare_resource(word, name, &block) if block
+        declare_resource(word, name, options, &block) if block
       end
 
-      def edit_resource!(word, name, &block)
-        find_resource!(word, name).tap { |resource| resource.evaluate(block_argument(resource), &block) if block }
+      def edit_resource!(word, name, options = nil, &block)
+        find_resource!(word, name, options).tap { |resource| resource.evaluate(block_argument(resource), &block) if block }
       end
 
-      def edit_resource(word, name, &block)
-        find_resource(word, name) ? edit_resource!(word, name, &block) : declare_resource(word, name, &block)
+      def edit_resource(word, name, options = nil, &block)
+        find_resource(word, name, options) ? edit_resource!(word, name, options, &block) : declare_resource(word, name, options, &block)
       end
 
-      def delete_resource!(word, name)
-        run_context.resource_collection.delete("#{word}[#{name}]")
+      def delete_resource!(word, name, options = nil)
+        context_in(options).resource_collection.delete("#{word}[#{name}]")
       end
 
-      def delete_resource(word, name)
-        delete_resource!(word, name) if find_resource(word, name)
+      def delete_resource(word, name, options = nil)
+        delete_resource!(word, name, options) if find_resource(word, name, options)
       end
 
       def with_run_context(which)
@@ -58,6 +59,11 @@ class Chef
       end
 
       private
+
+      # Chef 11 took the place of the declaration where later ones take options.
+      def context_in(options)
+        (options[:run_context] if options.is_a?(Hash)) || run_context
+      end
 
       # In an action, a block that takes an argument gets the action's resource, which an edited resource does not know.
       def block_argument(resource)

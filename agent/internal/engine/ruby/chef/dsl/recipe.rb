@@ -4,11 +4,9 @@ class Chef
   module DSL
     # Declares resources and calls definitions. The includer has run_context, cookbook_name and recipe_name.
     module Recipe
-      include Chef::DSL::PlatformIntrospection
-      include Chef::DSL::DataQuery
+      include Chef::DSL::Universal
       include Chef::DSL::IncludeRecipe
       include Chef::DSL::DeclareResource
-      include Chef::Mixin::ShellOut
 
       # Chef 12's name for this module with include_recipe and the data queries, which it has here anyway.
       FullDSL = self # rubocop:disable Naming/ConstantName
@@ -31,8 +29,7 @@ class Chef
         return declare_resource(word, arguments.first, &block) if Muster::ResourceType.find(word)
         return super if Chef::Resource === self # one that holds other resources has its own words too
 
-        raise Chef::Exceptions::NoSuchResourceType,
-              "#{word} is not a resource that Muster supports, nor a definition, method or variable of these cookbooks"
+        raise Muster::UnknownWord.error(word, self, arguments.empty? && !block)
       end
 
       def respond_to_missing?(word, include_private)

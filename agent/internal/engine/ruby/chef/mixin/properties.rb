@@ -17,9 +17,30 @@ class Chef
           base = types || properties[name.to_sym]
           declared = base.is_a?(Muster::Property) ? base.derive(name, options) : Muster::Property.new(name, types, options)
           properties[name.to_sym] = declared
-          # As in Chef 11 and 12, passing nil reads the value.
-          define_method(name) { |value = nil| value.nil? ? declared.get(self) : declared.set(self, value) }
+          absent = Muster::Dialect[:nil_resets_property] ? Chef::NOT_PASSED : nil
+          define_method(name) { |value = absent| absent.equal?(value) ? declared.get(self) : declared.set(self, value) }
           define_method("#{name}=") { |value| declared.set(self, value) }
+        end
+
+        def deprecated_property_alias(old_name, new_name, message)
+          [old_name, "#{old_name}="].zip([new_name, "#{new_name}="]) do |old_method, new_method|
+            define_method(old_method) do |*value|
+              Chef.deprecated(:property, "#{display_name}: #{message}")
+              public_send(new_method, *value)
+            end
+          end
+        end
+
+        def sensitive_properties
+          properties.values.select(&:sensitive?)
+        end
+
+        def required_properties
+          properties.values.select { |property| property.options[:required] }
+        end
+
+        def name_property
+          properties.values.find(&:name_property?)&.name
         end
 
         # Rules that several properties share.
@@ -36,7 +57,7 @@ class Chef
           @state_names = names.flatten.map(&:to_sym) unless names.empty?
           return properties.values_at(*@state_names).compact if instance_variable_defined?(:@state_names)
 
-          properties.values.reject { |property| Chef::Resource.properties.key?(property.name) }.select(&:state?)
+          properties.values.reject { |property| Chef::Resource.properties[property.name].equal?(property) }.select(&:state?)
         end
         alias state_attrs state_properties
 
@@ -57,11 +78,22 @@ class Chef
       include Chef::Mixin::ParamsValidate
 
       def property_is_set?(name)
-        declared_property(name).set?(self)
+        name.to_sym == :name || declared_property(name).set?(self)
       end
 
       def reset_property(name)
         declared_property(name).reset(self)
+      end
+
+      def property_description(name)
+        declared_property(name).description
+      end
+
+      # Takes the named properties, or else all that both have, where the other has them set.
+      def copy_properties_from(other, *names, exclude: [:name])
+        names = names.empty? ? other.class.properties.keys & self.class.properties.keys : names.flatten.map(&:to_sym)
+        (names - Array(exclude).map(&:to_sym)).each { |name| public_send(name, other.public_send(name)) if other.property_is_set?(name) }
+        self
       end
 
       private

@@ -8,7 +8,9 @@ class Chef
       def shell_out(*words)
         options = words.last.is_a?(Hash) ? words.pop.dup : {}
         given = options.delete(:env) || options[:environment] || {}
-        options[:environment] = { 'LC_ALL' => Muster::Dialect[:shell_out_locale] }.merge(given)
+        locale = options.delete(:default_env) == false ? {} : { 'LC_ALL' => Muster::Dialect[:shell_out_locale] }
+        options[:environment] = locale.merge(given)
+        words = words.flatten.compact.map(&:to_s) if Muster::Dialect[:shell_out_flattens]
         Mixlib::ShellOut.new(*words, options).run_command
       end
 

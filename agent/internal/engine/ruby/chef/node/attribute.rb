@@ -53,7 +53,7 @@ class Chef
 
       # The facts in lazy_names are fetched when they are first read.
       def take_facts(facts, lazy_names)
-        @levels[:automatic].update(facts)
+        @levels[:automatic].update(Muster::Facts.adapt(facts))
         @lazy_facts = lazy_names
       end
 
@@ -69,10 +69,11 @@ class Chef
 
       def [](key)
         key = key.to_s if key.is_a?(Symbol)
-        @merged.fetch(key) do
+        value = @merged.fetch(key) do
           gather(key)
           @merged[key] = Immutable.copy(merge(key))
         end
+        Immutable.lazy?(value) ? Immutable.copy(value.call) : value
       end
 
       def key?(key)
@@ -82,11 +83,11 @@ class Chef
       alias has_key? key?
 
       def method_missing(word, *arguments)
-        arguments.empty? && key?(word) ? self[word] : super
+        arguments.empty? && respond_to_missing?(word, false) ? self[word] : super
       end
 
       def respond_to_missing?(word, _include_private)
-        key?(word)
+        Muster::Dialect[:attributes_as_methods] && key?(word)
       end
 
       def keys
@@ -109,14 +110,21 @@ class Chef
       private
 
       def gather(key)
-        @levels[:automatic][key] = Muster::Host.call('fact', key) if @lazy_facts.delete(key)
+        @levels[:automatic][key] = Muster::Facts.gather(key) if @lazy_facts.delete(key)
       end
 
       def merge(key)
-        PRECEDENCE.reduce(nil) do |lower, group|
-          value = group.reduce(nil) { |merged, name| Chef::Mixin::DeepMerge.merge(merged, @levels[name].fetch(key, nil)) }
-          Chef::Mixin::DeepMerge.hash_only_merge(lower, value)
-        end
+        groups = PRECEDENCE.map { |group| @levels.values_at(*group).select { |values| values.key?(key) } }.reject(&:empty?)
+        values = groups.map { |levels| levels.map { |level| level.fetch(key) }.reduce { |low, high| overlay(low, high, true) } }
+        values.reduce { |low, high| overlay(low, high, false) }
+      end
+
+      def overlay(low, high, unite)
+        return low if high.nil? && !Muster::Dialect[:nil_hides_lower_levels]
+        return low | high if unite && low.is_a?(Array) && high.is_a?(Array)
+        return high unless low.is_a?(Hash) && high.is_a?(Hash)
+
+        high.each_with_object(Mash.new(low)) { |(key, value), merged| merged[key] = overlay(merged[key], value, unite) }
       end
     end
   end

@@ -24,8 +24,22 @@ class Chef
           case value
           when Hash then {}.update(value).transform_values { |item| thaw(item) }
           when Array then value.map { |item| thaw(item) }
-          else value
+          else lazy?(value) ? thaw(value.call) : value
           end
+        end
+
+        def lazy?(value)
+          value.is_a?(Chef::DelayedEvaluator) && Muster::Dialect[:lazy_attributes]
+        end
+
+        # The error for a word that is no method of the node or of a hash in it.
+        def unknown(word, holder, is_key)
+          return NoMethodError.new("#{holder} has no attribute or method #{word}") if Muster::Dialect[:attributes_as_methods]
+
+          key = word.to_s.chomp('=')
+          advice = "; since Chef 13, write ['#{key}'] for an attribute" if is_key || key != word.to_s
+          advice = "; since Chef 14, write #{key.sub('set', 'normal')}" if %w[set set_unless].include?(key)
+          NoMethodError.new("#{holder} has no method #{word}#{advice}")
         end
 
         def refuse(key = 'key')

@@ -11,6 +11,11 @@ class Chef
         define_method(name) { |*arguments, &block| Array.new(self).public_send(name, *arguments, &block) }
       end
 
+      def initialize(*)
+        super
+        extend LazyValues if any? { |item| Immutable.lazy?(item) }
+      end
+
       def to_a
         Immutable.thaw(self)
       end

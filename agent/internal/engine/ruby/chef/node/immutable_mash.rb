@@ -25,19 +25,20 @@ class Chef
       end
 
       def method_missing(word, *arguments)
-        return self[word] if arguments.empty? && key?(word)
+        return self[word] if arguments.empty? && respond_to_missing?(word, false)
 
         Immutable.refuse(word.to_s.chomp('=')) if word.to_s.end_with?('=')
-        raise NoMethodError, "there is no attribute or method #{word} here"
+        raise Immutable.unknown(word, 'this hash of attributes', key?(word))
       end
 
       def respond_to_missing?(word, _include_private)
-        key?(word)
+        Muster::Dialect[:attributes_as_methods] && key?(word)
       end
 
       private
 
       def convert_value(value, _key)
+        extend LazyValues if Immutable.lazy?(value)
         Immutable.copy(value)
       end
     end

@@ -20,6 +20,7 @@ class Chef
 
       def method_missing(word, *arguments)
         return super if word.to_s.start_with?('to_')
+        raise Immutable.unknown(word, 'this hash of attributes', true) unless Muster::Dialect[:attributes_as_methods]
 
         arguments.empty? ? self[word] : self[word.to_s.chomp('=')] = arguments.first
       end

@@ -85,12 +85,13 @@ class Chef
 
       def method_missing(word, *arguments)
         return super if !key?(word) && word.to_s.match?(/\Ato_|[?!]\z/)
+        raise Immutable.unknown(word, 'this hash of attributes', true) unless Muster::Dialect[:attributes_as_methods]
 
         arguments.empty? ? self[word] : self[word.to_s.chomp('=')] = arguments.first
       end
 
       def respond_to_missing?(word, _include_private)
-        key?(word)
+        Muster::Dialect[:attributes_as_methods] && key?(word)
       end
 
       private

@@ -14,8 +14,8 @@ class Chef
       alias given_message message
       private :given_message
 
-      def message(value = nil, &block)
-        given_message(block ? lazy(&block) : value)
+      def message(*value, &block)
+        block ? given_message(lazy(&block)) : given_message(*value)
       end
 
       def provider_properties(action)

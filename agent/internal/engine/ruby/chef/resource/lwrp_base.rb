@@ -19,15 +19,14 @@ class Chef
       class << self
         def build_from_file(word, path)
           type = Class.new(self)
-          name = Muster::Loader.camelize(word)
-          Resource.const_set(name, type) unless Resource.const_defined?(name, false)
-          type.resource_name(word)
           type.provided_by(word)
+          name_class(type, word) unless Muster::Dialect[:provides_names_the_resource]
           type.class_from_file(path)
+          type.provides(word) unless Muster::ResourceType.map.holds?(word, type)
         end
 
-        def attribute(name, options = {})
-          property(name, nil, options)
+        def attribute(name, *rules)
+          property(name, *rules)
         end
 
         def run_context
@@ -36,6 +35,14 @@ class Chef
 
         def node
           Chef.node
+        end
+
+        private
+
+        def name_class(type, word)
+          name = Muster::Loader.camelize(word)
+          Resource.const_set(name, type) unless Resource.const_defined?(name, false)
+          type.resource_name(word)
         end
       end
     end

@@ -30,7 +30,7 @@ class Chef
       private :one_source
 
       def source(*urls)
-        one_source(urls.size > 1 ? urls : urls.first)
+        urls.size > 1 ? one_source(urls) : one_source(*urls)
       end
 
       def use_conditional_get(wanted)

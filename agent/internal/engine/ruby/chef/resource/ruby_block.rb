@@ -13,7 +13,7 @@ class Chef
       alias block_property block
 
       def block(&body)
-        block_property(body)
+        block_property(*[body].compact)
       end
     end
   end

@@ -1,0 +1,54 @@
+# frozen_string_literal: true
+
+module Muster
+  # Converges an action's resources one by one, as each is declared. So a notification may come before its target,
+  # and a subscription after its sender.
+  class UnifiedRunner < Chef::Runner
+    def initialize(run_context)
+      super
+      @verdicts = {} # of the updated resources, by name
+      @waiting = { immediate: [], delayed: [] }
+      run_context.resource_collection.on_insert { |resource| converge_declared(resource) }
+    end
+
+    def run_action(resource, action)
+      super.tap { |verdict| @verdicts[resource.declared_key] = verdict if verdict }
+    end
+
+    def subscribed(sender, notification)
+      return unless (verdict = @verdicts[sender])
+
+      case notification.timing
+      when :immediate then @waiting[:immediate] << [notification, verdict]
+      when :delayed then delay(notification, verdict)
+      else raise Chef::Exceptions::UnifiedModeBeforeSubscriptionEarlierResource,
+                 "it subscribes to #{sender} with :before, but in unified mode that has acted already: declare this resource first"
+      end
+    end
+
+    private
+
+    def converge_declared(resource)
+      take_actions(resource)
+      due, @waiting[:immediate] = @waiting[:immediate].partition { |waiting, _| waiting.known? && waiting.target == resource }
+      due.each { |notification, verdict| deliver(notification, verdict) }
+    end
+
+    # The resources have acted. What is left is to settle the delayed actions that were queued by name.
+    def converge_resources
+      @waiting[:delayed].each { |notification, verdict| Drift.delayed(notification, verdict) }
+      run_context.requeue_delayed_actions
+    end
+
+    def notify_immediately(notification, verdict)
+      notification.known? ? super : @waiting[:immediate] << [notification, verdict]
+    end
+
+    def delay(notification, verdict)
+      return super if notification.known?
+
+      @waiting[:delayed] << [notification, verdict]
+      delayed_actions << notification
+    end
+  end
+end
