@@ -1,6 +1,7 @@
 package cookbooks
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -19,7 +20,12 @@ type tree struct {
 	local bool
 	// name is for a lone cookbook whose metadata gives none, if not the folder's.
 	name string
+	// only is the folder of the one cookbook that counts, which is called name, if the tree is of a Listing.
+	only string
 }
+
+// ErrNoCookbook is in the error for a source that has none.
+var ErrNoCookbook = errors.New("holds no cookbook")
 
 // show spells a path as the user would.
 func (t *tree) show(path string) string {
@@ -29,13 +35,22 @@ func (t *tree) show(path string) string {
 // findCookbooks maps each cookbook's name to its folder. A folder with only files or templates, as
 // Ansible and Terraform also have, counts if its name is wanted. It also lists what it passed over.
 func (t *tree) findCookbooks(wanted map[string]bool) (map[string]string, []LeftOut, error) {
+	if t.only != "" {
+		return map[string]string{t.name: t.only}, nil, nil
+	}
 	s := search{tree: t, wanted: wanted}
 	candidates, err := s.cookbooksAt(t.root, maxWrappers)
 	if err != nil {
 		return nil, nil, fmt.Errorf("reading the cookbooks: %w", err)
 	}
 	if len(candidates) == 0 {
-		return nil, nil, fmt.Errorf("%s holds no cookbook; name a folder with a metadata.rb or recipes/, or the folder just above such folders", t.shown)
+		advice := "name a folder with a metadata.rb or recipes/, or the folder just above such folders"
+		for _, list := range []string{"Berksfile", "Policyfile.lock.json"} {
+			if t.local && exists(filepath.Join(t.root, list)) {
+				advice += ", or its " + list
+			}
+		}
+		return nil, nil, fmt.Errorf("%s %w; %s", t.shown, ErrNoCookbook, advice)
 	}
 	folders := map[string]string{}
 	for _, folder := range candidates {
@@ -185,7 +200,7 @@ func (t *tree) cookbookName(folder string) (string, error) {
 		}
 		break
 	}
-	if err := checkName(name); err != nil {
+	if err := CheckName(name); err != nil {
 		return "", fmt.Errorf("%s: %w", t.show(folder), err)
 	}
 	return name, nil

@@ -88,7 +88,8 @@ func (c *cappedWriter) Write(p []byte) (int, error) {
 	return c.Buffer.Write(p)
 }
 
-func checkName(name string) error {
+// CheckName refuses what cannot be a cookbook's name, and so a folder's.
+func CheckName(name string) error {
 	if !cookbookName.MatchString(name) {
 		return fmt.Errorf("%.80q cannot be a cookbook's name; use letters, digits and _ . -", name)
 	}

@@ -91,7 +91,7 @@ func TestFoldersThatAPathImpliesCount(t *testing.T) {
 	root, err := os.OpenRoot(t.TempDir())
 	must(t, err)
 	defer root.Close()
-	u := &unpacker{root: root, folders: map[string]bool{".": true}, budget: budget{entries: protocol.MaxCookbookFiles - 4}}
+	u := &unpacker{root: root, folders: map[string]bool{".": true}, budget: &budget{entries: protocol.MaxCookbookFiles - 4}}
 	must(t, u.add(&tar.Header{Name: "a/b/c/x", Typeflag: tar.TypeReg}, strings.NewReader("")))
 	must(t, u.add(&tar.Header{Name: "a/b/", Typeflag: tar.TypeDir}, nil))
 	wantError(t, u.add(&tar.Header{Name: "a/d/", Typeflag: tar.TypeDir}, nil), "over the limit of 100000 files")

@@ -4,6 +4,7 @@ package cookbooks
 
 import (
 	"archive/tar"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -26,6 +27,8 @@ type Packed struct {
 	LeftOut []LeftOut
 	// Policies has one for each source that is a Policyfile's lock, in the sources' order.
 	Policies []Policy
+	// Warnings are those of the listings.
+	Warnings []string
 }
 
 // Pack is PackWithout where no file is known to be a secret.
@@ -39,27 +42,63 @@ func Pack(ctx context.Context, sources ...Source) (archive []byte, err error) {
 // The result depends only on names, contents and executable bits. Each cookbook goes under the
 // name in its metadata. A link is stored as what it points to, which must be inside its source.
 func PackWithout(ctx context.Context, secretPaths []string, sources ...Source) (packed Packed, err error) {
+	return PackListed(ctx, nil, secretPaths, sources...)
+}
+
+// PackListed is PackWithout, and also takes the sources that list, if it is not nil, can read.
+func PackListed(ctx context.Context, list Lister, secretPaths []string, sources ...Source) (packed Packed, err error) {
 	secrets := readSecretFiles(secretPaths)
 	scratch, err := os.MkdirTemp("", "muster-cookbooks-")
 	if err != nil {
 		return packed, err
 	}
 	defer os.RemoveAll(scratch)
-	trees := make([]*tree, len(sources))
+	trees, versions := make([][]*tree, len(sources)), listedVersions{}
 	for n, source := range sources {
-		if trees[n], err = source.open(ctx, filepath.Join(scratch, fmt.Sprint(n))); err != nil {
+		if trees[n], err = packed.open(ctx, list, source, filepath.Join(scratch, fmt.Sprint(n)), versions); err != nil {
 			return Packed{}, &SourceError{n, err}
 		}
 	}
-	top, named := &item{children: map[string]*item{}}, namedCookbooks(trees)
-	for n, t := range trees {
-		if err := (&walk{tree: t, secrets: secrets, leftOut: &packed.LeftOut}).cookbooks(top, named); err != nil {
-			return Packed{}, &SourceError{n, err}
+	top, named := &item{children: map[string]*item{}}, namedCookbooks(slices.Concat(trees...))
+	for n := range trees {
+		for _, t := range trees[n] {
+			if err := (&walk{tree: t, secrets: secrets, leftOut: &packed.LeftOut}).cookbooks(top, named); err != nil {
+				return Packed{}, &SourceError{n, err}
+			}
 		}
 	}
 	packed.Files = top.files("")
 	packed.Archive, err = top.pack(protocol.MaxCookbookBytes)
 	return packed, err
+}
+
+// open returns a source's one tree, or a tree for each cookbook that it lists.
+func (p *Packed) open(ctx context.Context, list Lister, source Source, scratch string, versions listedVersions) (trees []*tree, err error) {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	var listing *Listing
+	if list != nil {
+		if err := os.Mkdir(scratch+".listed", 0o700); err != nil {
+			return nil, err
+		}
+		if listing, err = list(ctx, source, scratch+".listed"); err != nil {
+			return nil, err
+		}
+	}
+	if listing == nil {
+		t, err := source.open(ctx, scratch)
+		return []*tree{t}, err
+	}
+	for _, book := range listing.Cookbooks {
+		if err := cmp.Or(CheckName(book.Name), versions.add(source, book)); err != nil {
+			return nil, err
+		}
+		trees = append(trees, book.tree())
+	}
+	if p.Warnings = append(p.Warnings, listing.Warnings...); listing.Policy != nil {
+		p.Policies = append(p.Policies, *listing.Policy)
+	}
+	return trees, nil
 }
 
 func (top *item) files(prefix string) (names []string) {

@@ -80,7 +80,7 @@ func (r *reading) add(header *tar.Header, content io.Reader) error {
 		return fmt.Errorf("%q is at the top of the archive, where only cookbooks' folders belong", name)
 	}
 	if r.index.Cookbooks[book] == nil {
-		if err := checkName(book); err != nil {
+		if err := CheckName(book); err != nil {
 			return err
 		}
 		r.index.Cookbooks[book] = &Cookbook{Version: "0.0.0"}

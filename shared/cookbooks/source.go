@@ -21,18 +21,25 @@ import (
 // Source is where cookbooks come from: a folder, an archive's path or HTTPS URL, or a git URL with an optional #revision.
 type Source string
 
-const fetchTimeout = 15 * time.Minute
+const (
+	fetchTimeout = 15 * time.Minute
+	// stallTimeout is how long a download may go without a byte.
+	stallTimeout = time.Minute
+)
 
 var (
 	remote      = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*://|[\w.-]+@[\w.-]+:)`)
 	archiveName = regexp.MustCompile(`(?i)\.(zip|tar|tgz|tbz2?|tar\.gz|tar\.bz2)$`)
-	// private matches the parts of a URL that may be credentials.
-	private = regexp.MustCompile(`(://)[^/\s]*@|\?[^#\s'"]*`)
+	// private matches the parts of a URL that may be credentials, also where a password has a slash in it.
+	private = regexp.MustCompile(`(://)(?:[^/\s]*|[^/\s:\[]*:\d*[^/\s\d][^\s]*)@|\?[^#\s'"]*`)
 )
+
+// IsURL tells a URL, or git's user@host:path, from a path.
+func (s Source) IsURL() bool { return remote.MatchString(string(s)) }
 
 // From takes a relative path from dir.
 func (s Source) From(dir string) Source {
-	if remote.MatchString(string(s)) || filepath.IsAbs(string(s)) {
+	if s.IsURL() || filepath.IsAbs(string(s)) {
 		return s
 	}
 	return Source(filepath.Join(dir, string(s)))
@@ -40,7 +47,7 @@ func (s Source) From(dir string) Source {
 
 // String is safe to show.
 func (s Source) String() string {
-	if remote.MatchString(string(s)) {
+	if s.IsURL() {
 		return WithoutCredentials(string(s))
 	}
 	return string(s)
@@ -51,20 +58,18 @@ func WithoutCredentials(text string) string { return private.ReplaceAllString(te
 
 // open returns the source as a folder, which it makes at scratch if it is none yet.
 func (s Source) open(ctx context.Context, scratch string) (*tree, error) {
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
-	defer cancel()
 	location, _, _ := strings.Cut(s.String(), "#")
 	t := &tree{root: scratch, shown: s.String(), name: strings.TrimSuffix(archiveName.ReplaceAllString(path.Base(location), ""), ".git")}
 	var err error
 	switch info, statErr := os.Stat(string(s)); {
 	case strings.HasPrefix(location, "http") && remote.MatchString(location) && archiveName.MatchString(location):
-		if err = s.Download(ctx, scratch+".archive"); err == nil {
+		if err = s.Download(ctx, scratch+".archive", nil); err == nil {
 			err = Unpack(scratch+".archive", s.String(), scratch)
 		}
 	case strings.HasPrefix(location, "s3://"):
 		err = fmt.Errorf("%s cannot be read from here; use a URL from `aws s3 presign`, or download it first", s)
 	case remote.MatchString(location):
-		err = s.clone(ctx, scratch)
+		_, err = s.Clone(ctx, scratch)
 	case errors.Is(statErr, fs.ErrNotExist):
 		err = fmt.Errorf("there is no folder or archive %s; a path in a stack file is relative to that file", s)
 	case statErr != nil:
@@ -81,11 +86,21 @@ func (s Source) open(ctx context.Context, scratch string) (*tree, error) {
 	return t, err
 }
 
-// Download saves what lies at an HTTPS URL, up to the limit for an archive.
-func (s Source) Download(ctx context.Context, to string) error {
+// Download saves what lies at an HTTPS URL, up to the limit for an archive. If allow is not nil, it may refuse the URL, and each that it is redirected to.
+func (s Source) Download(ctx context.Context, to string, allow func(url string) error) error {
+	if allow == nil {
+		allow = func(string) error { return nil }
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stall := time.AfterFunc(stallTimeout, func() { cancel(errors.New("the server has sent nothing for a minute")) })
+	defer stall.Stop()
 	err := func() error {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, string(s), nil)
 		if err != nil {
+			return errors.New("this is not a URL") // the parser's words may quote a password
+		}
+		if err := allow(request.URL.String()); err != nil {
 			return err
 		}
 		// Hosts will run this as root, so it must not be open to change on the way.
@@ -96,7 +111,7 @@ func (s Source) Download(ctx context.Context, to string) error {
 			if len(via) > 10 || protocol.CheckTransport(next.URL) != nil {
 				return errors.New("it is redirected too often, or to plain HTTP")
 			}
-			return nil
+			return allow(next.URL.String())
 		}}
 		response, err := client.Do(request)
 		if err != nil {
@@ -110,7 +125,7 @@ func (s Source) Download(ctx context.Context, to string) error {
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(file, &capped{response.Body, protocol.MaxCookbookBytes, errTooBig})
+		_, err = io.Copy(file, &capped{watched{response.Body, stall}, protocol.MaxCookbookBytes, errTooBig})
 		return errors.Join(err, file.Close())
 	}()
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
@@ -120,4 +135,15 @@ func (s Source) Download(ctx context.Context, to string) error {
 		return fmt.Errorf("downloading %s: %w", s, err)
 	}
 	return nil
+}
+
+// watched puts a timer back with each read.
+type watched struct {
+	io.Reader
+	stall *time.Timer
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	w.stall.Reset(stallTimeout)
+	return w.Reader.Read(p)
 }

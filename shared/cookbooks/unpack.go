@@ -16,6 +16,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 
 	"muster/shared/protocol"
@@ -23,7 +24,18 @@ import (
 
 // Unpack puts a zip or a tar, which may be compressed with gzip or bzip2, in a new folder.
 // It refuses a path or link that leaves the folder, and an archive past the limits.
-func Unpack(file, shown, into string) error {
+func Unpack(file, shown, into string) error { return new(Allowance).Unpack(file, shown, into) }
+
+// Allowance holds several archives to the limits together. It is safe for concurrent use.
+type Allowance struct {
+	mutex  sync.Mutex
+	budget budget
+}
+
+// Unpack is the function of that name, but counts what the earlier archives took.
+func (a *Allowance) Unpack(file, shown, into string) error {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
 	archive, err := os.Open(file)
 	if err != nil {
 		return err
@@ -37,7 +49,7 @@ func Unpack(file, shown, into string) error {
 		return err
 	}
 	defer root.Close()
-	u, stream := &unpacker{root: root, folders: map[string]bool{".": true}}, bufio.NewReader(archive)
+	u, stream := &unpacker{root: root, budget: &a.budget, folders: map[string]bool{".": true}}, bufio.NewReader(archive)
 	switch magic, _ := stream.Peek(262); { // a shorter file matches none
 	case bytes.HasPrefix(magic, []byte("PK")):
 		err = u.zip(archive)
@@ -64,7 +76,7 @@ func Unpack(file, shown, into string) error {
 
 type unpacker struct {
 	root    *os.Root
-	budget  budget
+	budget  *budget
 	folders map[string]bool
 	links   []string
 }

@@ -26,6 +26,10 @@ type Source struct {
 	// Type is git, archive or s3. For s3, Username and Password are an access key.
 	Type, URL, Revision        string
 	Username, Password, SSHKey string
+	// Berkshelf adds the cookbooks of a Berksfile.lock at the source's top, under the source's own.
+	Berkshelf bool
+	// ByAdmin says that the caller may make the control plane read its own machine.
+	ByAdmin bool
 }
 
 // patience leaves a request time to answer within the gateway's 30 s.
@@ -54,7 +58,7 @@ func Cookbooks(ctx context.Context, s Source) (archive []byte, err error) {
 		err = fmt.Errorf("the source type %.20q is not supported; use git, archive or s3", s.Type)
 	}
 	if err == nil {
-		archive, err = cookbooks.Pack(ctx, cookbooks.Source(place))
+		archive, err = s.pack(ctx, place)
 	}
 	if err == nil {
 		err = refusePointers(archive)
@@ -75,7 +79,7 @@ func (s Source) harmless(ctx context.Context, err error) error {
 	if s.Password != "" {
 		text = strings.ReplaceAll(text, s.Password, "...")
 	}
-	return fmt.Errorf("reading %s: %.500s", cookbooks.Source(s.URL), text)
+	return fmt.Errorf("reading %s: %.800s", cookbooks.Source(s.URL), text)
 }
 
 var s3Region = regexp.MustCompile(`(?:^|\.)s3[.-](?:dualstack\.)?([a-z]{2}(?:-[a-z]+)+-\d)\.`)
@@ -105,5 +109,10 @@ func (s Source) download(ctx context.Context, to string) error {
 			return err
 		}
 	}
-	return cookbooks.Source(location).Download(ctx, to)
+	return cookbooks.Source(location).Download(ctx, to, func(next string) error {
+		if IsLocal(next) && !IsLocal(s.URL) {
+			return errors.New("it is redirected to the control plane's own loopback or link")
+		}
+		return nil
+	})
 }

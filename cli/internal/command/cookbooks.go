@@ -12,12 +12,11 @@ import (
 	"muster/cli/internal/phrase"
 	"muster/cli/internal/stackfile"
 	"muster/cli/internal/terminal"
-	"muster/shared/cookbooks"
 )
 
 func cookbooksCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "cookbooks COMMAND", Short: "Check cookbooks before any host runs them", RunE: needSubcommand}
-	cmd.AddCommand(cookbooksCheck())
+	cmd.AddCommand(cookbooksCheck(), cookbooksLock())
 	return cmd
 }
 
@@ -40,7 +39,7 @@ func cookbooksCheck() *cobra.Command {
 		case len(sources) > 0 && firstGiven(cmd, "file", "overlay") != "", len(sources) == 0 && flags.Changed("chef"):
 			return misuse(cmd, "give sources and --chef, or a stack file")
 		case len(sources) > 0:
-			archive, err = cookbooks.Pack(ctx, each(sources, func(text string) cookbooks.Source { return cookbooks.Source(text) })...)
+			archive, err = s.packSources(ctx, sources)
 		default:
 			archive, *chef, findings, err = cookbooksOfStack(ctx, *files)
 		}

@@ -145,10 +145,14 @@ func (c *conversion) sources(s item, chef string) (sources []string) {
 		if s.drop("CustomCookbooksSource"); hasTypes && sources == nil {
 			c.note("cookbooks", "the layers' built-in recipes run only if AWS's cookbooks are listed first: %s", cookbooks.BuiltIn)
 		}
+		if used && berkshelf && !slices.ContainsFunc(c.Cookbooks, func(source string) bool { return strings.Contains(source, "Berksfile") }) {
+			c.note("cookbooks", "the stack has ManageBerkshelf; unless these cookbooks include their dependencies, list the Berksfile before them")
+		}
 		return append(sources, c.Cookbooks...)
 	}
 	if berkshelf {
-		c.note("cookbooks", "Muster does not run Berkshelf; run `berks vendor`, and list its folder before your own cookbooks")
+		sources = append(sources, "./Berksfile")
+		c.note("cookbooks", "the stack has ManageBerkshelf, so ./Berksfile is listed; keep this file in a checkout of the cookbooks, or change that path")
 	}
 	kind, location, revision := source.text("Type"), cookbooks.WithoutCredentials(source.text("Url")), source.text("Revision")
 	if private := source.text("Username") + source.text("Password") + source.text("SshKey"); kind == "git" {

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"os"
 	"slices"
 
+	"muster/cli/internal/berksfile"
 	"muster/shared/client"
 	"muster/shared/cookbooks"
 )
@@ -33,7 +35,7 @@ func (d *decoder) loadCookbooks(ctx context.Context, stack *Stack) error {
 		}
 		sources[n] = cookbooks.Source(text).From(d.folderOf(e.value.line))
 	}
-	packed, err := cookbooks.PackWithout(ctx, slices.Concat(d.secretFiles, d.files), sources...)
+	packed, err := berksfile.Pack(ctx, os.Stderr, slices.Concat(d.secretFiles, d.files), sources...)
 	var index *cookbooks.Index
 	if err == nil {
 		index, err = cookbooks.Read(bytes.NewReader(packed.Archive))
@@ -46,6 +48,7 @@ func (d *decoder) loadCookbooks(ctx context.Context, stack *Stack) error {
 		return nil
 	}
 	stack.Cookbooks, stack.index, stack.Request.CookbooksSha256 = packed, index, client.Digest(packed.Archive)
+	stack.Warnings = append(stack.Warnings, packed.Warnings...)
 	for _, left := range packed.LeftOut {
 		if left.Warn {
 			stack.Warnings = append(stack.Warnings, left.Path+" is not published, as "+left.Why)

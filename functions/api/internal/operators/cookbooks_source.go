@@ -67,6 +67,9 @@ func (c call) fetchCookbooks(ctx context.Context, d *definition.Draft) (err erro
 	if err != nil {
 		return err
 	}
+	if chef := definition.KeptFields[operator.KeptStackFields](d.Kept).ChefConfiguration; chef != nil && chef.ManageBerkshelf != nil {
+		source.Berkshelf, source.ByAdmin = *chef.ManageBerkshelf, !c.who.Member
+	}
 	archive, err := remote.Cookbooks(ctx, source)
 	if err != nil {
 		return refuse.Invalid("the cookbooks cannot be fetched: %v", err)
