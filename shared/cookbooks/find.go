@@ -1,6 +1,7 @@
 package cookbooks
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -67,9 +68,12 @@ func (t *tree) findCookbooks(wanted map[string]bool) (map[string]string, []LeftO
 }
 
 // namedCookbooks has the names that the trees' cookbooks depend on, or take a file or template from.
-func namedCookbooks(trees []*tree) map[string]bool {
+func namedCookbooks(ctx context.Context, trees []*tree) map[string]bool {
 	names := map[string]bool{}
 	for _, t := range trees {
+		if ctx.Err() != nil { // packing reports it
+			break
+		}
 		folders, _, _ := t.findCookbooks(nil) // packing reports any fault
 		for _, folder := range folders {
 			for _, file := range topFiles[:2] {

@@ -59,10 +59,11 @@ func PackListed(ctx context.Context, list Lister, secretPaths []string, sources 
 			return Packed{}, &SourceError{n, err}
 		}
 	}
-	top, named := &item{children: map[string]*item{}}, namedCookbooks(slices.Concat(trees...))
+	top, named := &item{children: map[string]*item{}}, namedCookbooks(ctx, slices.Concat(trees...))
 	for n := range trees {
-		for _, t := range trees[n] {
-			if err := (&walk{tree: t, secrets: secrets, leftOut: &packed.LeftOut}).cookbooks(top, named); err != nil {
+		w := &walk{secrets: secrets, leftOut: &packed.LeftOut} // a source's trees share one budget
+		for _, w.tree = range trees[n] {
+			if err := cmp.Or(context.Cause(ctx), w.cookbooks(top, named)); err != nil {
 				return Packed{}, &SourceError{n, err}
 			}
 		}

@@ -124,12 +124,13 @@ func (s *Shelf) ListPolicy(ctx context.Context, path, shown string) (listing *co
 // fetchLocked also says what it may mean if the files do not match the identifier. That is no error, because which
 // files count depends on the release of Chef that wrote the lock, and Chef itself takes a path as it now is.
 func (s *Shelf) fetchLocked(ctx context.Context, p *policyLock, name string) (r *release, doubt string, err error) {
-	c, ok := p.Cookbooks[name], false
-	r = &release{name: name}
+	c := p.Cookbooks[name]
+	version, ok := cookbooks.ParseVersion(c.Version)
+	r = &release{name: name, version: version}
 	if err := cookbooks.CheckName(name); err != nil {
 		return nil, "", err
 	}
-	if r.version, ok = cookbooks.ParseVersion(c.Version); !ok || !hexRef.MatchString(c.Identifier) {
+	if !ok || !hexRef.MatchString(c.Identifier) {
 		return nil, "", fmt.Errorf("the cookbook %q needs a version such as 1.2.3, and an identifier in hex", name)
 	}
 	_, notExported := os.Stat(filepath.Join(p.dir, Artifacts))
@@ -137,8 +138,10 @@ func (s *Shelf) fetchLocked(ctx context.Context, p *policyLock, name string) (r 
 	case notExported == nil: // an export rewrites the metadata, so only the folder's name has the identifier
 		r.book, err = s.local(p.dir, filepath.Dir(p.shown), filepath.Join(Artifacts, name+"-"+c.Identifier))
 	case path != "":
-		r.book, err = s.local(p.dir, filepath.Dir(p.shown), path)
-		doubt = "it may have changed since it was locked; it is published as it now is"
+		// A cookbook that holds the lock has changed by the writing of it.
+		if r.book, err = s.local(p.dir, filepath.Dir(p.shown), path); inside(r.book.Folder, p.dir) == "" {
+			doubt = "it may have changed since it was locked; it is published as it now is"
+		}
 	case c.option("git") != "" && !wholeCommit.MatchString(c.option("revision")):
 		err = fmt.Errorf("the cookbook %q needs a revision that is a whole commit", name)
 	case c.option("git") != "": // the commit fixes the files

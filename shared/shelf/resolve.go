@@ -102,8 +102,13 @@ func (r *resolution) warnings(releases []*release) (all []string) {
 	return all
 }
 
+const maxEntries = 5000
+
 // choose settles the version of every cookbook, in all groups.
 func (r *resolution) choose(ctx context.Context) (err error) {
+	if len(r.Entries) > maxEntries {
+		return fmt.Errorf("%s has over the limit of %d entries; list only the cookbooks that the stack needs", r.Shown, maxEntries)
+	}
 	// Folders come first, because `metadata` has no name until then. A stale lock is found before anything is fetched.
 	for _, step := range []func(context.Context) error{r.openPaths, r.checkEntries, r.openRepositories} {
 		if err := step(ctx); err != nil {
@@ -141,6 +146,8 @@ func (r *resolution) openPaths(ctx context.Context) error {
 		e := &r.Entries[n]
 		if e.Path == "" {
 			continue
+		} else if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
 		var found *release
 		book, err := r.shelf.local(r.dir(), filepath.Dir(r.Shown), e.Path)

@@ -82,8 +82,8 @@ func (m *supermarket) releases(name string) (all []*release, err error) {
 		return nil, fmt.Errorf("what %s says of the cookbook %q is not a list of versions", m, name)
 	}
 	for _, text := range slices.Sorted(maps.Keys(versions)) {
-		r, ok := &release{name: name, offer: &offer{market: m}}, false
-		r.version, ok = cookbooks.ParseVersion(text)
+		version, ok := cookbooks.ParseVersion(text)
+		r := &release{name: name, version: version, offer: &offer{market: m}}
 		ok = ok && json.Unmarshal(versions[text], r.offer) == nil
 		for _, other := range slices.Sorted(maps.Keys(r.offer.Dependencies)) {
 			needs, err := needsOf(other, []string{r.offer.Dependencies[other]})

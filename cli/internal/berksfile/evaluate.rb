@@ -36,11 +36,12 @@ class Berksfile
   end
 
   def source(location, options = {})
-    kind, value = location.is_a?(Hash) ? location.first : [location.is_a?(Symbol) ? location : :supermarket, location]
+    location = { (location.is_a?(Symbol) ? location : :supermarket) => location } unless location.is_a?(Hash)
+    kind, value = location.first
     key = { supermarket: :URL, chef_repo: :Folder }[kind.to_sym]
     raise "the source #{kind} is not supported; use a Supermarket's URL, chef_repo, or each cookbook's path or git" unless key
 
-    extra = options.keys + (location.is_a?(Hash) ? location.keys.drop(1) : [])
+    extra = options.keys + location.keys.drop(1)
     raise "the option #{extra.first} of a source is not supported" unless extra.empty?
     raise 'this source is empty; is a variable of the environment missing?' if value.to_s.empty?
 
