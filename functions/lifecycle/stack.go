@@ -70,7 +70,8 @@ func (h Handler) lookAtStack(ctx context.Context, id string, hints rules.StackHi
 			return err
 		}
 	}
-	if err := h.shareNodes(ctx, id, &outcome.Watch, view.Rows, lost[watch.NodesSHA256]); err != nil {
+	// In the look that publishes a roster, so that a wave of Configure sees what the Setups behind it saved.
+	if err := h.DB.RenewNodes(ctx, id, &outcome.Watch, view.Rows, lost[watch.NodesSHA256]); err != nil {
 		return err
 	}
 	if err := h.commitLook(ctx, id, outcome); err != nil || !hints.Sweep {

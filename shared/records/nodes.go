@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"muster/shared/lifecycle"
 	"muster/shared/ordered"
 	"muster/shared/pattern"
 	"muster/shared/ports"
@@ -21,6 +22,29 @@ import (
 
 // NodesKey is the key of a stack's gzipped protocol.Nodes.
 func NodesKey(stackID, sha string) string { return "peers/" + stackID + "/" + sha + ".json.gz" }
+
+// RenewNodes has a Watch name the saved nodes of these rows, as peers may see them. lost says that the blob which it names is gone.
+func (db DB) RenewNodes(ctx context.Context, stackID string, w *lifecycle.Watch, rows []lifecycle.Row, lost bool) error {
+	digests := map[string]string{}
+	for _, row := range rows {
+		if row.NodeSHA256 != "" {
+			digests[row.Peer.ID] = row.NodeSHA256
+		}
+	}
+	list, err := json.Marshal(digests)
+	of := SharingRules + Digest(list)
+	if err != nil || of == w.NodesOf && !lost {
+		return err
+	}
+	if !strings.HasPrefix(w.NodesOf, SharingRules) {
+		w.NodesSHA256 = ""
+	}
+	sha, whole, err := db.ShareNodes(ctx, stackID, w.NodesSHA256, digests)
+	if w.NodesSHA256, w.NodesOf = sha, of; !whole {
+		w.NodesOf = SharingRules // the next look tries again, as a host mends its node without changing the digest
+	}
+	return err
+}
 
 // ShareNodes stores what peers may see of the saved nodes with these digests, by instance ID, and returns
 // its digest. It reads only the nodes that differ from those in the previous one. It is not whole if a node could not be read.

@@ -64,7 +64,7 @@ func (v visit) start(ctx context.Context, r protocol.StartRequest) (protocol.Run
 	if err := v.addUsers(ctx, &run, in.Stack); err != nil {
 		return run, err
 	}
-	if err := v.addPeers(ctx, &run, c, in.Watch); err != nil {
+	if err := v.addPeers(ctx, &run, c, &in.Watch); err != nil {
 		return run, err
 	}
 	switch {
@@ -187,14 +187,17 @@ func (v visit) download(ctx context.Context, key, sha string) (*protocol.Downloa
 
 // addPeers tells a run which instances the stack has. An automatic Configure gets the roster that it pinned, and so does a
 // converge, so that an audit sees what Configure saw. Any other run with recipes gets the newest list, because the next roster may be waiting for that very run to end.
-func (v visit) addPeers(ctx context.Context, run *protocol.Run, c lifecycle.Command, watch lifecycle.Watch) (err error) {
+func (v visit) addPeers(ctx context.Context, run *protocol.Run, c lifecycle.Command, watch *lifecycle.Watch) (err error) {
 	sha := c.RosterSHA256
 	pinned := c.Type == protocol.Configure && c.DeploymentID == "" || c.Type == protocol.Converge && sha != ""
 	if !pinned && (c.Type == protocol.Configure || len(c.Recipes) > 0) {
 		if watch.Size <= lifecycle.FreshPeersLimit {
 			rows, _, err := v.DB.Rows(ctx, run.Stack.ID, records.Page{})
-			run.Peers = lifecycle.Peers(rows)
-			return err
+			if run.Peers = lifecycle.Peers(rows); err != nil || len(c.Recipes) == 0 {
+				return err
+			}
+			// Or a search would find a peer that has just come online, without the attributes that it saved.
+			return v.DB.RenewNodes(ctx, run.Stack.ID, watch, rows, false)
 		}
 		sha = cmp.Or(watch.LatestSHA256, sha)
 	}
