@@ -9,7 +9,7 @@ class Chef
 
       # The states, as is-enabled gives them, in which a unit has no links to make.
       ENABLED = %w[enabled static indirect generated alias transient].freeze
-      UNCONDITIONAL = %i[reenable restart try_restart reload_or_restart reload_or_try_restart].freeze
+      UNCONDITIONAL = %i[preset revert reenable restart try_restart reload_or_restart reload_or_try_restart].freeze
 
       def acts_on_every_run?
         action == :reload || UNCONDITIONAL.include?(action)

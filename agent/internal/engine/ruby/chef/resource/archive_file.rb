@@ -4,8 +4,9 @@ class Chef
   class Resource
     # The content of a tar or zip file, in a folder.
     class ArchiveFile < Resource
-      # Flags that say what is done anyway are accepted.
-      OPTIONS = %i[time permissions owner no_overwrite unlink secure_symlinks secure_nodotdot].freeze
+      OPTIONS = %i[time permissions owner no_overwrite].freeze
+      # As in Chef, the number 755 means 0755.
+      MODE = proc { |given| given.to_s.match?(/\A[0-7]+\z/) ? given.to_s : given }
 
       provided_by :host_archive
       actions :extract
@@ -13,9 +14,9 @@ class Chef
 
       property :path, String, name_property: true, coerce: proc { |given| ::File.expand_path(given) }
       property :destination, String
-      property :owner, [String, Integer], doc: 'of the destination and all that is extracted'
+      property :owner, [String, Integer], doc: 'of what is extracted'
       property :group, [String, Integer]
-      property :mode, [String, Integer], default: '755', doc: 'of the destination, if that is new',
+      property :mode, [String, Integer], default: '755', coerce: MODE, doc: 'of the destination, if that is new',
                                          callbacks: { "must be octal, such as '0755'" => Muster::FileAccess::VALID_MODE }
       property :options, Array, default: [:time], coerce: proc { |given| Array(given) }, doc: OPTIONS.join(', '),
                                 callbacks: { "may have only #{OPTIONS.join(', ')}" => ->(given) { (given - OPTIONS).empty? } }

@@ -5,9 +5,9 @@ class Chef
     # A user's limits, in a file of their own under /etc/security/limits.d.
     class UserUlimit < Resource
       # The properties' first words, and the items' names in limits.conf.
-      ITEMS = { filehandle: 'nofile', process: 'nproc', memory: 'memlock', core: 'core', stack: 'stack', rtprio: 'rtprio', virt: 'as',
-                as: 'as', cpu: 'cpu', locks: 'locks', maxlogins: 'maxlogins', msgqueue: 'msgqueue', rss: 'rss',
-                sigpending: 'sigpending' }.freeze
+      ITEMS = { as: 'as', filehandle: 'nofile', process: 'nproc', locks: 'locks', memory: 'memlock', maxlogins: 'maxlogins',
+                msgqueue: 'msgqueue', core: 'core', cpu: 'cpu', sigpending: 'sigpending', stack: 'stack', rss: 'rss', rtprio: 'rtprio',
+                virt: 'as' }.freeze
       # Each property, with its line's type and item.
       LIMITS = ITEMS.flat_map do |word, item|
         kinds = %i[memory virt locks].include?(word) ? [] : %w[soft hard]

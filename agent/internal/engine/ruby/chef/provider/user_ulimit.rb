@@ -1,0 +1,32 @@
+# frozen_string_literal: true
+
+class Chef
+  class Provider
+    # Writes the user's file for pam_limits.
+    class UserUlimit < Muster::Composite
+      FOLDER = '/etc/security/limits.d'
+
+      def action_create
+        make_folder(FOLDER)
+        put_file(path, text_of(heading, '', limits.map { |(type, item), value| "#{new_resource.username} #{type} #{item} #{value}" }), mode: '0644')
+      end
+
+      def action_delete
+        delete_file(path)
+      end
+
+      private
+
+      def path
+        "#{FOLDER}/#{new_resource.filename}"
+      end
+
+      def limits
+        given = Chef::Resource::UserUlimit::LIMITS.select { |name, _| new_resource.public_send(name) }
+        overruled = given.keys.select { |name| (whole = name.to_s.sub(/_(soft|hard)_/, '_').to_sym) != name && given.key?(whole) }
+        caution("#{overruled.join(' and ')} has no effect beside the limit for both") unless overruled.empty?
+        (given.keys - overruled).map { |name| [given[name], new_resource.public_send(name)] }
+      end
+    end
+  end
+end
