@@ -29,7 +29,7 @@ type resource struct {
 
 type declarations struct {
 	Resources                map[string]resource
-	Methods, Native, Foreign []string
+	Methods, Node, Native, Foreign []string
 }
 
 func must(t *testing.T, err error) {
@@ -64,10 +64,10 @@ func TestTheGeneratedFilesAreCurrent(t *testing.T) {
 	for _, input := range []string{"../../agent", "testdata"} { // so that go test notices a change there
 		must(t, filepath.Walk(input, func(_ string, _ fs.FileInfo, err error) error { return err }))
 	}
-	eleven, twelve := declared(t, agent, "11"), declared(t, agent, "12")
+	all := dialects{declared(t, agent, "11"), declared(t, agent, "12"), declared(t, agent, "18")}
 	for path, want := range map[string]string{
-		"../../docs/resources.md":                  table(eleven, twelve),
-		"../../cli/internal/check/vocabulary.json": "{\n" + vocabulary("11.10", eleven) + ",\n" + vocabulary("12", twelve) + "\n}\n",
+		"../../docs/resources.md":                  all.table(),
+		"../../cli/internal/check/vocabulary.json": "{\n" + vocabulary("11.10", all[0]) + ",\n" + vocabulary("12", all[1]) + ",\n" + vocabulary("18", all[2]) + "\n}\n",
 	} {
 		if *update {
 			must(t, os.WriteFile(path, []byte(want), 0o644))
@@ -90,42 +90,82 @@ func vocabulary(chef string, d declarations) string {
 		r := d.Resources[name]
 		lines = append(lines, fmt.Sprintf(`  %q: {"Actions": %s, "Properties": %s}`, name, text(r.Actions), text(r.Properties)))
 	}
-	return fmt.Sprintf("%q: {\"Resources\": {\n%s},\n  \"Methods\": %s,\n  \"Native\": %s,\n  \"Foreign\": %s}",
-		chef, strings.Join(lines, ",\n"), text(d.Methods), text(d.Native), text(d.Foreign))
+	return fmt.Sprintf("%q: {\"Resources\": {\n%s},\n  \"Methods\": %s,\n  \"Node\": %s,\n  \"Native\": %s,\n  \"Foreign\": %s}",
+		chef, strings.Join(lines, ",\n"), text(d.Methods), text(d.Node), text(d.Native), text(d.Foreign))
 }
 
-func table(eleven, twelve declarations) string {
+// dialects are 11.10, 12 and 18.
+type dialects [3]declarations
+
+// mark says which dialects have a part of a resource, unless they are all those that have the resource.
+func (all dialects) mark(name string, has func(resource) bool) string {
+	var with []string
+	whole := true
+	for n, d := range all {
+		if r, ok := d.Resources[name]; ok && has(r) {
+			with = append(with, []string{"11", "12", "18"}[n])
+		} else if ok {
+			whole = false
+		}
+	}
+	if whole {
+		return ""
+	}
+	return "<sup>" + strings.Join(with, ", ") + "</sup>"
+}
+
+// merged has all that any dialect has. Where they differ otherwise, it follows the newest.
+func (all dialects) merged() map[string]resource {
+	merged := map[string]resource{}
+	for _, d := range all {
+		for name, r := range d.Resources {
+			docs := map[string]string{}
+			maps.Copy(docs, merged[name].Docs)
+			maps.Copy(docs, r.Docs)
+			r.Docs, r.Actions = docs, slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Actions, merged[name].Actions))))
+			merged[name] = r
+		}
+	}
+	return merged
+}
+
+func (all dialects) table() string {
 	var page strings.Builder
 	page.WriteString(`# Resources
 
-` + "`make reference`" + ` writes this table from the engine. [Cookbooks](cookbooks.md) has what all resources share, and the
-departures from Chef. The default action is in bold, and ¹² marks what only the dialect 12 has.
+` + "`make reference`" + ` writes this table from the engine. [Cookbooks](cookbooks.md) has what all resources share, and
+[Departures from Chef](departures.md) where they differ from Chef's. The default action is in bold. Raised numbers name the
+dialects that have an action or a property, where the others do not.
 
-| Resource | Actions | Properties |
-|---|---|---|
+| Resource | Dialects | Actions | Properties |
+|---|---|---|---|
 `)
-	mark := func(inEleven bool) string { return map[bool]string{false: "¹²"}[inEleven] }
-	for _, name := range slices.Sorted(maps.Keys(twelve.Resources)) {
-		r := twelve.Resources[name]
-		old, both := eleven.Resources[name]
-		var actions, properties []string
+	resources := all.merged()
+	for _, name := range slices.Sorted(maps.Keys(resources)) {
+		r := resources[name]
+		var in, actions, properties []string
+		for n, d := range all {
+			if _, ok := d.Resources[name]; ok {
+				in = append(in, []string{"11.10", "12", "18"}[n])
+			}
+		}
 		for _, action := range slices.DeleteFunc(slices.Clone(r.Actions), func(a string) bool { return a == "nothing" }) {
 			if slices.Contains(r.Default, action) {
 				actions = slices.Insert(actions, 0, "**"+action+"**")
 			} else {
-				actions = append(actions, action+mark(!both || slices.Contains(old.Actions, action)))
+				actions = append(actions, action+all.mark(name, func(r resource) bool { return slices.Contains(r.Actions, action) }))
 			}
 		}
 		if r.Parent != "" {
 			properties = append(properties, "those of `"+r.Parent+"`")
 		}
 		for _, property := range slices.Sorted(maps.Keys(r.Docs)) {
-			if _, inherited := twelve.Resources[r.Parent].Docs[property]; !inherited {
-				_, known := old.Docs[property]
-				properties = append(properties, strings.TrimSuffix(property+mark(!both || known)+" ("+strings.ReplaceAll(r.Docs[property], "|", `\|`)+")", " ()"))
+			if _, inherited := resources[r.Parent].Docs[property]; !inherited {
+				mark := all.mark(name, func(r resource) bool { _, has := r.Docs[property]; return has })
+				properties = append(properties, strings.TrimSuffix(property+mark+" ("+strings.ReplaceAll(r.Docs[property], "|", `\|`)+")", " ()"))
 			}
 		}
-		fmt.Fprintf(&page, "| `%s`%s | %s | %s |\n", name, mark(both), strings.Join(actions, ", "), strings.Join(properties, ", "))
+		fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", name, strings.Join(in, ", "), strings.Join(actions, ", "), strings.Join(properties, ", "))
 	}
 	return page.String()
 }

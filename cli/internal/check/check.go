@@ -27,19 +27,20 @@ type Finding struct {
 	Message string
 }
 
-// rubyFile matches the files that the engine evaluates, and captures their kind.
-var rubyFile = regexp.MustCompile(`^[^/]+/(?:(recipes|attributes|definitions|resources|providers)/[^/]+\.rb|(libraries)/.+\.rb|(templates)/.+\.erb)$`)
+// rubyFile matches the files that the engine evaluates.
+var rubyFile = regexp.MustCompile(`^[^/]+/(?:(?:recipes|attributes|definitions|providers)/[^/]+\.rb|(?:libraries|resources)/.+\.rb|(?:recipe|attributes)\.rb|templates/.+\.erb)$`)
 
-// Archive checks packed cookbooks for a dialect: 11.10 or 12. Findings come in order of file and line.
+// Archive checks packed cookbooks for a dialect: 11.10, 12 or 18. Findings come in order of file and line.
 func Archive(ctx context.Context, archive []byte, chef string) ([]Finding, error) {
-	c := &checker{own: own{map[string]bool{}, map[string]bool{}}}
+	c := &checker{chef: chef, own: own{map[string]bool{}, map[string]bool{}}}
 	var err error
 	if c.index, err = cookbooks.Read(bytes.NewReader(archive)); err != nil {
 		return nil, err
 	}
-	if c.engine, err = vocabularyOf(chef); err != nil {
+	if c.dialects, err = readVocabularies(); err != nil {
 		return nil, err
 	}
+	c.engine = c.dialects[chef]
 	files, parsed, err := parse(ctx, archive)
 	if err != nil {
 		return nil, err
@@ -47,7 +48,11 @@ func Archive(ctx context.Context, archive []byte, chef string) ([]Finding, error
 	for _, unmet := range c.index.Unmet() {
 		c.findings = append(c.findings, Finding{File: unmet.File, Line: unmet.Line, Message: unmet.Message})
 	}
+	for _, excluded := range c.index.Excluding(chef) {
+		c.findings = append(c.findings, Finding{File: excluded.File, Line: excluded.Line, Message: excluded.Message})
+	}
 	for n, file := range files {
+		c.engine.excuseForeign(parsed[n].Calls)
 		c.own.learn(file, parsed[n])
 	}
 	for n, file := range files {
@@ -85,6 +90,8 @@ func parse(ctx context.Context, archive []byte) (files []string, parsed []outlin
 
 type checker struct {
 	index    *cookbooks.Index
+	chef string
+	dialects map[string]vocabulary
 	engine   vocabulary
 	own      own
 	file     string
@@ -106,8 +113,11 @@ func (c *checker) check(parsed outline) {
 			c.report(patch, "%s cannot be patched: Muster's provider is not written in Ruby", patch.Name)
 		}
 	}
-	switch kind := rubyFile.FindStringSubmatch(c.file)[1]; kind {
-	case "recipes", "definitions", "providers":
+	for _, use := range parsed.NodeCalls {
+		c.checkNodeCall(use)
+	}
+	switch kind := strings.Split(c.file, "/")[1]; kind {
+	case "recipe.rb", "recipes", "definitions", "providers":
 		c.checkRecipe(parsed.Calls)
 	case "resources":
 		for _, declaration := range parsed.Calls {
@@ -116,6 +126,26 @@ func (c *checker) check(parsed outline) {
 			}
 		}
 	}
+}
+
+func (c *checker) checkNodeCall(use call) {
+	switch name := strings.TrimSuffix(use.Name, "="); {
+	case c.engine.Node == nil || slices.Contains(c.engine.Node, name) || c.own.methods[name]:
+	case name == "set" || name == "set_unless":
+		c.report(use, "Chef %s has no node.%s; use node.%s", c.chef, name, strings.Replace(name, "set", "normal", 1))
+	default:
+		c.report(use, "the node has no method %s in Chef %s; for an attribute, write node['%[1]s']", name, c.chef)
+	}
+}
+
+// elsewhere ends a message with the nearest dialect that has what this one lacks, or else with the fallback.
+func (c *checker) elsewhere(has func(vocabulary) bool, fallback string) string {
+	for _, chef := range []string{"12", "18"} {
+		if has(c.dialects[chef]) {
+			return fmt.Sprintf("; Chef %s has it, but %s does not", chef, c.chef)
+		}
+	}
+	return fallback
 }
 
 func (c *checker) isMethod(name string) bool {
@@ -135,7 +165,8 @@ func (c *checker) checkRecipe(calls []call) {
 		case len(call.Arguments) > 0:
 			call.Conditional = call.Conditional || !call.Block // it may be a method of something that is required
 			known := slices.Concat(slices.Sorted(maps.Keys(c.engine.Resources)), slices.Sorted(maps.Keys(c.own.resources)))
-			c.report(call, "%s is not a resource that Muster supports, nor a definition or method of these cookbooks%s", call.Name, spelling.Hint(call.Name, known))
+			hint := c.elsewhere(func(v vocabulary) bool { return v.Resources[call.Name].Actions != nil }, spelling.Hint(call.Name, known))
+			c.report(call, "%s is not a resource that Muster supports, nor a definition or method of these cookbooks%s", call.Name, hint)
 		}
 	}
 }
@@ -146,7 +177,7 @@ func (c *checker) checkIncludes(include call) {
 		if strings.HasPrefix(name, "::") {
 			name = book + name
 		}
-		if err := c.index.CheckRecipe(name); err != nil {
+		if err := c.index.CheckRecipeIn(c.chef, name); err != nil {
 			c.report(include, "%v", err)
 		}
 	}
@@ -163,7 +194,9 @@ func (c *checker) checkResource(declaration call) {
 				}
 			}
 		case !slices.Contains(resource.Properties, line.Name) && !c.isMethod(line.Name):
-			c.report(line, "%s is not a property of %s that Muster supports%s", line.Name, declaration.Name, spelling.Hint(line.Name, resource.Properties))
+			has := func(v vocabulary) bool { return slices.Contains(v.Resources[declaration.Name].Properties, line.Name) }
+			hint := c.elsewhere(has, spelling.Hint(line.Name, resource.Properties))
+			c.report(line, "%s is not a property of %s that Muster supports%s", line.Name, declaration.Name, hint)
 		}
 	}
 }

@@ -22,6 +22,8 @@ type outline struct {
 		Text string
 	}
 	Calls []call
+	// NodeCalls are the methods called on the node, but for those of any hash.
+	NodeCalls []call
 	// Defs are the names of the methods that the file defines.
 	Defs []string
 	// Patches name the classes that it gives methods to. Block is set where that replaces an action or mixes in a module.
@@ -59,17 +61,12 @@ func outlines(ctx context.Context, dir string, files []string) ([]outline, error
 	cmd := exec.CommandContext(ctx, ruby, "-W0", "-Eutf-8", "-e", outliner)
 	cmd.Stdin, cmd.Stderr = &input, &complaint
 	output, runErr := cmd.Output()
-	newest, err := vocabularyOf("12")
-	if err != nil {
-		return nil, err
-	}
 	all := make([]outline, len(files))
 	decoder := json.NewDecoder(bytes.NewReader(output))
 	for n := range all {
 		if err := decoder.Decode(&all[n]); err != nil {
 			return nil, fmt.Errorf("parsing %s with Ruby: %w: %.500s", files[n], cmp.Or(runErr, err), &complaint)
 		}
-		newest.excuseForeign(all[n].Calls)
 	}
 	return all, nil
 }

@@ -24,7 +24,9 @@ class Outline
   HARMLESS = %w[is_omnibus? whyrun_supported?].freeze
   PATCHING = %w[class_eval module_eval class_exec include prepend send define_method].freeze
 
-  def initialize(tree)
+  def initialize(tree, attribute_file: false)
+    @attribute_file = attribute_file
+    @node_calls = []
     @defs = []
     @patches = []
     @calls = []
@@ -32,7 +34,7 @@ class Outline
   end
 
   def to_h
-    { calls: @calls, defs: @defs, patches: @patches }
+    { calls: @calls, defs: @defs, patches: @patches, nodeCalls: @node_calls }
   end
 
   private
@@ -48,6 +50,7 @@ class Outline
     return if take_call(node, into, scope, conditional)
 
     note_patch(node, conditional)
+    note_node_call(node, conditional)
     node.each { |child| walk(child, into, scope, conditional || BRANCHES.include?(node[0])) }
   end
 
@@ -65,6 +68,18 @@ class Outline
     return unless %i[call command_call].include?(node[0]) && node[3].is_a?(Array) && PATCHING.include?(node[3][1])
 
     @patches << { name: constant(node[1]).join('::'), line: line_of(node[3]), conditional: conditional }
+  end
+
+  def note_node_call(node, conditional)
+    name = node_method(node)
+    @node_calls << { name: name[1], line: name[2][0], conditional: conditional } if name.is_a?(Array) && !{}.respond_to?(name[1])
+  end
+
+  # An attribute file is evaluated as the node, so `set` needs no receiver there.
+  def node_method(node)
+    return node[1] if @attribute_file && node[0] == :vcall && %w[set set_unless].include?(node[1][1])
+
+    node[3] if %i[call command_call field].include?(node[0]) && node[1][0] == :vcall && node[1][1][1] == 'node'
   end
 
   def take_call(node, into, scope, conditional)
@@ -138,9 +153,10 @@ def outline(path)
   tree = parser.parse
   return { fault: parser.fault || { line: parser.lineno || 1, text: 'this is not valid Ruby' } } if parser.fault || parser.error?
 
-  return {} if path.end_with?('.erb')
+  own = Outline.new(tree, attribute_file: path.match?(%r{/attributes(/[^/]+)?\.rb\z})).to_h
+  return { nodeCalls: own[:nodeCalls] } if path.end_with?('.erb')
 
-  text.match?(/\$LOAD_PATH|\$:/) ? with_bundled_code(Outline.new(tree).to_h, path) : Outline.new(tree).to_h
+  text.match?(/\$LOAD_PATH|\$:/) ? with_bundled_code(own, path) : own
 end
 
 # A library may put code from its cookbook's files/ on the load path. What that code declares counts as the library's own.

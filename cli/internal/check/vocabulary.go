@@ -19,16 +19,17 @@ type vocabulary struct {
 	Resources map[string]struct{ Actions, Properties []string }
 	// Methods are those of recipes, of providers, and of every resource.
 	Methods []string
+	// Node has the methods of the node. It is nil in a dialect where any attribute is one too.
+	Node []string
 	// Native names the provider classes that are written in Go.
 	Native []string
 	// Foreign names the resources and properties of other systems, such as Windows.
 	Foreign []string
 }
 
-func vocabularyOf(chef string) (vocabulary, error) {
-	var all map[string]vocabulary
-	err := json.Unmarshal(vocabularies, &all)
-	return all[chef], err
+func readVocabularies() (byDialect map[string]vocabulary, err error) {
+	err = json.Unmarshal(vocabularies, &byDialect)
+	return byDialect, err
 }
 
 // excuseForeign marks the calls for other systems as conditional: a cookbook that serves Linux too does not reach them there.

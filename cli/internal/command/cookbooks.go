@@ -24,18 +24,18 @@ func cookbooksCheck() *cobra.Command {
 	s := &session{}
 	cmd := &cobra.Command{
 		Use: "check [SOURCE...]", Short: "List what would stop cookbooks from running, without running them",
-		Long: "List missing dependencies and recipes, syntax errors, and unsupported resources and patches.\n" +
+		Long: "List missing dependencies and recipes, syntax errors, unsupported resources and patches,\nand what the dialect rules out.\n" +
 			"Without a source it checks the stack file's cookbooks. It needs Ruby, and no server.",
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 	}
 	files := fileFlags(cmd)
-	chef := cmd.Flags().String("chef", "12", "the `dialect` of the sources: 11.10 or 12")
+	chef := cmd.Flags().String("chef", "12", "the `dialect` of the sources: 11.10, 12 or 18")
 	return s.offline(cmd, func(ctx context.Context, sources []string) (err error) {
 		var archive []byte
 		var findings []check.Finding
 		switch flags := cmd.Flags(); {
-		case *chef != "12" && *chef != "11.10":
-			return misuse(cmd, "--chef must be 11.10 or 12")
+		case *chef != "11.10" && *chef != "12" && *chef != "18":
+			return misuse(cmd, "--chef must be 11.10, 12 or 18")
 		case len(sources) > 0 && firstGiven(cmd, "file", "overlay") != "", len(sources) == 0 && flags.Changed("chef"):
 			return misuse(cmd, "give sources and --chef, or a stack file")
 		case len(sources) > 0:

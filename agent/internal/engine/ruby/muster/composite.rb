@@ -6,6 +6,12 @@ module Muster
     include Composition
     include Chef::Mixin::Which
 
+    # A property that takes the resource's name is checked only when it is set, and these names go into paths and commands.
+    def define_resource_requirements
+      named = new_resource.class.properties.values.select(&:name_property?).map(&:name)
+      named.each { |name| new_resource.public_send(name, new_resource.public_send(name)) }
+    end
+
     private
 
     def refuse(complaint)

@@ -13,6 +13,7 @@ module Muster
     def converge_part(type, name, action, properties = {})
       part = type.new(name, run_context)
       part.cookbook_name = new_resource.cookbook_name
+      part.source_line = new_resource.source_line
       part.sensitive(new_resource.sensitive)
       properties.each { |property, value| part.public_send(property, value) }
       Drift.judge(Drift.cause || :drift) { part.run_action(action) } # the provider has found the need for it

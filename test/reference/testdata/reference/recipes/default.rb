@@ -4,7 +4,7 @@ types = (words | Muster::ResourceType.map.map.keys).sort.map { |word| [word, Mus
 names = ->(methods) { methods.map(&:to_s).grep(/\A[a-z_]\w*[?!]?\z/).sort.uniq }
 
 resources = types.to_h.transform_values do |type|
-  declared = type.properties.reject { |name, _| Chef::Resource.properties.key?(name) }
+  declared = type.properties.reject { |name, _| name == :name || Chef::Resource.properties.key?(name) }
   {
     actions: names.call(type.allowed_actions),
     default: type.default_action,
@@ -29,7 +29,13 @@ providers = classes.call(Chef::Provider).flat_map { |provider| [provider] + clas
 native = providers.select { |provider| provider < Chef::Provider::Native }.map(&:name).sort.uniq
 
 unsupported = Muster::Unsupported
-elsewhere = unsupported::RESOURCES.values_at(unsupported::WINDOWS, unsupported::MACOS, unsupported::OTHER_SYSTEM).flat_map(&:keys)
+elsewhere = unsupported.resources.values_at(unsupported::WINDOWS, unsupported::MACOS, unsupported::OTHER_SYSTEM).flat_map(&:keys)
 # The two properties are how Windows says who may use a file.
 foreign = names.call(elsewhere + %w[inherits rights])
-::File.write(node['to'], JSON.generate(resources: resources, methods: (ruby | names.call(ours)).sort, native: native, foreign: foreign))
+
+answers = ->(word) { (node.public_send(word) || true) rescue false }
+own = Chef::Node.ancestors.select { |part| part.to_s.match?(/Chef|Muster/) }.flat_map { |part| part.instance_methods(false) }
+of_node = names.call(own + Chef::Node::FROM_ATTRIBUTES) - %w[set set_unless].reject(&answers) unless answers.call(:to)
+
+vocabulary = { resources: resources, methods: (ruby | names.call(ours)).sort, node: of_node, native: native, foreign: foreign }
+::File.write(node['to'], JSON.generate(vocabulary))

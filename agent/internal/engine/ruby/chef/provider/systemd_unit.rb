@@ -3,10 +3,7 @@
 class Chef
   class Provider
     # Writes the unit's file, and leaves the rest to systemctl.
-    class SystemdUnit < Provider
-      include Muster::Composition
-      include Chef::Mixin::Which
-
+    class SystemdUnit < Muster::Composite
       # The states, as is-enabled gives them, in which a unit has no links to make.
       ENABLED = %w[enabled static indirect generated alias transient].freeze
       UNCONDITIONAL = %i[preset revert reenable restart try_restart reload_or_restart reload_or_try_restart].freeze
@@ -16,31 +13,30 @@ class Chef
       end
 
       def action_create
-        raise Chef::Exceptions::ValidationFailed, 'the property content is required' unless new_resource.content
-
+        need :content
         text = new_resource.to_ini
         verify(text) if new_resource.verify && !whyrun_mode? && !(::File.file?(path) && ::File.binread(path) == text.b)
-        reload_units if converge_part(Chef::Resource::File, path, :create, content: text, owner: 'root', group: 'root', mode: '0644')
+        reload_units if put_file(path, text, owner: 'root', group: 'root', mode: '0644')
       end
 
       def action_delete
-        reload_units if converge_part(Chef::Resource::File, path, :delete)
+        reload_units if delete_file(path)
       end
 
       def action_enable
-        control('enable') unless ENABLED.include?(ask('is-enabled'))
+        control('enable') unless ENABLED.include?(state('is-enabled'))
       end
 
       def action_disable
-        control('disable') if ask('is-enabled') == 'enabled'
+        control('disable') if state('is-enabled') == 'enabled'
       end
 
       def action_mask
-        control('mask') unless ask('is-enabled') == 'masked'
+        control('mask') unless state('is-enabled') == 'masked'
       end
 
       def action_unmask
-        control('unmask') if ask('is-enabled') == 'masked'
+        control('unmask') if state('is-enabled') == 'masked'
       end
 
       def action_start
@@ -48,7 +44,7 @@ class Chef
       end
 
       def action_stop
-        control('stop') if %w[active reloading activating].include?(ask('is-active'))
+        control('stop') if %w[active reloading activating].include?(state('is-active'))
       end
 
       def action_reload
@@ -83,11 +79,11 @@ class Chef
       end
 
       def running?
-        %w[active reloading].include?(ask('is-active'))
+        %w[active reloading].include?(state('is-active'))
       end
 
       # In a why-run, an earlier resource may have been about to bring systemctl or the user.
-      def ask(question)
+      def state(question)
         shell_out('systemctl', "--#{scope}", question, new_resource.unit_name, identity).stdout.strip
       rescue Errno::ENOENT, ArgumentError
         raise unless whyrun_mode?
