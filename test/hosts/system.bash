@@ -14,6 +14,7 @@ scenario_system() {
   muster apply --yes >/dev/null
   try_environment
   try_services
+  try_chef18
   try_packages
   try_login
   try_upgrade
@@ -51,6 +52,26 @@ try_services() {
 
   check "a recipe leaves a process behind" run background
   check "that outlives the agent" on web1 'systemctl stop muster-agent; kill -0 "$(cat /run/left.pid)"; systemctl start muster-agent'
+}
+
+# solo RECIPE [JSON] runs one of cookbooks/own/system on web2 in the dialect 18, which is not the stack's.
+solo() {
+  on web2 "mkdir -p /srv/solo; cd /srv/solo; mkdir -p t/recipes; cat >t/recipes/default.rb; echo \"name 't'\" >t/metadata.rb
+    echo \"cookbook_path '/srv/solo'\" >solo.rb; echo '${2:-{\}}' >node.json
+    CHEF_DIALECT=18 $agent solo -c solo.rb -j node.json -o t 2>&1" <"$here/cookbooks/own/system/recipes/$1.rb"
+}
+
+try_chef18() {
+  local agent
+  agent=$(on web2 'readlink /proc/$(systemctl show --value -p MainPID muster-agent)/exe')
+  check "Chef 18's resources rename a host, and the run knows the new name" prints 'is now renamed$' solo machine '{"word": "renamed"}'
+  check "systemd and the kernel agree" prints '^renamed renamed Asia/Tokyo 77$' on web2 \
+    'echo $(hostname) $(hostnamectl --static) $(timedatectl show --value -p Timezone) $(cat /proc/sys/net/core/somaxconn)'
+  check "a second run changes nothing" prints ' 0 actions changed' solo machine '{"word": "renamed"}'
+  check "the host gets its name back" solo machine '{"word": "web2"}'
+  check "a unit is preset and reverted" solo vendor_unit
+  check "it is enabled, and is the vendor's again" prints '^enabled Vendor$' on web2 \
+    'echo $(systemctl is-enabled vendor) $(systemctl show --value -p Description vendor)'
 }
 
 try_packages() {

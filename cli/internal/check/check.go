@@ -152,8 +152,17 @@ func (c *checker) isMethod(name string) bool {
 	return c.own.methods[name] || slices.Contains(c.engine.Methods, name)
 }
 
+// byType are the methods whose first argument is a type of resource, and whose block is that resource's.
+var byType = []string{"declare_resource", "build_resource", "edit_resource", "edit_resource!", "find_resource"}
+
 func (c *checker) checkRecipe(calls []call) {
 	for _, call := range calls {
+		if slices.Contains(byType, call.Name) {
+			if len(call.words()) != 1 { // a computed type
+				continue
+			}
+			call.Name = call.words()[0]
+		}
 		switch _, builtIn := c.engine.Resources[call.Name]; {
 		case call.Name == "include_recipe":
 			c.checkIncludes(call)

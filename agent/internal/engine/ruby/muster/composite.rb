@@ -72,7 +72,8 @@ module Muster
 
     def run(program, *arguments, **properties)
       words = arguments.map(&:to_s)
-      converge_part(Chef::Resource::Execute, [program, *words].join(' '), :run, properties.merge(command: [which(program) || program, *words]))
+      command = [which(program) || program, *words]
+      converge_part(Chef::Resource::Execute, [program, *words].join(' '), :run, properties.merge(command: command))
     end
 
     # What a program that changes nothing prints, whatever its status.

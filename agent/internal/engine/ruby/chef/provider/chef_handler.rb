@@ -18,7 +18,8 @@ class Chef
       end
 
       def action_disable
-        lists.each { |list| list.delete_if { |handler| handler.class.name == new_resource.class_name.sub(/\A::/, '') } }
+        name = new_resource.class_name.sub(/\A::/, '')
+        lists.each { |list| list.delete_if { |handler| name.eql?(handler.class.name) } }
       end
 
       private

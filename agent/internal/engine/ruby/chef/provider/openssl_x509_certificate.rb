@@ -21,7 +21,6 @@ class Chef
       def certificate
         issuer, signer = authority if new_resource.ca_cert_file || new_resource.ca_key_file
         request = given_request
-        need :common_name unless request || new_resource.subject_alt_name.any? || own_subject.to_a.any?
         key = own_key unless request && signer
         made = unsigned(request || request_for(key))
         refuse('csr_file is for another key: give its key_file, or an authority') unless signer || made.check_private_key(key)
@@ -32,11 +31,10 @@ class Chef
 
       def given_request
         file = new_resource.csr_file
-        return unless file && ::File.exist?(file)
-
-        OpenSSL::X509::Request.new(::File.binread(file)).tap do |request|
-          refuse("the signature of #{file} is wrong") unless request.verify(request.public_key)
-        end
+        request = OpenSSL::X509::Request.new(::File.binread(file)) if file && ::File.exist?(file)
+        refuse("the signature of #{file} is wrong") if request && !request.verify(request.public_key)
+        need :common_name unless request || new_resource.subject_alt_name.any? || own_subject.to_a.any?
+        request
       end
 
       def unsigned(request)

@@ -46,7 +46,8 @@ class Chef
         made.next_update = made.last_update + (new_resource.expire * DAY)
         revoked.each { |entry| made.add_revoked(entry) }
         made.add_extension(OpenSSL::X509::Extension.new('crlNumber', OpenSSL::ASN1::Integer.new(number)))
-        made.add_extension(OpenSSL::X509::ExtensionFactory.new(issuer, nil, nil, made).create_extension('authorityKeyIdentifier', 'keyid,issuer'))
+        factory = OpenSSL::X509::ExtensionFactory.new(issuer, nil, nil, made)
+        made.add_extension(factory.create_extension('authorityKeyIdentifier', 'keyid,issuer'))
         made.sign(key, digest)
       end
     end

@@ -12,8 +12,10 @@ class Chef
         refuse('SELinux is switched on or off only by a reboot: leave persistent true') if needs_reboot && !new_resource.persistent
         run('setenforce', wanted == :enforcing ? 1 : 0) unless needs_reboot || now == wanted.to_s
         changed = new_resource.persistent && put_settings(new_resource.config_file, SELINUX: wanted, SELINUXTYPE: new_resource.policy)
-        return unless needs_reboot
+        await_reboot(wanted, changed) if needs_reboot
+      end
 
+      def await_reboot(wanted, changed)
         run('selinux-activate') if changed && wanted != :disabled && which('selinux-activate')
         # Only once: a kernel that stays as it was must not be rebooted by every run.
         changed && new_resource.automatic_reboot ? reboot : caution("SELinux will be #{wanted} after a reboot")

@@ -31,7 +31,8 @@ class Chef
 
       def render(properties)
         refuse('users and groups have no effect beside a template: pass them in variables') unless sudoers.empty?
-        converge_part(Chef::Resource::Template, path, :create, properties.merge(source: new_resource.template, variables: new_resource.variables || {}))
+        source = { source: new_resource.template, variables: new_resource.variables || {} }
+        converge_part(Chef::Resource::Template, path, :create, properties.merge(source))
       end
 
       def rules

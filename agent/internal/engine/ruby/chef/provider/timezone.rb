@@ -10,7 +10,8 @@ class Chef
       def action_set
         zone = new_resource.timezone
         installing = !::File.directory?(ZONES) && converge_part(Chef::Resource::Package, 'tzdata', :install)
-        refuse("there is no time zone #{zone} in #{ZONES}: give a name such as Europe/Paris") unless (installing && whyrun_mode?) || known?(zone)
+        known = (installing && whyrun_mode?) || known?(zone)
+        refuse("there is no time zone #{zone} in #{ZONES}: give a name such as Europe/Paris") unless known
         converge_part(Chef::Resource::Link, LINK, :create, to: "#{ZONES}/#{zone}") unless linked?(zone)
         put_file('/etc/timezone', "#{zone}\n") if ::File.exist?('/etc/timezone') # Debian's tzdata would go back to what this says
       end

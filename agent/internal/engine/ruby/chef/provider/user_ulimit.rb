@@ -7,8 +7,9 @@ class Chef
       FOLDER = '/etc/security/limits.d'
 
       def action_create
+        lines = limits.map { |(type, item), value| "#{new_resource.username} #{type} #{item} #{value}" }
         make_folder(FOLDER)
-        put_file(path, text_of(heading, '', limits.map { |(type, item), value| "#{new_resource.username} #{type} #{item} #{value}" }), mode: '0644')
+        put_file(path, text_of(heading, '', lines), mode: '0644')
       end
 
       def action_delete
