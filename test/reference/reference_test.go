@@ -28,7 +28,7 @@ type resource struct {
 }
 
 type declarations struct {
-	Resources                map[string]resource
+	Resources                      map[string]resource
 	Methods, Node, Native, Foreign []string
 }
 

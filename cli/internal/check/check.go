@@ -90,7 +90,7 @@ func parse(ctx context.Context, archive []byte) (files []string, parsed []outlin
 
 type checker struct {
 	index    *cookbooks.Index
-	chef string
+	chef     string
 	dialects map[string]vocabulary
 	engine   vocabulary
 	own      own
