@@ -54,7 +54,8 @@ RELEASED ?= 91fa708
 test-released:
 	MUSTER_RUBY="$$(tools/need ruby)" && export MUSTER_RUBY && test/released/run '$(RELEASED)'
 
-# Boots three hosts with systemd, and needs root. COOKBOOKS=DIR tries AWS's release-chef-11.10 cookbooks on them instead.
+# Boots three hosts with systemd, and needs root. COOKBOOKS=DIR tries AWS's release-chef-11.10 cookbooks on them instead,
+# and COMMUNITY=DIR a chef-repo with the community's nginx and haproxy cookbooks.
 test-hosts:
 	test/hosts/run $(if $(COOKBOOKS),'$(COOKBOOKS)')
 
