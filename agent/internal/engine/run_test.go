@@ -174,9 +174,20 @@ func TestEveryEmbeddedFileLoads(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := newFixture(t, fmt.Sprintf("puts %%w[%s].count { |feature| require feature }", strings.Join(features, " ")))
-	f.succeed()
-	f.wantLog(fmt.Sprintf("%d\nRun complete", len(features)))
+	// Each file loads in one dialect or both, since a dialect has only its own resources.
+	recipe := fmt.Sprintf(`features = %%w[%s]
+lacking = features.select { |feature| Muster::Catalogue.lacking.include?(feature[%%r{\Achef/(?:resource|provider)/(\w+)}, 1]) }
+puts lacking.size + (features - lacking).count { |feature| require feature }`, strings.Join(features, " "))
+	for name, start := range map[string]func(*testing.T) *fixture{
+		"12": func(t *testing.T) *fixture { return newFixture(t, recipe) },
+		"18": func(t *testing.T) *fixture { return newFixture18(t, recipe) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := start(t)
+			f.succeed()
+			f.wantLog(fmt.Sprintf("%d\nRun complete", len(features)))
+		})
+	}
 }
 
 // A library that is required by one of its parts must not trip over the engine's autoloading of the whole.

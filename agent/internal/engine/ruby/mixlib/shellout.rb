@@ -11,6 +11,8 @@ module Mixlib
                  logger log_level log_tag sensitive].freeze
 
     attr_accessor(*OPTIONS)
+    # As in Chef, these mean something only on Windows. Cookbooks for both systems pass them everywhere.
+    attr_accessor :password, :domain, :with_logon, :elevated
     attr_reader :command, :stdout, :stderr, :status, :execution_time
     alias env= environment=
     alias valid_exit_codes= returns=

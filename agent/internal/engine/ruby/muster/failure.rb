@@ -41,14 +41,12 @@ module Muster
       return "the recipe called exit, with status #{@error.status}" if @error.is_a?(SystemExit) && text == 'exit'
       return text if @error.is_a?(SystemExit) || @error.class.name.to_s.start_with?('Chef::Exceptions::')
 
-      ["#{text} (#{@error.class})", *likely_cause].join('; ')
+      (MetadataGems.explain(@error) if @error.is_a?(LoadError)) || "#{text} (#{@error.class})#{syntax_hint}"
     end
 
-    def likely_cause
-      case @error
-      when LoadError then MetadataGems.problems.find { |problem| problem.include?("gem #{@error.path},") } || MetadataGems.problems.first
-      when SyntaxError then "Chef had Ruby #{Dialect[:chefs_ruby]}, and this is #{RUBY_VERSION}" if Dialect[:chefs_ruby] > RUBY_VERSION
-      end
+    def syntax_hint
+      theirs = Dialect[:chefs_ruby]
+      "; Chef had Ruby #{theirs}, and this is #{RUBY_VERSION}" if @error.is_a?(SyntaxError) && theirs > RUBY_VERSION
     end
 
     def text

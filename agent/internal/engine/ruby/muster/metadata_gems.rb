@@ -10,17 +10,20 @@ module Muster
     OPTIONS = %w[source require].freeze
     Need = Struct.new(:cookbook, :constraints, :source)
 
-    @problems = []
+    @problems = {} # why each gem that is missing could not be installed
 
     class << self
-      # Why each gem that is missing could not be installed.
-      attr_reader :problems
-
       # A gem that several cookbooks name gets a version that suits them all.
       def install(cookbooks, run_context)
         needs = Hash.new { |all, name| all[name] = [] }
         cookbooks.each { |cookbook| cookbook.metadata.gems.each { |name, *rest| needs[name] << need(cookbook, name, rest) } }
         needs.select { |name, list| provide(name, list, run_context) }.each { |name, list| activate(name, list) }
+      end
+
+      # The cause of a LoadError, if a gem is missing. A file need not have its gem's name.
+      def explain(error)
+        problem = @problems[error.path] || @problems.values.first
+        "#{error.path} is required here and is missing, and #{problem}" if problem && error.path
       end
 
       private
@@ -40,8 +43,8 @@ module Muster
         !Chef::Config[:why_run] || !Gem::Dependency.new(name, *needs.flat_map(&:constraints)).matching_specs.empty?
       rescue Mixlib::ShellOut::ShellCommandFailed => e
         reason = (e.message[/^STDERR: (.+)/m, 1] || e.message).split.join(' ').sub(/\AERROR: /, '')
-        problems << "the gem #{name}, which the metadata of #{needs.first.cookbook.name} names, could not be installed: #{reason}"
-        Chef::Log.warn("#{problems.last}; going on, until something needs it")
+        @problems[name] = "the gem #{name}, which the metadata of #{needs.first.cookbook.name} names, could not be installed: #{reason}"
+        Chef::Log.warn("#{@problems[name]}; going on, until something needs it")
         false
       end
 

@@ -23,7 +23,7 @@ class Chef
         def thaw(value)
           case value
           when Hash then {}.update(value).transform_values { |item| thaw(item) }
-          when Array then value.map { |item| thaw(item) }
+          when Array then Array.new(value).map { |item| thaw(item) }
           else lazy?(value) ? thaw(value.call) : value
           end
         end

@@ -23,9 +23,10 @@ module Muster
       questions_on('vmware', 'host', 'type', 'vmware_desktop' => 'vmware_desktop', 'vmware_vsphere' => 'vmware_vsphere')
       question(:physical) { |host| host.dig('virtualization', 'role') != 'guest' }
       question(:docker) { |host| host.dig('virtualization', 'systems', 'docker') == 'guest' }
-      question(:vagrant) do |host|
-        host.key?('vagrant') || host['domain'].to_s.include?('vagrantup.com') || host.dig('etc', 'passwd', 'vagrant')
-      end
+      question(:vagrant_key) { |host| host.key?('vagrant') }
+      question(:vagrant_domain) { |host| host['domain'].to_s.include?('vagrantup.com') }
+      question(:vagrant_user) { |host| host.dig('etc', 'passwd', 'vagrant') }
+      question(:vagrant) { |host| vagrant_key?(host) || vagrant_domain?(host) || vagrant_user?(host) }
     end
   end
 end
