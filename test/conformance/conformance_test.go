@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,19 +46,21 @@ func cannotRun(t *testing.T, format string, args ...any) {
 }
 
 // rig is what all cases share.
-type rig struct{ self, agent, ruby, rubyPrefix, soloRB string }
+type rig struct{ self, agent, ruby, rubyVersion, rubyPrefix, soloRB string }
 
 func newRig(t *testing.T) rig {
 	if out, err := exec.Command(throwaway, "true").CombinedOutput(); err != nil {
 		cannotRun(t, "the cases need root or user namespaces, and tools/throwaway failed: %v\n%s", err, out)
 	}
 	// Ruby is asked where it is, since the name on PATH may be a wrapper.
-	where, err := exec.Command(cmp.Or(os.Getenv("MUSTER_RUBY"), "ruby"), "-rrbconfig", "-e", "puts RbConfig.ruby, RbConfig::CONFIG['prefix']").Output()
+	where, err := exec.Command(cmp.Or(os.Getenv("MUSTER_RUBY"), "ruby"), "-rrbconfig", "-e", "puts RUBY_VERSION, RbConfig.ruby, RbConfig::CONFIG['prefix']").Output()
 	if err != nil {
 		cannotRun(t, "the cases need Ruby: install the package ruby, or set MUSTER_RUBY: %v", err)
 	}
 	r := rig{agent: filepath.Join(t.TempDir(), "muster-agent"), soloRB: string(read(t, "testdata/solo.rb"))}
-	r.ruby, r.rubyPrefix, _ = strings.Cut(strings.TrimSpace(string(where)), "\n")
+	var paths string
+	r.rubyVersion, paths, _ = strings.Cut(strings.TrimSpace(string(where)), "\n")
+	r.ruby, r.rubyPrefix, _ = strings.Cut(paths, "\n")
 	if r.self, err = os.Executable(); err != nil {
 		t.Fatal(err)
 	}
@@ -100,18 +103,25 @@ func TestCases(t *testing.T) {
 			files[file.Name] = string(file.Data)
 		}
 		files["solo.rb"] = r.soloRB + files["solo.rb"]
-		for _, dialect := range []string{"11", "12"} {
-			if only := strings.TrimSpace(files["only"]); only == "" || only == dialect {
-				t.Run(dialect+"/"+strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
-					t.Parallel()
-					r.check(t, dialect, files)
-				})
+		for _, dialect := range []string{"11", "12", "18"} {
+			if only := strings.Fields(files["only"]); len(only) > 0 && !slices.Contains(only, dialect) {
+				continue
 			}
+			if dialect == "18" && files["want.18"] == "" {
+				continue // the case uses something that Chef 18 no longer has
+			}
+			t.Run(dialect+"/"+strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
+				if dialect == "18" && strings.HasPrefix(r.rubyVersion, "2.") {
+					t.Skipf("dialect 18 needs Ruby 3.0 or later, and this is %s", r.rubyVersion)
+				}
+				t.Parallel()
+				r.check(t, dialect, files)
+			})
 		}
 	}
 }
 
-var administers = regexp.MustCompile(`\b(useradd|groupadd|getent|crontab|dpkg-query)\b|/etc/init\.d`)
+var administers = regexp.MustCompile(`\b(useradd|groupadd|getent|crontab|dpkg-query|update-alternatives)\b|/etc/(init\.d|cron\.d|sudoers|apt|systemd)`)
 
 func (r rig) check(t *testing.T, dialect string, files map[string]string) {
 	if os.Geteuid() != 0 && administers.MatchString(files["before.sh"]+files["probe.sh"]) {
