@@ -18,6 +18,9 @@ const (
 	maxGrowth           = 1.5
 )
 
+// sizes are the numbers of resources to measure. The targets compare the others with the first.
+var sizes = []int{100, 1000, 10000}
+
 func main() {
 	agent := flag.String("agent", "bin/muster-agent", "the agent to measure")
 	ruby := flag.String("ruby", "ruby", "the Ruby for recipes, and to measure bare")
@@ -41,16 +44,20 @@ func run(agent, ruby string, rounds int) error {
 	if err != nil {
 		return err
 	}
-	var muster []*subject
-	for _, resources := range []int{100, 1000, 10000} {
-		s, err := prepareMuster(agent, resources)
+	all := []*subject{bare, puppet}
+	var dialects [][]*subject
+	for _, dialect := range []string{"12", "18"} {
+		series, err := prepareSeries(agent, dialect, plain, sizes)
 		if err != nil {
 			return err
 		}
-		muster = append(muster, s)
+		all, dialects = append(all, series...), append(dialects, series)
 	}
-	muster[0].repeats = 7
-	all := append([]*subject{bare, puppet}, muster...)
+	reported, err := prepareSeries(agent, "18", custom, sizes[:2])
+	if err != nil {
+		return err
+	}
+	all = append(all, reported...)
 	// Taking turns spreads the machine's other load over all of them.
 	for range rounds {
 		for _, s := range all {
@@ -62,7 +69,22 @@ func run(agent, ruby string, rounds int) error {
 	if err := printTable(all, bare); err != nil {
 		return err
 	}
-	return judge(puppet, muster)
+	var targets target.List
+	for _, series := range dialects {
+		judge(&targets, puppet, series)
+	}
+	return targets.Err()
+}
+
+func prepareSeries(agent, dialect string, c cookbook, sizes []int) (series []*subject, err error) {
+	for _, resources := range sizes {
+		s, err := prepareMuster(agent, dialect, c, resources)
+		if err != nil {
+			return nil, err
+		}
+		series = append(series, s)
+	}
+	return series, nil
 }
 
 func printTable(all []*subject, bare *subject) error {
@@ -74,15 +96,13 @@ func printTable(all []*subject, bare *subject) error {
 	return table.Flush()
 }
 
-func judge(puppet *subject, muster []*subject) error {
-	var targets target.List
-	base := muster[0]
+func judge(targets *target.List, puppet *subject, series []*subject) {
+	base := series[0]
 	less := puppet.cpu() / base.cpu()
-	targets.Judge(less >= timesLessThanPuppet, "%.1f times less CPU than Puppet (at least %d)", less, timesLessThanPuppet)
-	targets.Judge(base.peakMiB <= maxMiB, "%.1f MiB in the largest process at %d resources (at most %d)", base.peakMiB, base.resources, maxMiB)
-	for _, s := range muster[1:] {
+	targets.Judge(less >= timesLessThanPuppet, "%s: %.1f times less CPU than Puppet (at least %d)", base.name, less, timesLessThanPuppet)
+	targets.Judge(base.peakMiB <= maxMiB, "%s: %.1f MiB in the largest process (at most %d)", base.name, base.peakMiB, maxMiB)
+	for _, s := range series[1:] {
 		growth := s.cpu() / float64(s.resources) / (base.cpu() / float64(base.resources))
-		targets.Judge(growth <= maxGrowth, "%.2f times the CPU per resource at %d as at %d (at most %.1f)", growth, s.resources, base.resources, maxGrowth)
+		targets.Judge(growth <= maxGrowth, "%s: %.2f times the CPU per resource at %d (at most %.1f)", s.name, growth, base.resources, maxGrowth)
 	}
-	return targets.Err()
 }

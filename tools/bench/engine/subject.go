@@ -12,13 +12,14 @@ import (
 	"muster/tools/bench/target"
 )
 
-//go:embed workload
+//go:embed all:workload
 var workload embed.FS
 
 // subject is a command to measure. Every run of it must exit with 0, and print proof.
 type subject struct {
 	name      string
 	argv      []string
+	env       []string
 	proof     string
 	resources int
 	repeats   int
@@ -32,7 +33,7 @@ type subject struct {
 // measure counts the user and system time of the command and of all that it waited for.
 func (s *subject) measure() error {
 	for range s.repeats {
-		cmd := exec.Command(s.argv[0], s.argv[1:]...)
+		cmd := s.command(s.argv...)
 		output, err := cmd.CombinedOutput()
 		if err != nil {
 			return fmt.Errorf("running %s: %w\n%s", s.name, err, output)
@@ -45,6 +46,12 @@ func (s *subject) measure() error {
 		s.peakMiB = max(s.peakMiB, float64(state.SysUsage().(*syscall.Rusage).Maxrss)/1024)
 	}
 	return nil
+}
+
+func (s *subject) command(argv ...string) *exec.Cmd {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Env = append(os.Environ(), s.env...)
+	return cmd
 }
 
 // cpu is the median.
@@ -78,27 +85,43 @@ at_exit do
 end
 `
 
-// prepareMuster scales the workload's loop, which declares five resources a turn, and converges it.
-func prepareMuster(agent string, resources int) (*subject, error) {
-	dir := fmt.Sprintf("/srv/bench-%d", resources)
+// A cookbook of the workload has a loop, each turn of which does the work of five built-in resources.
+type cookbook struct {
+	folder, name, title string
+	// declares is the number of resources that a turn adds to the run's collection.
+	declares int
+}
+
+var (
+	plain  = cookbook{folder: "cookbooks", name: "bench", declares: 5}
+	custom = cookbook{folder: "custom", name: "sites", title: " in custom resources", declares: 1}
+)
+
+// prepareMuster scales a cookbook's loop to a number of built-in resources, and converges it.
+func prepareMuster(agent, dialect string, c cookbook, resources int) (*subject, error) {
+	dir := fmt.Sprintf("/srv/bench-%s-%s-%d", dialect, c.name, resources)
 	if err := unpack(dir); err != nil {
 		return nil, err
 	}
-	const recipe = "/cookbooks/bench/recipes/default.rb"
+	file := dir + "/" + c.folder + "/" + c.name + "/recipes/default.rb"
 	scale := strings.NewReplacer("20.times", fmt.Sprintf("%d.times", resources/5), "/srv/out", fmt.Sprintf("/srv/out%d", resources))
-	if err := rewrite(dir+recipe, dir+recipe, scale.Replace); err != nil {
+	if err := rewrite(file, file, scale.Replace); err != nil {
 		return nil, err
 	}
 	if err := rewrite(dir+"/solo.rb", dir+"/peaks.rb", func(text string) string { return text + printPeaks }); err != nil {
 		return nil, err
 	}
 	s := &subject{
-		name: fmt.Sprintf("Muster, %d", resources), resources: resources, repeats: 1,
-		argv:  []string{agent, "solo", "-c", dir + "/solo.rb", "-j", dir + "/node.json"},
-		proof: fmt.Sprintf(" %d resources, 0 actions", resources),
+		name: fmt.Sprintf("Muster as %s, %d%s", dialect, resources, c.title), resources: resources, repeats: 1,
+		argv:  []string{agent, "solo", "-c", dir + "/solo.rb", "-j", dir + "/node.json", "-o", c.name},
+		env:   []string{"CHEF_DIALECT=" + dialect},
+		proof: fmt.Sprintf(" %d resources, 0 actions", resources/5*c.declares),
+	}
+	if resources == sizes[0] {
+		s.repeats = 7
 	}
 	for range 2 { // the first run makes the changes
-		output, err := exec.Command(agent, "solo", "-c", dir+"/peaks.rb", "-j", dir+"/node.json").CombinedOutput()
+		output, err := s.command(agent, "solo", "-c", dir+"/peaks.rb", "-j", dir+"/node.json", "-o", c.name).CombinedOutput()
 		if err != nil {
 			return nil, fmt.Errorf("converging %d resources: %w\n%s", resources, err, output)
 		}

@@ -1,0 +1,3 @@
+name 'sites'
+chef_version '>= 18'
+depends 'bench'

@@ -1,0 +1,3 @@
+20.times do |i|
+  site("d#{i}") { number i; base '/srv/out' }
+end
