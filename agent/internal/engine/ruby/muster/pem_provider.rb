@@ -29,7 +29,7 @@ module Muster
     def generate(what, file = path, properties = access)
       converge_by("make #{what} in #{file}") do
         text = yield
-        back_up(file)
+        back_up(file) unless acts_on_every_run? # those keys would pile up
         put_file(file, text, properties.merge(sensitive: true))
       end
     end
@@ -67,6 +67,7 @@ module Muster
       pass = new_resource.key_pass
       return keep if !new_resource.force && existing { |text| parse_key(text, pass) }
 
+      refuse('the property key_pass is empty: leave it out for a key without a passphrase') if pass&.empty?
       generate('a private key') { pass ? new_key(type).to_pem(OpenSSL::Cipher.new(new_resource.key_cipher), pass) : new_key(type).to_pem }
     end
 

@@ -26,9 +26,14 @@ class Chef
         lines = lines_in(HOSTS)
         return if lines.include?(wanted)
 
+        put_file(HOSTS, "#{with_line(lines, wanted).join("\n")}\n", IN_PLACE)
+      end
+
+      # The line goes before the block, since the first line with a name or an address decides the host's full name.
+      def with_line(lines, wanted)
         first, last = BLOCK.map { |mark| lines.index { |line| line.start_with?(mark) } }
         kept = lines.reject.with_index { |line, place| outdated?(line) && !(first && last && place.between?(first, last)) }
-        put_file(HOSTS, "#{[*kept, wanted].join("\n")}\n", IN_PLACE)
+        kept.insert(kept.index { |line| line.start_with?(BLOCK[0]) } || kept.size, wanted)
       end
 
       def outdated?(line)

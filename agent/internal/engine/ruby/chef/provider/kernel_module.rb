@@ -5,8 +5,7 @@ class Chef
     # Keeps modprobe's files, and makes the initramfs anew when they change, since that has copies of them.
     class KernelModule < Muster::Composite
       def action_install
-        options = new_resource.options
-        changes = [options && put(setting('options'), text_of("options #{modname} #{options.join(' ')}"))]
+        changes = [put_options]
         action_load # a module that cannot be loaded is not asked for at each boot
         refresh_initramfs(changes << put(boot_file, "#{modname}\n"))
       end
@@ -35,6 +34,7 @@ class Chef
       end
 
       def action_unload
+        caution('it is built into the kernel, so it stays active') if built_in?
         run('modprobe', '-r', modname) if loaded?
       end
 
@@ -50,6 +50,16 @@ class Chef
 
       def setting(kind)
         "#{new_resource.unload_dir}/#{kind}_#{modname}.conf"
+      end
+
+      # modprobe complains of a line without options each time that it runs.
+      def put_options
+        return unless (options = new_resource.options)
+        return delete_file(setting('options')) if options.empty?
+
+        changed = put(setting('options'), text_of("options #{modname} #{options.join(' ')}"))
+        caution('it is loaded already, so the options count from its next load') if changed && loaded?
+        changed
       end
 
       def put(path, text)

@@ -26,7 +26,7 @@ class Chef
         name.sub(/\.[^@]*/) { |charset| charset.downcase.delete('-') }
       end
 
-      # Debian's locale-gen reads only its file, and Ubuntu's its arguments too.
+      # Debian's locale-gen reads only its file, and Ubuntu's its arguments too. Unless told, it deletes the other locales.
       def generate(names)
         unless which('locale-gen')
           raise Errno::ENOENT, "the locale #{names.first}: install the package #{debian? ? 'locales' : 'glibc-langpack-* for it'} first"
@@ -36,7 +36,7 @@ class Chef
           lines_in(KNOWN).find { |line| plain(line[/\S*/]) == plain(name) } || refuse("there is no locale #{name} in #{KNOWN}")
         end
         put_file(WANTED, text_of(lines_in(WANTED), entries - lines_in(WANTED)))
-        run('locale-gen', *entries.map { |entry| entry[/\S*/] })
+        run('locale-gen', '--keep-existing', *entries.map { |entry| entry[/\S*/] })
       end
     end
   end

@@ -5,7 +5,7 @@ class Chef
     # Hands the entry to its file, which is written at the end of the run or by flush.
     class SshKnownHostsEntry < Muster::Composite
       TYPES = { 'rsa' => 'ssh-rsa', 'dsa' => 'ssh-dss', 'ecdsa' => 'ecdsa-sha2-nistp256', 'ed25519' => 'ssh-ed25519' }.freeze
-      TYPE = /\A(ssh|ecdsa|sk)-/.freeze
+      TYPE = /\A(sk-)?(ssh-(rsa|dss|ed25519)|ecdsa-sha2-nistp\d+)([\w-]*@openssh\.com)?\z/.freeze
 
       def action_create
         refuse('the property host must be one word, without a dash before it') unless new_resource.host.match?(/\A[^-\s#@]\S*\z/)
@@ -47,6 +47,7 @@ class Chef
       # The key alone, or a line that has its type too.
       def given_key
         words = text_of(new_resource.key.strip).split
+        refuse("the property key cannot have the marker #{words[0]}: write that line with file") if words[0]&.start_with?('@')
         place = words.index { |word| word.match?(TYPE) }
         key = place ? words.drop(place) : [TYPES.fetch(new_resource.key_type, new_resource.key_type), *words]
         refuse('the property key is empty') if key.size < 2

@@ -71,14 +71,34 @@ class Chef
         caution('the rules were not checked, since there is no visudo: install the package sudo first') unless visudo
         check = visudo && shell_out(visudo, '-cf', copy)
         refuse("visudo refused the rules, so the file was left as it is:\n#{check.stderr}#{check.stdout}") if check && check.exitstatus != 0
+        check_aliases(copy)
         true
       end
 
-      def check_inclusion
-        main = "#{new_resource.config_prefix}/sudoers"
-        return if !::File.exist?(main) || ::File.binread(main).match?(/^\s*[#@]includedir\s/)
+      # visudo sees only the one file, and an alias that two files define is a syntax error to sudo.
+      def check_aliases(copy)
+        return if (own = aliases_in(copy)).empty?
 
-        caution("sudo will not read the rules until #{main} has the line `#includedir #{::File.dirname(path)}`")
+        folder = ::File.dirname(path)
+        others = Dir.glob('*', base: folder).grep_v(/\.|~\z/).map { |name| "#{folder}/#{name}" } - [path]
+        [main_file, *others].each do |file|
+          twice = (aliases_in(file) & own).first
+          refuse("#{file} has the #{twice.join('_Alias ')} already, so the file was left as it is: choose another name") if twice
+        end
+      end
+
+      def aliases_in(file)
+        lines_in(file).map { |line| line.scrub.match(/\A\s*(Cmnd|User|Runas|Host)_Alias\s+(\w+)/)&.captures }.compact
+      end
+
+      def main_file
+        "#{new_resource.config_prefix}/sudoers"
+      end
+
+      def check_inclusion
+        return if !::File.exist?(main_file) || ::File.binread(main_file).match?(/^\s*[#@]includedir\s/)
+
+        caution("sudo will not read the rules until #{main_file} has the line `#includedir #{::File.dirname(path)}`")
       end
     end
   end

@@ -7,12 +7,14 @@ class Chef
       SIGNATURE = 'SWAPSPACE2'
 
       def action_create
-        switch_on unless active?
+        check_kind
+        active? ? check_size : switch_on
         list_in_fstab(:enable) if new_resource.persist
         converge_part(Chef::Resource::Sysctl, 'vm.swappiness', :apply, value: new_resource.swappiness) if new_resource.swappiness
       end
 
       def action_remove
+        check_kind
         active? ? run('swapoff', path, timeout: new_resource.timeout) : check_disposable
         list_in_fstab(:disable)
         delete_file(path, backup: false)
@@ -22,6 +24,18 @@ class Chef
 
       def path
         new_resource.path
+      end
+
+      # Making or removing the swap would delete the device's node, or the link.
+      def check_kind
+        return unless ::File.symlink?(path) || (::File.exist?(path) && !::File.file?(path))
+
+        refuse("#{path} is a device, a folder or a link: give the path of a plain file")
+      end
+
+      def check_size
+        size = ::File.size(path) >> 20
+        caution("it is in use, so it keeps its #{size} MiB: remove it first") if new_resource.size && new_resource.size != size
       end
 
       def active?

@@ -4,6 +4,8 @@ class Chef
   class Provider
     # Sets the kernel's value first, so that one which it refuses is not kept for the next boot.
     class Sysctl < Muster::Composite
+      REFUSED = /setting key|permission denied|cannot stat|unknown key/i.freeze
+
       def action_apply
         need :value
         text = text_of(comments(new_resource.comment), "#{new_resource.key} = #{new_resource.value}")
@@ -14,6 +16,7 @@ class Chef
 
       # The kernel keeps its value until the next boot, unless sysctl.conf has another.
       def action_remove
+        statuses = new_resource.ignore_error ? [0, 1, 255] : 0
         run('sysctl', '-p', returns: statuses) if delete_file(path) && ::File.exist?('/etc/sysctl.conf')
       end
 
@@ -30,11 +33,17 @@ class Chef
       end
 
       def set
-        run('sysctl', '-w', "#{new_resource.key}=#{new_resource.value}", returns: statuses)
+        setting = "#{new_resource.key}=#{new_resource.value}"
+        complaint = refusal_of(setting) unless whyrun_mode?
+        return converge_by("set #{new_resource.sensitive ? new_resource.key : setting}") { nil } unless complaint
+
+        new_resource.ignore_error ? caution(complaint) : raise(Mixlib::ShellOut::ShellCommandFailed, complaint)
       end
 
-      def statuses
-        new_resource.ignore_error ? [0, 1, 255] : 0
+      # Some versions of sysctl exit with 0 though the kernel refused the value.
+      def refusal_of(setting)
+        result = shell_out(which('sysctl') || 'sysctl', '-w', setting)
+        "the kernel refused the value: #{result.stderr.strip}" if result.error? || result.stderr.match?(REFUSED)
       end
     end
   end

@@ -8,6 +8,7 @@ class Chef
 
       def action_create
         lines = limits.map { |(type, item), value| "#{new_resource.username} #{type} #{item} #{value}" }
+        check_open_files
         make_folder(FOLDER)
         put_file(path, text_of(heading, '', lines), mode: '0644')
       end
@@ -20,6 +21,13 @@ class Chef
 
       def path
         "#{FOLDER}/#{new_resource.filename}"
+      end
+
+      # It is only a warning, since a later resource may raise the kernel's maximum.
+      def check_open_files
+        wanted = (new_resource.filehandle_limit || new_resource.filehandle_hard_limit).to_i
+        most = lines_in('/proc/sys/fs/nr_open').first&.to_i
+        caution("#{wanted} open files are more than fs.nr_open, so logins may fail: raise that with sysctl") if most && wanted > most
       end
 
       def limits

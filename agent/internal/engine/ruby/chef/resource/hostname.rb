@@ -14,7 +14,7 @@ class Chef
       property :hostname, String, name_property: true, regex: NAME
       property :fqdn, String, regex: NAME
       property :ipaddress, [String, false], default: proc { node['ipaddress'] }, regex: /\A([\h.:]+|false)\z/,
-                                            doc: 'nil or false leaves /etc/hosts alone'
+                                            doc: 'false leaves /etc/hosts alone'
       property :aliases, Array, callbacks: { 'must be host names' => ->(names) { names.all? { |name| NAME.match?(name) } } }
       property :compile_time, BOOLEAN, default: true
       property :windows_reboot, BOOLEAN, default: true, doc: 'is for Windows, and has no effect'

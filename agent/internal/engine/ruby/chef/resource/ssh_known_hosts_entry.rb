@@ -9,7 +9,7 @@ class Chef
 
       property :host, String, name_property: true
       property :key, String, doc: 'ssh-keyscan asks the host unless set'
-      property :key_type, String, default: 'rsa'
+      property :key_type, String, default: 'rsa', regex: /\A\w[\w@.,-]*\z/
       property :port, Integer, default: 22
       property :timeout, Integer, default: 30
       property :hash_entries, BOOLEAN, default: false
