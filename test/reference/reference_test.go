@@ -98,11 +98,11 @@ func vocabulary(chef string, d declarations) string {
 type dialects [3]declarations
 
 // mark says which dialects have a part of a resource, unless they are all those that have the resource.
-func (all dialects) mark(name string, has func(resource) bool) string {
+func (all dialects) mark(name string, has func(declarations, resource) bool) string {
 	var with []string
 	whole := true
 	for n, d := range all {
-		if r, ok := d.Resources[name]; ok && has(r) {
+		if r, ok := d.Resources[name]; ok && has(d, r) {
 			with = append(with, []string{"11", "12", "18"}[n])
 		} else if ok {
 			whole = false
@@ -153,7 +153,7 @@ dialects that have an action or a property, where the others do not.
 			if slices.Contains(r.Default, action) {
 				actions = slices.Insert(actions, 0, "**"+action+"**")
 			} else {
-				actions = append(actions, action+all.mark(name, func(r resource) bool { return slices.Contains(r.Actions, action) }))
+				actions = append(actions, action+all.mark(name, func(_ declarations, r resource) bool { return slices.Contains(r.Actions, action) }))
 			}
 		}
 		if r.Parent != "" {
@@ -161,7 +161,10 @@ dialects that have an action or a property, where the others do not.
 		}
 		for _, property := range slices.Sorted(maps.Keys(r.Docs)) {
 			if _, inherited := resources[r.Parent].Docs[property]; !inherited {
-				mark := all.mark(name, func(r resource) bool { _, has := r.Docs[property]; return has })
+				mark := all.mark(name, func(d declarations, r resource) bool {
+					_, has := r.Docs[property]
+					return has || slices.Contains(d.Methods, property) // every resource has it in that dialect
+				})
 				properties = append(properties, strings.TrimSuffix(property+mark+" ("+strings.ReplaceAll(r.Docs[property], "|", `\|`)+")", " ()"))
 			}
 		}
