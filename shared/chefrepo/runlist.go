@@ -102,13 +102,14 @@ func (c Checker) checkRecipe(item Item) error {
 // CheckVersions refuses cookbooks whose versions the hosts' environment does not allow.
 func (c Checker) CheckVersions() error {
 	var faults []error
-	pins := c.Repo.Environments[c.Repo.Environment].CookbookVersions
+	if c.Cookbooks == nil {
+		return nil
+	}
+	environment := cmp.Or(c.Repo.Environment, DefaultEnvironment)
+	pins := c.Repo.Environments[environment].CookbookVersions
 	for _, name := range slices.Sorted(maps.Keys(pins)) {
-		if c.Cookbooks == nil {
-			break
-		}
 		if err := c.Cookbooks.CheckVersion(name, pins[name]); err != nil {
-			faults = append(faults, fmt.Errorf("the environment %s asks for %w; publish a version that it allows, or change its cookbook_versions", c.Repo.Environment, err))
+			faults = append(faults, fmt.Errorf("the environment %s asks for %w; publish a version that it allows, or change its cookbook_versions", environment, err))
 		}
 	}
 	return errors.Join(faults...)

@@ -21,7 +21,7 @@ func builtInAdvice(name string) string {
 	case slices.Contains(onlyBuiltIn, name):
 		return "; as it is " + advice
 	case slices.Contains(alsoBuiltIn, name), strings.HasPrefix(name, "opsworks_"):
-		return "; add it to their folder (`berks vendor` gathers dependencies), or if you mean " + advice
+		return "; add it to their folder, or name a Berksfile under `cookbooks:` to have it fetched; if you mean " + advice
 	}
 	return ""
 }

@@ -88,7 +88,7 @@ func (x *Index) checkDependency(dep Dependency, names []string) error {
 	}
 	other := x.Cookbooks[dep.Name]
 	if other == nil {
-		advice := cmp.Or(builtInAdvice(dep.Name), spelling.Hint(dep.Name, names), "; add it to their folder (`berks vendor` gathers dependencies)")
+		advice := cmp.Or(builtInAdvice(dep.Name), spelling.Hint(dep.Name, names), "; add it to their folder, or name a Berksfile under `cookbooks:` to have it fetched")
 		return fmt.Errorf("%q, which is not among the cookbooks%s", dep.Name, advice)
 	}
 	for _, constraint := range dep.Constraints {

@@ -72,7 +72,7 @@ func TestAllDependencyProblemsComeAtOnce(t *testing.T) {
 		"blog/metadata.json": "{\"dependencies\": {\n\"nginx\": [],\n\"apt\": \">= 0.0.0\"}}",
 	})
 	want := []string{
-		"blog/metadata.json:3: the cookbook \"blog\" depends on \"apt\", which is not among the cookbooks; add it to their folder (`berks vendor` gathers dependencies)",
+		"blog/metadata.json:3: the cookbook \"blog\" depends on \"apt\", which is not among the cookbooks; add it to their folder, or name a Berksfile under `cookbooks:` to have it fetched",
 		`shop/metadata.rb:1: the cookbook "shop" depends on "ngnix", which is not among the cookbooks; did you mean "nginx"?`,
 		`shop/metadata.rb:2: the cookbook "shop" depends on "nginx" ~> 1.0, but the cookbooks hold version 2.0.0`,
 	}

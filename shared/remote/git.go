@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	nethttp "net/http"
 	"net/url"
 	"os"
 	"regexp"
@@ -16,6 +17,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/transport"
+	"github.com/go-git/go-git/v5/plumbing/transport/client"
 	"github.com/go-git/go-git/v5/plumbing/transport/http"
 	"github.com/go-git/go-git/v5/plumbing/transport/ssh"
 	"github.com/go-git/go-git/v5/storage/memory"
@@ -29,6 +31,15 @@ var wholeCommit = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
 // Azure DevOps serves only clients that offer multi_ack. go-git leaves that out because it cannot negotiate with it,
 // but a fetch into an empty repository, the only kind made here, has nothing to negotiate.
 func init() { transport.UnsupportedCapabilities = []capability.Capability{capability.ThinPack} }
+
+// go-git takes an HTTP client only for the whole program. Its own limits on redirects still apply.
+func init() {
+	guarded := http.NewClient(&nethttp.Client{Transport: nethttp.DefaultTransport, CheckRedirect: func(next *nethttp.Request, via []*nethttp.Request) error {
+		return checkRedirect(via[0].URL.String(), next.URL.String())
+	}})
+	client.InstallProtocol("http", guarded)
+	client.InstallProtocol("https", guarded)
+}
 
 // Resolve returns the commit that a git source's revision now names. A whole commit
 // is returned as it is, without a look at the repository. No error holds a credential.

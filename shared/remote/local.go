@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"errors"
 	"net/netip"
 	"strings"
 
@@ -29,4 +30,11 @@ func IsLocal(url string) bool {
 	}
 	address = address.WithZone("").Unmap()
 	return address.IsLoopback() || address.IsLinkLocalUnicast() || address.IsUnspecified()
+}
+
+func checkRedirect(from, to string) error {
+	if IsLocal(to) && !IsLocal(from) {
+		return errors.New("it is redirected to the control plane's own loopback or link")
+	}
+	return nil
 }

@@ -109,10 +109,5 @@ func (s Source) download(ctx context.Context, to string) error {
 			return err
 		}
 	}
-	return cookbooks.Source(location).Download(ctx, to, func(next string) error {
-		if IsLocal(next) && !IsLocal(s.URL) {
-			return errors.New("it is redirected to the control plane's own loopback or link")
-		}
-		return nil
-	})
+	return cookbooks.Source(location).Download(ctx, to, func(next string) error { return checkRedirect(s.URL, next) })
 }

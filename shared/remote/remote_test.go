@@ -2,8 +2,10 @@ package remote
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -116,4 +118,30 @@ func TestAServerThatDemandsMultiACKIsServed(t *testing.T) {
 	}))
 	defer server.Close()
 	wantCookbooks(t, Source{Type: "git", URL: server.URL + "/repo", Revision: "v1"}, 1)
+}
+
+func TestAnotherServerMayNotRedirectToThisMachine(t *testing.T) {
+	var server *httptest.Server
+	server = httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Host != "example.com" {
+			t.Errorf("the redirect to %s was followed", r.URL)
+			return
+		}
+		http.Redirect(w, r, server.URL+r.URL.RequestURI(), http.StatusFound)
+	}))
+	defer server.Close()
+	// Every connection goes to that server, whose certificate has the name too.
+	shared := http.DefaultTransport.(*http.Transport)
+	dial, config, proxy := shared.DialContext, shared.TLSClientConfig, shared.Proxy
+	defer func() { shared.DialContext, shared.TLSClientConfig, shared.Proxy = dial, config, proxy }()
+	shared.TLSClientConfig, shared.Proxy = server.Client().Transport.(*http.Transport).TLSClientConfig, nil
+	shared.DialContext = func(ctx context.Context, network, _ string) (net.Conn, error) {
+		return dial(ctx, network, server.Listener.Addr().String())
+	}
+	for _, kind := range []string{"git", "archive"} {
+		_, err := Cookbooks(t.Context(), Source{Type: kind, URL: "https://example.com/books"})
+		if err == nil || !strings.Contains(err.Error(), "redirected to the control plane's own loopback") {
+			t.Errorf("%s gave %v", kind, err)
+		}
+	}
 }

@@ -69,7 +69,11 @@ func (k *Keeper) Open(node *ordered.Object) error {
 // Seal is the inverse of Open. It returns the paths of the values that peers will not see.
 // The same node always gives the same bytes, so that saving it again is no change.
 func (k *Keeper) Seal(node *ordered.Object) (withheld []string) {
-	withhold(node.At("levels"), "", k.Secrets.In, new([]string)) // only peers read those
+	// Only peers read the levels. The automatic one has facts, the environment and the recipes, which no secret went
+	// into. A secret such as "production" or a domain may match them, and searches would then miss the host.
+	for _, level := range []string{"default", "override"} {
+		withhold(node.At("levels", level), "", k.Secrets.In, new([]string))
+	}
 	var sealed sealedNode
 	sealed.Normal, _ = json.Marshal(node.At("normal")) // it came from JSON
 	holds := func(text string) bool {

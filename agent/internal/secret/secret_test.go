@@ -95,6 +95,15 @@ func TestAHostKeepsItsNodeWholeWithoutWritingASecret(t *testing.T) {
 	}
 }
 
+func TestASecretThatIsACommonWordLeavesAHostSearchable(t *testing.T) {
+	const levels = `{"default":{"a":"%s"},"override":{"b":["%[1]s"]},"automatic":{"chef_environment":"production","fqdn":"a.example.com"}}`
+	node, _ := ordered.Parse([]byte(`{"levels":` + fmt.Sprintf(levels, "production") + "}"))
+	(&Keeper{Secrets: NewSet([]string{"production", "default", "example.com"})}).Seal(node)
+	if got, _ := json.Marshal(node.At("levels")); string(got) != fmt.Sprintf(levels, Mask) {
+		t.Errorf("peers see %s", got)
+	}
+}
+
 func TestADroppedSecretStaysOneWhileTheNodeHoldsIt(t *testing.T) {
 	key := []byte("the host's key")
 	node, _ := ordered.Parse([]byte(`{"normal":{"url":"pg://u:old-secret@db"}}`))

@@ -43,12 +43,16 @@ type repoConversion struct {
 // Import returns a stack file with a layer for each distinct run list, and notes on all that it could not carry over.
 func (r ChefRepo) Import(ctx context.Context) (file []byte, notes []string, err error) {
 	c := &repoConversion{ChefRepo: r}
-	if c.repo, err = repofiles.Read(ctx, r.Folder); errors.Is(err, repofiles.ErrNoFolder) {
+	var warnings []string
+	if c.repo, warnings, err = repofiles.Read(ctx, r.Folder); errors.Is(err, repofiles.ErrNoFolder) {
 		return nil, nil, err
 	} else if err != nil {
 		for fault := range strings.Lines(err.Error()) {
 			c.note("chef-repo", "mend this before you apply: %s", strings.TrimSpace(fault))
 		}
+	}
+	for _, warning := range warnings {
+		c.note("chef-repo", "%s", warning)
 	}
 	if len(r.Nodes) == 0 && c.has("nodes") {
 		r.Nodes = []string{filepath.Join(r.Folder, "nodes")}

@@ -5,11 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"muster/shared/chefrepo"
-	"muster/shared/ordered"
 	"regexp"
 	"slices"
 	"strings"
+
+	"muster/shared/chefrepo"
+	"muster/shared/ordered"
 )
 
 var notInShortname = regexp.MustCompile(`[^a-z0-9_-]+`)

@@ -4,6 +4,10 @@
 # path and text. The first argument names the file for the answer, since the files themselves may print.
 
 require 'json'
+require 'pathname'
+
+# Ruby 3.2 dropped these, and old roles use them.
+[File, Dir].each { |owner| owner.singleton_class.send(:alias_method, :exists?, :exist?) }
 
 # Chef's hash with string keys, which a role may name. Symbols become strings in JSON anyway.
 class Mash < Hash

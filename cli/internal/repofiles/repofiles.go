@@ -51,23 +51,23 @@ func Decode(path, text string, into any) error {
 }
 
 // Read reads all that is under roles/, environments/ and data_bags/. Its error has a line for each file that is wrong.
-func Read(ctx context.Context, folder string) (repo protocol.ChefRepo, err error) {
+func Read(ctx context.Context, folder string) (repo protocol.ChefRepo, warnings []string, err error) {
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-		return repo, fmt.Errorf("%w %s; name the one that holds roles/, environments/ and data_bags/", ErrNoFolder, folder)
+		return repo, nil, fmt.Errorf("%w %s; name the one that holds roles/, environments/ and data_bags/", ErrNoFolder, folder)
 	}
 	roles, rolesErr := list("role", filepath.Join(folder, "roles"))
 	environments, environmentsErr := list("environment", filepath.Join(folder, "environments"))
 	if err := cmp.Or(rolesErr, environmentsErr); err != nil {
-		return repo, err
+		return repo, nil, err
 	}
 	if err := evaluate(ctx, slices.DeleteFunc(slices.Concat(roles, environments), func(f *file) bool { return !f.isRuby() || f.fault != nil })); err != nil {
-		return repo, err
+		return repo, nil, err
 	}
 	var faults [3]error
 	repo.Roles, faults[0] = byName(roles, readRole)
 	repo.Environments, faults[1] = byName(environments, readEnvironment)
 	repo.DataBags, faults[2] = readBags(filepath.Join(folder, "data_bags"))
-	return repo, errors.Join(faults[:]...)
+	return repo, append(ignoredFiles(folder), ignoredKeys(slices.Concat(roles, environments))...), errors.Join(faults[:]...)
 }
 
 // list reads the JSON and Ruby files in and below a folder, which need not exist. As in Chef, NAME.json hides NAME.rb.

@@ -50,12 +50,14 @@ func (d *decoder) chefRepo(e entry) {
 func (d *decoder) loadRepo(ctx context.Context, stack *Stack) (err error) {
 	repo := &stack.Request.ChefRepo
 	if d.repo.folder != "" {
-		if *repo, err = repofiles.Read(ctx, d.repo.folder); errors.Is(err, repofiles.ErrNoFolder) {
+		var warnings []string
+		if *repo, warnings, err = repofiles.Read(ctx, d.repo.folder); errors.Is(err, repofiles.ErrNoFolder) {
 			d.add(d.repo.line, "%v", err)
 			return nil
 		} else if err != nil {
 			return err
 		}
+		stack.Warnings = append(stack.Warnings, warnings...)
 		if chefrepo.IsEmpty(*repo) && len(stack.Cookbooks.Policies) == 0 {
 			d.add(d.repo.line, "%s has no roles/, environments/ or data_bags/ with anything in them; name the folder that does, or remove chef-repo", d.repo.folder)
 			return nil
@@ -85,7 +87,7 @@ func (d *decoder) loadRepo(ctx context.Context, stack *Stack) (err error) {
 		}
 	}
 	if err := checker.CheckVersions(); err != nil {
-		d.add(d.repo.environmentLine, "%v", err)
+		d.add(cmp.Or(d.repo.environmentLine, d.repo.line), "%v", err)
 	}
 	return nil
 }

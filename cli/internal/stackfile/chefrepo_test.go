@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,6 +69,32 @@ func TestARoleAsPeopleSaveItIsTheCleanOne(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 		want = string(got)
+	}
+}
+
+func TestWhatAChefRepoHasInVainIsNamed(t *testing.T) {
+	stack, err := loadFiles(t, repoWith(map[string]string{
+		"roles/db.json": `{"run_lists": [], "_comment": "", "chef_type": "role"}`, "roles/lb.yml": "", "roles/README.md": "", "data_bags/ann.json": "{}",
+		"environments/live.json": `{"cookbooks": {}}`, "roles/old.rb": "description Pathname.new('a').to_s unless File.exists?('absent')",
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{
+		"roles/lb.yml is not published", "data_bags/ann.json is not published",
+		`roles/db.json: the key "run_lists" has no effect, as no role has it; did you mean "run_list"?`, `live.json: the key "cookbooks" has no effect`,
+	}
+	if !slices.EqualFunc(stack.Warnings, want, strings.Contains) {
+		t.Errorf("got %q", stack.Warnings)
+	}
+}
+
+func TestTheDefaultEnvironmentsVersionsAreChecked(t *testing.T) {
+	_, err := loadFiles(t, repoWith(map[string]string{
+		"muster.yaml": "stack: shop\ncookbooks: books\nchef-repo: .", "environments/_default.json": `{"cookbook_versions": {"shop": "= 2.0.0"}}`,
+	}))
+	if !strings.Contains(fmt.Sprint(err), `muster.yaml:3: the environment _default asks for "shop"`) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -15,9 +15,6 @@ import (
 // loadCookbooks returns the faults that lie in the cookbooks' own files.
 func (d *decoder) loadCookbooks(ctx context.Context, stack *Stack) error {
 	if d.cookbooks == nil {
-		for _, recipe := range d.recipes {
-			d.add(recipe.line, "the recipe %q needs cookbooks; add a line such as `cookbooks: ./cookbooks`", recipe.text)
-		}
 		return nil
 	}
 	given := []entry{*d.cookbooks}
@@ -52,11 +49,6 @@ func (d *decoder) loadCookbooks(ctx context.Context, stack *Stack) error {
 	for _, left := range packed.LeftOut {
 		if left.Warn {
 			stack.Warnings = append(stack.Warnings, left.Path+" is not published, as "+left.Why)
-		}
-	}
-	for _, recipe := range d.recipes {
-		if err := index.CheckRecipe(recipe.text); err != nil {
-			d.add(recipe.line, "%v", err)
 		}
 	}
 	for _, place := range index.Unchecked() {

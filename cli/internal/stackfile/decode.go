@@ -15,7 +15,6 @@ type decoder struct {
 	request operator.ApplyStackRequest
 	// cookbooks is the entry of that key, if the file has one.
 	cookbooks *entry
-	recipes   []*node
 	// runLists has the entries of all the layers' lists.
 	runLists []*node
 	repo     repoBlock

@@ -9,7 +9,7 @@ class Chef
         raise Chef::Exceptions::InvalidDataBagPath, "there is no data bag #{bag}" unless exist?(bag)
 
         items = (Muster::Host.call('bag', bag.to_s) || {}).merge(files(bag))
-        items.sort_by(&:first).map { |id, fields| [id, item_of(bag, fields)] }.to_h
+        items.sort_by(&:first).to_h.transform_values { |fields| item_of(bag, fields) }
       end
 
       # One item, or nil. A file is nearly always named for its id, which spares reading the others.
@@ -54,7 +54,9 @@ class Chef
       # knife wraps an item that it exports.
       def read(bag, path)
         fields = Muster::Source.read_json(path)
-        raise Chef::Exceptions::ValidationFailed, "#{File.basename(path)} in the data bag #{bag} is not a JSON object" unless fields.is_a?(Hash)
+        unless fields.is_a?(Hash)
+          raise Chef::Exceptions::ValidationFailed, "#{File.basename(path)} in the data bag #{bag} is not a JSON object"
+        end
 
         fields = fields['raw_data'] if fields['json_class'] == 'Chef::DataBagItem' && fields['raw_data'].is_a?(Hash)
         [(fields['id'] || File.basename(path, '.json')).to_s, fields]

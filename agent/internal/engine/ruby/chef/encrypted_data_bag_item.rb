@@ -30,10 +30,11 @@ class Chef
 
     def initialize(fields, secret)
       super()
+      sealed = fields.keys.reject { |name| fields[name].nil? || (PLAIN.include?(name.to_s) && !fields[name].is_a?(Hash)) }
       fields.each do |name, value|
-        self[name] = value.nil? || (PLAIN.include?(name.to_s) && !value.is_a?(Hash)) ? value : decrypt(value, secret, "#{name} of the item #{fields['id']}")
+        self[name] = sealed.include?(name) ? decrypt(value, secret, "#{name} of the item #{fields['id']}") : value
       end
-      Muster::Host.call('conceal', item: to_hash, secret: secret)
+      Muster::Host.call('conceal', item: sealed.map { |name| [name, self[name]] }.to_h, secret: secret)
     end
 
     def inspect

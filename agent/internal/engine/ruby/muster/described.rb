@@ -5,7 +5,9 @@ module Muster
   module Described
     include Chef::Mixin::FromFile
 
-    { name: nil, description: '', default_attributes: {}, override_attributes: {} }.each do |field, blank|
+    FIELDS = { name: nil, description: '', default_attributes: {}, override_attributes: {} }.freeze
+
+    FIELDS.each do |field, blank|
       define_method(field) do |value = nil|
         @fields ||= {}
         @fields[field] = value.is_a?(Hash) ? Mash.new(value) : value if value
@@ -16,11 +18,11 @@ module Muster
     def from_hash(fields)
       raise Chef::Exceptions::ValidationFailed, 'a role or an environment must be a JSON object' unless fields.is_a?(Hash)
 
-      %w[name description default_attributes override_attributes].each { |field| public_send(field, fields[field]) }
+      FIELDS.each_key { |field| public_send(field, fields[field.to_s]) }
     end
 
     def to_hash
-      { 'name' => name, 'description' => description, 'default_attributes' => default_attributes, 'override_attributes' => override_attributes }
+      FIELDS.keys.map { |field| [field.to_s, public_send(field)] }.to_h
     end
 
     def to_h

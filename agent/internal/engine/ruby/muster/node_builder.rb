@@ -69,7 +69,9 @@ module Muster
       attributes = @node.attributes
       default = Chef::Mixin::DeepMerge.hash_only_merge(without_stack_data(attributes.combined_default), without_stack_data(@given))
       default['tags'] = @node.tags.to_a # with those that recipes added to the JSON's
-      facts = SHARED_FACTS.map { |name| [name, @node[name]] }.to_h.merge('chef_environment' => @node.chef_environment)
+      # These are not masked, so an attribute must not stand in for a missing fact.
+      facts = attributes.level(:automatic).to_hash.select { |name, _| SHARED_FACTS.include?(name) }
+      facts['chef_environment'] = @node.chef_environment
       { default: default, override: without_stack_data(attributes.combined_override), automatic: facts }
     end
 

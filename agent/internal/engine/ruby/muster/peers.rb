@@ -47,7 +47,8 @@ module Muster
         Repository.folders(:node).select { |folder| File.directory?(folder) }.flat_map do |folder|
           Dir.entries(folder).grep(/\A[^.].*\.json\z/).sort.map do |entry|
             fields = Source.read_json(File.join(folder, entry))
-            assemble(fields['name'] || File.basename(entry, '.json'), Chef::RunList.new(*fields['run_list']), fields['chef_environment'], fields)
+            name = fields['name'] || File.basename(entry, '.json')
+            assemble(name, Chef::RunList.new(*fields['run_list']), fields['chef_environment'], fields)
           end
         end
       end

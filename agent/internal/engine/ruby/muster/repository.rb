@@ -43,7 +43,8 @@ module Muster
     def files
       inside = kind == 'role' && Dialect[:roles_in_subfolders] ? '**/' : ''
       Repository.folders(kind).product(%w[json rb]).reverse.each_with_object({}) do |(folder, type), paths|
-        Dir.glob(File.join(folder.to_s.gsub(/[\\*?\[\]{}]/) { |c| "\\#{c}" }, "#{inside}*.#{type}")) { |path| paths[File.basename(path, '.*')] = path }
+        escaped = folder.to_s.gsub(/[\\*?\[\]{}]/) { |c| "\\#{c}" }
+        Dir.glob(File.join(escaped, "#{inside}*.#{type}")) { |path| paths[File.basename(path, '.*')] = path }
       end
     end
 
