@@ -14,7 +14,7 @@ func Changes(before, after Draft) []operator.Change {
 		oldObject, _ := parseCustomJSON(oldJSON)
 		newObject, _ := parseCustomJSON(newJSON)
 		noteOrder(from, to, "json", oldObject, newObject)
-		after.Secrets.hideIn(from, to)
+		after.Secrets.hideIn("json", from, to)
 		change := operator.Change{Action: operator.Create, Kind: kind, Name: name, Fields: Differences(from, to, !existed)}
 		if existed {
 			change.Action = operator.Update
@@ -35,7 +35,7 @@ func Changes(before, after Draft) []operator.Change {
 	} else if before.CookbooksSHA256 != "" {
 		list = append(list, operator.Change{Action: operator.Delete, Kind: "cookbooks", Name: after.Name})
 	}
-	list = append(list, repoChanges(before.Repo, after.Repo)...)
+	list = append(list, repoChanges(before.Repo, after.Repo, after.Secrets)...)
 	for _, l := range after.wholeLayers() {
 		old, existed := before.WholeLayer(l.ID)
 		if !existed {

@@ -23,16 +23,16 @@ func (p *Problems) checkRepo(d Draft) {
 }
 
 // repoChanges has a line for each environment, role and data bag that differs. It shows no item's content.
-func repoChanges(before, after protocol.ChefRepo) []operator.Change {
+func repoChanges(before, after protocol.ChefRepo, secrets Secrets) []operator.Change {
 	return slices.Concat(
-		namedChanges("environment", before.Environments, after.Environments, func(e protocol.Environment) Fields {
+		namedChanges("environment", before.Environments, after.Environments, secrets, func(e protocol.Environment) Fields {
 			f := describedFields(e.Described)
 			for name, constraint := range e.CookbookVersions {
 				f[fieldName("cookbook_versions", name)] = constraint
 			}
 			return f
 		}),
-		namedChanges("role", before.Roles, after.Roles, func(r protocol.Role) Fields {
+		namedChanges("role", before.Roles, after.Roles, secrets, func(r protocol.Role) Fields {
 			f := describedFields(r.Described)
 			f["run_list"], f["policy_name"] = strings.Join(r.RunList, ", "), r.PolicyName
 			for name, list := range r.EnvRunLists {
@@ -40,7 +40,7 @@ func repoChanges(before, after protocol.ChefRepo) []operator.Change {
 			}
 			return f
 		}),
-		namedChanges("data bag", before.DataBags, after.DataBags, func(items map[string]json.RawMessage) Fields {
+		namedChanges("data bag", before.DataBags, after.DataBags, nil, func(items map[string]json.RawMessage) Fields {
 			f := Fields{}
 			for id, item := range items {
 				f[id] = digest([]byte(jsonOf(item)))
@@ -59,10 +59,13 @@ func describedFields(d protocol.Described) Fields {
 	return f
 }
 
-func namedChanges[T any](kind string, before, after map[string]T, fields func(T) Fields) (list []operator.Change) {
+func namedChanges[T any](kind string, before, after map[string]T, secrets Secrets, fields func(T) Fields) (list []operator.Change) {
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		old, existed := before[name]
-		change := operator.Change{Action: operator.Create, Kind: kind, Name: name, Fields: Differences(fields(old), fields(after[name]), !existed)}
+		from, to := fields(old), fields(after[name])
+		secrets.hideIn("default_attributes", from, to)
+		secrets.hideIn("override_attributes", from, to)
+		change := operator.Change{Action: operator.Create, Kind: kind, Name: name, Fields: Differences(from, to, !existed)}
 		if existed {
 			change.Action = operator.Update
 		}

@@ -132,10 +132,10 @@ func (f Fields) addSecrets(all, earlier Secrets) {
 	}
 }
 
-// hideIn keeps a plan from showing a value that moves from custom JSON to the secrets, or that stands in both.
-func (s Secrets) hideIn(from, to Fields) {
+// hideIn keeps a plan from showing a value that moves from a tree of attributes to the secrets, or that stands in both.
+func (s Secrets) hideIn(tree string, from, to Fields) {
 	for _, secret := range s.attributes() {
-		name := fieldName("json", secret.Path...)
+		name := fieldName(tree, secret.Path...)
 		from[name], to[name] = secretField(from[name], ""), secretField(to[name], from[name])
 	}
 }

@@ -59,6 +59,20 @@ func TestARunHasTheKeyAndMasksWhatItOpens(t *testing.T) {
 	s.Refused(s.Call("ApplyStack", file), "layers.web.setup: there is no role")
 }
 
+func TestAPlanHidesAValueThatMovesFromARoleToTheSecrets(t *testing.T) {
+	s := plane.NewShop(t, 1)
+	s.WithKey()
+	file, attributes := withRepo(s.File("1"), "first", "the-bag-key"), []byte(`{"db": {"password": "planted"}}`)
+	file.ChefRepo.Roles["db"] = protocol.Role{Described: protocol.Described{DefaultAttributes: attributes}}
+	file.ChefRepo.Environments = map[string]protocol.Environment{"live": {Described: protocol.Described{OverrideAttributes: attributes}}}
+	s.Apply(file)
+	file.ChefRepo.Roles["db"], file.Secrets = protocol.Role{}, []operator.Secret{{Path: []string{"db", "password"}, Value: "planted"}}
+	file.ChefRepo.Environments["live"] = protocol.Environment{}
+	if plan := s.Plan(file); strings.Contains(plan, "planted") || !strings.Contains(plan, "default_attributes.db.password") {
+		t.Errorf("the plan is %s", plan)
+	}
+}
+
 func TestARollbackBringsBackRolesButNoEncryptedItem(t *testing.T) {
 	s := plane.NewShop(t, 1)
 	s.WithKey()
