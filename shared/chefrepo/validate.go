@@ -73,7 +73,7 @@ func CheckEnvironment(repo protocol.ChefRepo) error {
 	if hint := spelling.Hint(name, slices.Sorted(maps.Keys(repo.Environments))); hint != "" {
 		return fmt.Errorf("there is no environment %.80q in the chef-repo%s", name, hint)
 	}
-	return fmt.Errorf("there is no environment %.80q in the chef-repo; add environments/%[1].80s.json, which may hold just {}", name)
+	return fmt.Errorf("there is no environment %.80q in the chef-repo; add environments/%.80s.json, which may hold just {}", name, name)
 }
 
 // CheckSize refuses a repository that would not fit in a request.

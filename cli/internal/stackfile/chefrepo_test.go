@@ -38,6 +38,7 @@ func TestAFaultInAChefRepoNamesItsPlace(t *testing.T) {
 		{"roles/db.rb", "name 'db'\nrun_lsit 'x'", "roles/db.rb:2: undefined method"},
 		{"roles/db.rb", "name 'db'\nend", "roles/db.rb:2: "},
 		{"environments/live.json", `{"name": "life"}`, `muster.yaml:3: there is no environment "live" in the chef-repo; did you mean "life"?`},
+		{"environments/live.json", `{"name": "production"}`, "add environments/live.json, which may hold just {}"},
 		{"environments/live.json", `{"cookbook_versions": {"shop": "> 1.0"}}`, `muster.yaml:3: the environment live asks for "shop" > 1.0, but the cookbooks hold version 1.0.0`},
 		{"data_bags/users/ann.json", `[]`, "data_bags/users/ann.json: this must be one JSON object"},
 		{"data_bags/users/ann.json", `{"id": "../ann"}`, `data_bags/users/ann.json: "../ann" is not a valid name`},
