@@ -91,7 +91,7 @@ class Chef
 
       # Takes the named properties, or else all that both have, where the other has them set.
       def copy_properties_from(other, *names, exclude: [:name])
-        names = names.empty? ? other.class.properties.keys & self.class.properties.keys : names.flatten.map(&:to_sym)
+        names = names.empty? ? (other.class.properties.keys & self.class.properties.keys) - [:provider] : names.flatten.map(&:to_sym)
         (names - Array(exclude).map(&:to_sym)).each { |name| public_send(name, other.public_send(name)) if other.property_is_set?(name) }
         self
       end
