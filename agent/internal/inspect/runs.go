@@ -92,7 +92,10 @@ func (i inspection) getJSON(internal bool) error {
 	}
 	runList := []string{}
 	for _, recipe := range s.Run.Recipes {
-		runList = append(runList, "recipe["+recipe+"]")
+		if !strings.HasSuffix(recipe, "]") {
+			recipe = "recipe[" + recipe + "]"
+		}
+		runList = append(runList, recipe)
 	}
 	data.Attributes.Set("run_list", runList)
 	return i.printJSON(data.Attributes)

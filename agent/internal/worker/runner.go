@@ -164,5 +164,5 @@ func (r Runner) Undo() error {
 // Forget removes the cookbooks and run data of the stack that the host was in.
 func Forget(root state.Root) error {
 	return errors.Join(os.RemoveAll(root.State("runs")), os.RemoveAll(root.State("cookbooks")), os.RemoveAll(root.State(lastRunFile)),
-		os.RemoveAll(root.State(historyDir)), os.RemoveAll(root.State(byHandDir)), os.RemoveAll(root.State(nodesDir)))
+		os.RemoveAll(root.State(historyDir)), os.RemoveAll(root.State(byHandDir)), os.RemoveAll(root.State(nodesDir)), os.RemoveAll(root.State(repoFile)))
 }
