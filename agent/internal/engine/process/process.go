@@ -143,7 +143,8 @@ func (p Parent) command(ctx context.Context, argv []string, s Settings) (*exec.C
 		return nil, errors.New("the command is empty")
 	}
 	dir := p.Abs(s.Cwd)
-	if _, err := os.Stat(dir); err != nil {
+	folder, err := os.Stat(dir)
+	if err != nil {
 		return nil, fmt.Errorf("entering the command's cwd: %w", err)
 	}
 	env := map[string]Bytes{}
@@ -165,6 +166,10 @@ func (p Parent) command(ctx context.Context, argv []string, s Settings) (*exec.C
 	if umask := *cmp.Or(s.Umask, &p.Umask); umask != p.FirstUmask {
 		argv = append([]string{"sh", "-c", fmt.Sprintf(`umask %s; exec "$@"`, umask), "sh", program}, argv[1:]...)
 		program = "/bin/sh"
+	}
+	// A child enters its folder as its new user, who may inherit one that they could not enter, such as /root.
+	if here, err := os.Stat("."); err == nil && s.Cwd == "" && os.SameFile(here, folder) {
+		dir = ""
 	}
 	cmd := exec.CommandContext(ctx, program)
 	cmd.Args, cmd.Dir, cmd.Env = argv, dir, make([]string, 0, len(env))
