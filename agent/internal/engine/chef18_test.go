@@ -72,6 +72,9 @@ func TestChef18NamesWhatIsWrong(t *testing.T) {
 			"it notifies file[no], which no recipe"},
 		"a late before": {"t 'x'", "resources/default.rb", sayer + "action(:a) { say 'a'; say('b') { subscribes :run, 'ruby_block[a]', :before } }",
 			"declare this resource first"},
+		"an early before": {"t 'x'", "resources/default.rb", sayer + "action(:a) { say('a') { notifies :run, 'ruby_block[b]', :before }; say 'b' }",
+			"in unified mode, declare it first"},
+		"two defaults":       {"", "resources/default.rb", "property :a, default: 'x', name_property: true", "both default and name_property"},
 		"a bare property":    {"t 'x'", "resources/default.rb", "property :port\naction(:a) { port }", "write new_resource.port"},
 		"a missing partial":  {"", "resources/default.rb", "use 'partial/no'", "there is no partial t/resources/partial/_no.rb"},
 		"a custom complaint": {"t('x') { port 'a' }", "resources/default.rb", "property :port, Integer, validation_message: 'no way'", "no way"},
@@ -172,4 +175,55 @@ template 'OUT/a'`, "templates/a.erb", "<%= linux? %>")
 	f.recipe(`puts "> #{defined?(ChefUtils).inspect} #{respond_to?(:debian?)} #{node['shard_seed'].inspect}"`)
 	f.succeed()
 	f.wantSaid("nil false nil")
+}
+
+func TestAnUnknownPropertyOptionIsNamed(t *testing.T) {
+	f := newFixture18(t, "", "resources/default.rb", "property :a, String, fallback: 'x'")
+	f.succeed()
+	f.wantLog("t/resources/default.rb:1: the property a ignores the unknown option fallback")
+}
+
+func TestBuiltInPropertiesHaveOnlyKnownOptions(t *testing.T) {
+	files, err := rubySources.ReadDir("ruby/chef/resource")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var recipe strings.Builder
+	for _, file := range files {
+		recipe.WriteString("Chef::Resource.const_get(Muster::Loader.camelize('" + strings.TrimSuffix(file.Name(), ".rb") + "')) rescue nil\n")
+	}
+	f := newFixture18(t, recipe.String())
+	for _, f.Dialect = range []int{11, 12, 18} {
+		f.succeed()
+		if strings.Contains(f.log.String(), "unknown option") {
+			t.Errorf("dialect %d:\n%s", f.Dialect, &f.log)
+		}
+	}
+}
+
+func TestTheTotalCountsInnerResources(t *testing.T) {
+	f := newFixture18(t, "t 'x'; log('idle') { action :nothing }", "resources/default.rb",
+		"action(:a) { file 'OUT/a'; file('OUT/b') { only_if { false } }; file 'OUT/c' }")
+	for _, f.Dialect = range []int{12, 18} {
+		if got := f.succeed().Report.Total; got != 5 {
+			t.Errorf("dialect %d counts %d resources, want 5", f.Dialect, got)
+		}
+	}
+}
+
+func TestActionsAndGuardsSeeTags(t *testing.T) {
+	f := newFixture18(t, "tag 'a'; t('x') { only_if { tagged?('a') } }", "resources/default.rb",
+		`action(:a) { puts "> #{tagged?('a')} #{tagged?('a', 'b')}" }`)
+	f.succeed()
+	f.wantSaid("true false")
+}
+
+func TestARepositoryIsNotNamedByAPath(t *testing.T) {
+	for _, recipe := range []string{"yum_repository '../x'", "apt_repository('../x') { uri 'file:///none' }"} {
+		f := newFixture(t, recipe)
+		f.WhyRun = true
+		for _, f.Dialect = range []int{11, 12} {
+			f.wantRefusal("must match")
+		}
+	}
 }

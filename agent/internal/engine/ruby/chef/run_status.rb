@@ -4,13 +4,18 @@ class Chef
   # How the run went, for handlers.
   class RunStatus
     @actions = []
+    @reached = {}.compare_by_identity
 
     class << self
       # For each action so far, inner ones too, its resource and whether it was updated.
       attr_reader :actions
 
+      # Its keys are the resources that were asked to act, inner ones too.
+      attr_reader :reached
+
       def note_action(resource)
-        actions << [resource, resource.updated_by_last_action?]
+        reached[resource] = true
+        actions << [resource, resource.updated_by_last_action?] if Muster::Dialect[:handlers_see_actions]
       end
     end
 
@@ -27,6 +32,11 @@ class Chef
 
     def all_resources
       run_context ? run_context.resource_collection.all_resources : []
+    end
+
+    # Any of these may be reported as changed.
+    def resource_count
+      RunStatus.reached.size + all_resources.count { |resource| !RunStatus.reached.key?(resource) }
     end
 
     def updated_resources

@@ -18,7 +18,7 @@ module Muster
 
       Chef::Log.public_send(ignore_failure == true ? :error : :debug, "#{Failure.new(e)}; going on, because of ignore_failure")
     ensure
-      Chef::RunStatus.note_action(self) if Dialect[:handlers_see_actions] && !Commands.rehearsing?
+      Chef::RunStatus.note_action(self) unless Commands.rehearsing?
       Chef.announce(:resource_completed, self)
     end
 

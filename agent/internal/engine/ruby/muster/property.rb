@@ -9,6 +9,9 @@ module Muster
   class Property
     DEFAULTS = %i[default name_property name_attribute].freeze
     TYPES = %i[kind_of is].freeze
+    OPTIONS = (DEFAULTS + TYPES + %i[callbacks cannot_be coerce default_description deprecated description desired_state doc equal_to
+                                     foreign identity instance_variable_name introduced nillable regex required respond_to ruby_only
+                                     sensitive skip_docs validation_message]).freeze
 
     attr_reader :name, :types, :options
 
@@ -24,6 +27,16 @@ module Muster
       kept = (more.keys & DEFAULTS).empty? ? options : options.reject { |option, _| DEFAULTS.include?(option) }
       rules = kept.reject { |option, _| TYPES.include?(option) }.merge(more)
       Property.new(name, (types if (more.keys & TYPES).empty?), rules)
+    end
+
+    # Chef stumbles on an unknown option only once it has a value to judge, so a cookbook that has one may still run.
+    def check_options
+      (options.keys - OPTIONS).each do |option|
+        Chef::Log.warn("#{Source.relative(Source.caller_place.to_a.join(':'))}: the property #{name} ignores the unknown option #{option}")
+      end
+      return unless Dialect[:name_property_refuses_default] && name_property? && !default.nil?
+
+      raise ArgumentError, "the property #{name} has both default and name_property: remove the default, which is never used"
     end
 
     # Lets a type stand in a list of classes.

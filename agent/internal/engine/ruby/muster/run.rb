@@ -103,7 +103,7 @@ module Muster
       if Chef::Config[:why_run] && failure && Failure.for_want_of_something?(@status.exception)
         failure[:message] += '; a why-run installs nothing, so a real run may get further'
       end
-      Host.call('finish', total: @status.all_resources.size, failure: failure, node: @saved)
+      Host.call('finish', total: @status.resource_count, failure: failure, node: @saved)
     end
   end
 end

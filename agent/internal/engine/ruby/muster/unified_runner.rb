@@ -40,6 +40,14 @@ module Muster
       run_context.requeue_delayed_actions
     end
 
+    def notify_before(resource, action)
+      early = resource.before_notifications.find { |notification| !notification.known? }
+      return super unless early
+
+      complaint = "it notifies #{early.resource} with :before, but that is not declared yet: in unified mode, declare it first"
+      raise Failure.blame(Chef::Exceptions::ResourceNotFound.new(complaint), resource)
+    end
+
     def notify_immediately(notification, verdict)
       notification.known? ? super : @waiting[:immediate] << [notification, verdict]
     end

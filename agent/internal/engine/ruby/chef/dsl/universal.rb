@@ -18,6 +18,10 @@ class Chef
           Chef::DelayedEvaluator.new(&block)
         end
 
+        def tagged?(*names)
+          (names.flatten.map(&:to_s) - Array(node['tags'])).empty?
+        end
+
         def logger
           Chef::Log
         end

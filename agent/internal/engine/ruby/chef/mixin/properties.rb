@@ -16,6 +16,7 @@ class Chef
 
           base = types || properties[name.to_sym]
           declared = base.is_a?(Muster::Property) ? base.derive(name, options) : Muster::Property.new(name, types, options)
+          declared.check_options
           properties[name.to_sym] = declared
           absent = Muster::Dialect[:nil_resets_property] ? Chef::NOT_PASSED : nil
           define_method(name) { |value = absent| absent.equal?(value) ? declared.get(self) : declared.set(self, value) }

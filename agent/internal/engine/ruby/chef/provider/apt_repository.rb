@@ -10,6 +10,11 @@ class Chef
       KEYRINGS = '/etc/apt/keyrings'
       KEY_ID = /\A(0x)?\h{8,40}\z/.freeze
 
+      # Before 18, a property that takes the resource's name is checked only when it is set.
+      def define_resource_requirements
+        new_resource.repo_name(new_resource.repo_name)
+      end
+
       def action_add
         return unless node['platform_family'] == 'debian'
 

@@ -12,6 +12,11 @@ class Chef
         action == :makecache
       end
 
+      # Before 18, a property that takes the resource's name is checked only when it is set.
+      def define_resource_requirements
+        new_resource.repositoryid(new_resource.repositoryid)
+      end
+
       def action_create
         return unless write
 

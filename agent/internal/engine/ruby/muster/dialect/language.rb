@@ -45,6 +45,7 @@ module Muster
         unified_mode:                    [false, false, true], # and every `action` block has its resources inline
         lwrps_support_why_run:           [false, false, true], # unless they say otherwise
         bare_properties_in_actions:      [true,  true,  false], # path, for new_resource.path
+        name_property_refuses_default:   [false, false, true],
         nil_resets_property:             [false, false, true], # before, `mode nil` read it
         lazy_runs_in_resource:           [false, false, true], # and lazy defaults are validated
         required_checked_first:          [false, false, true], # before the action, even if that never reads the property
