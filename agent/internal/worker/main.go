@@ -37,7 +37,7 @@ func Main(input io.Reader, log io.Writer) error {
 	secrets := masked.Secrets()                                          // with those that only the saved node still holds
 	report := done.report
 	report.Format = protocol.Format
-	result := protocol.Result{Outcome: protocol.Succeeded, Changed: len(report.Changed), Total: report.Total, RebootNeeded: done.rebootNeeded}
+	result := protocol.Result{Outcome: protocol.Succeeded, Changed: len(report.Changed), Total: max(report.Total, len(report.Changed)), RebootNeeded: done.rebootNeeded}
 	for _, change := range report.Changed {
 		if change.Always {
 			result.Always++

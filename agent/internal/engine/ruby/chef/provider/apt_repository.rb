@@ -10,9 +10,10 @@ class Chef
       KEYRINGS = '/etc/apt/keyrings'
       KEY_ID = /\A(0x)?\h{8,40}\z/.freeze
 
-      # Before 18, a property that takes the resource's name is checked only when it is set.
       def define_resource_requirements
-        new_resource.repo_name(new_resource.repo_name)
+        return unless new_resource.repo_name.start_with?('.')
+
+        raise Chef::Exceptions::ValidationFailed, 'repo_name must not begin with a dot, since apt would not read its file'
       end
 
       def action_add

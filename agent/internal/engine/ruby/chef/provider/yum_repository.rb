@@ -14,7 +14,7 @@ class Chef
 
       # Before 18, a property that takes the resource's name is checked only when it is set.
       def define_resource_requirements
-        new_resource.repositoryid(new_resource.repositoryid)
+        new_resource.repositoryid(new_resource.repositoryid) if new_resource.repositoryid.include?('/')
       end
 
       def action_create
