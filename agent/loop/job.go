@@ -69,8 +69,12 @@ func (l *loop) carry(ctx context.Context, j *job, command protocol.Waiting) erro
 }
 
 func (l *loop) start(ctx context.Context, id string) (run protocol.Run, err error) {
+	request := protocol.StartRequest{CommandID: id}
+	if l.Held != nil {
+		request.Held = l.Held()
+	}
 	err = l.persist(ctx, func() (err error) {
-		run, err = l.Server.Start(ctx, protocol.StartRequest{CommandID: id})
+		run, err = l.Server.Start(ctx, request)
 		return err
 	})
 	return run, err

@@ -38,6 +38,8 @@ type Config struct {
 	Usage func() *protocol.Usage
 	// Follow hears of the pinned agent at each heartbeat. While idle, it may end the loop with ErrSwap. It may be nil.
 	Follow func(ctx context.Context, pinned *protocol.AgentRelease, idle bool) (swap bool)
+	// Held says what the host has kept from earlier runs. It may be nil.
+	Held func() protocol.Held
 	// Room says why the host's disk cannot take a run now. It may be nil.
 	Room func() error
 	// Bell is the doorbell from outside. It may be nil.

@@ -129,6 +129,14 @@ type WaitReply struct {
 // that the command must not run.
 type StartRequest struct {
 	CommandID string `json:"command_id"`
+	Held      Held   `json:"held,omitzero"`
+}
+
+// Held names the blobs of which a host has a copy, each by its Download.SHA256. The run may then bring only what has changed.
+type Held struct {
+	Roster    string `json:"roster,omitempty"`
+	Nodes     string `json:"nodes,omitempty"`
+	Cookbooks string `json:"cookbooks,omitempty"`
 }
 
 // UploadKind says what a blob from an agent holds.
@@ -162,6 +170,18 @@ type Upload struct {
 type Download struct {
 	URL    string `json:"url"`
 	SHA256 string `json:"sha256"`
+	// Changes, if set, make the roster or the nodes from the host's copy. A host that cannot apply them fetches the URL.
+	Changes *Changes `json:"changes,omitempty"`
+}
+
+// Changes turn the text of one gzipped blob into that of another.
+type Changes struct {
+	// From is the Download.SHA256 of the earlier blob.
+	From string `json:"from"`
+	// TextSHA256 is the digest of the whole text that must result.
+	TextSHA256 string `json:"text_sha256"`
+	// Edits are gzipped.
+	Edits []byte `json:"edits"`
 }
 
 // FinishRequest delivers a result, after its blobs. The first result of a command stands.
