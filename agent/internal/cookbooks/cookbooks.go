@@ -77,6 +77,13 @@ func Has(store, digest string, log io.Writer) bool {
 	return false
 }
 
+// Held is the digest of the archive that was last unpacked in store, or "".
+func Held(store string) string {
+	var unpacked receipt
+	_ = state.Load(store+".json", &unpacked) // without a receipt, there is none
+	return unpacked.Archive
+}
+
 // receipt says what an archive unpacked to.
 type receipt struct {
 	Archive string `json:"archive"`

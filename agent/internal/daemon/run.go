@@ -154,6 +154,7 @@ func serve(ctx context.Context, root state.Root, version string, log *slog.Logge
 			}
 			return now
 		},
+		Held:   runner.Held,
 		Room:   root.CheckRoom,
 		Follow: follower.Follow,
 		Usage:  (&facts.Meter{Proc: os.DirFS("/proc")}).Read,

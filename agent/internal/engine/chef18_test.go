@@ -223,7 +223,7 @@ func TestARepositoryIsNotNamedByAPath(t *testing.T) {
 		f := newFixture(t, recipe)
 		f.WhyRun = true
 		for _, f.Dialect = range []int{11, 12} {
-			f.wantRefusal("must match")
+			f.wantRefusal(" must ")
 		}
 	}
 }

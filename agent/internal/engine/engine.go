@@ -44,6 +44,8 @@ type Options struct {
 	NodeName string
 	// JSON holds attributes for the normal level, and may hold a run_list.
 	JSON []byte
+	// Later has the parts of JSON that are made only if a recipe reads them.
+	Later []Later
 	// Fallback, unless nil, is a JSON object of attributes that rank below every cookbook's defaults.
 	Fallback []byte
 	// RunList, unless nil, replaces the one in JSON. Items are "cookbook::recipe", "recipe[...]" or "role[...]".

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"muster/agent/internal/client"
-	"muster/agent/internal/cookbooks"
 	"muster/shared/protocol"
 )
 
@@ -72,16 +70,6 @@ func (o order) download(ctx context.Context, log io.Writer) (inputs, error) {
 	if in.repo, err = o.chefRepo(func() ([]byte, error) { return read(*o.Run.ChefRepo, maxUnzippedBytes) }); err != nil {
 		return in, err
 	}
-	store := o.Root.State("cookbooks")
-	if o.isPreview() {
-		if cookbooks.Has(store, o.Run.Cookbooks.SHA256, log) {
-			in.cookbooks = filepath.Join(store, o.Run.Cookbooks.SHA256)
-			return in, nil
-		}
-		store = filepath.Join(o.runDir(o.Run.CommandID), previewDir, "cookbooks")
-	}
-	in.cookbooks, err = cookbooks.Sync(store, o.Run.Cookbooks.SHA256, log, func(file *os.File) error {
-		return link.Fetch(ctx, *o.Run.Cookbooks, protocol.MaxCookbookBytes, file, log)
-	})
+	in.cookbooks, err = o.syncCookbooks(ctx, link, log)
 	return in, err
 }

@@ -166,3 +166,6 @@ func Forget(root state.Root) error {
 	return errors.Join(os.RemoveAll(root.State("runs")), os.RemoveAll(root.State("cookbooks")), os.RemoveAll(root.State(lastRunFile)),
 		os.RemoveAll(root.State(historyDir)), os.RemoveAll(root.State(byHandDir)), os.RemoveAll(root.State(nodesDir)), os.RemoveAll(root.State(repoFile)))
 }
+
+// Held names the blobs of which the host has a copy.
+func (r Runner) Held() protocol.Held { return protocol.Held{Cookbooks: heldCookbooks(r.Root)} }

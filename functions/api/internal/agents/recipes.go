@@ -35,9 +35,6 @@ func (v visit) customJSON(ctx context.Context, in lifecycle.Inputs) (all, beyond
 // addRecipeInputs adds what only recipes need. An instance without layers has no recipes, and so gets none of it.
 func (v visit) addRecipeInputs(ctx context.Context, run *protocol.Run, in lifecycle.Inputs, c lifecycle.Command, custom *ordered.Object) (err error) {
 	i := v.instance
-	if run.Cookbooks, err = v.download(ctx, records.CookbooksKey(c.CookbooksSHA256), c.CookbooksSHA256); err != nil {
-		return err
-	}
 	if run.ChefRepo, err = v.download(ctx, records.ChefRepoKey(in.Configuration.ChefRepoSHA256), in.Configuration.ChefRepoSHA256); err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (v visit) start(ctx context.Context, r protocol.StartRequest) (protocol.Run
 	}
 	switch {
 	case len(c.Recipes) > 0:
-		err = v.addRecipeInputs(ctx, &run, in, c, custom)
+		err = cmp.Or(v.addCookbooks(ctx, &run, c.CookbooksSHA256, r.Held.Cookbooks), v.addRecipeInputs(ctx, &run, in, c, custom))
 	case len(i.LayerIDs) > 0 && (c.Type == protocol.Exec || c.Type == protocol.Patch || run.HealthCheck != nil):
 		// The output of a program, a package's scripts or a health check may show any secret that recipes have put on the host.
 		var recipes protocol.Run
