@@ -174,16 +174,6 @@ type Download struct {
 	Changes *Changes `json:"changes,omitempty"`
 }
 
-// Changes turn the text of one gzipped blob into that of another.
-type Changes struct {
-	// From is the Download.SHA256 of the earlier blob.
-	From string `json:"from"`
-	// TextSHA256 is the digest of the whole text that must result.
-	TextSHA256 string `json:"text_sha256"`
-	// Edits are gzipped.
-	Edits []byte `json:"edits"`
-}
-
 // FinishRequest delivers a result, after its blobs. The first result of a command stands.
 type FinishRequest struct {
 	CommandID string `json:"command_id"`

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"context"
@@ -74,21 +75,50 @@ func (db DB) HasBlob(ctx context.Context, key string) (bool, error) {
 
 // EncodeRoster makes the blob that agents download.
 func EncodeRoster(peers []protocol.Peer) []byte {
-	return gzipJSON(protocol.Roster{Format: protocol.Format, Peers: peers})
+	return gzipLines("peers", "[]", len(peers), func(n int) []byte {
+		line, _ := json.Marshal(peers[n]) // it cannot fail on this type
+		return line
+	})
+}
+
+// gzipLines makes a blob whose one list or object has an entry on each line, so that protocol.Changes can be small.
+func gzipLines(member, brackets string, count int, entry func(n int) []byte) []byte {
+	return gzipped(func(w io.Writer) {
+		text := bufio.NewWriterSize(w, 32<<10) // none of its writes can fail
+		fmt.Fprintf(text, `{"format":%d,%q:%c`, protocol.Format, member, brackets[0])
+		for n := range count {
+			_, _ = text.WriteString("\n,"[:1+min(n, 1)])
+			_, _ = text.Write(entry(n))
+		}
+		fmt.Fprintf(text, "\n%c}\n", brackets[1])
+		_ = text.Flush()
+	})
 }
 
 // gzipWriters spares each look at a stack the 800 KB that a new one takes.
 var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
-func gzipJSON(value any) []byte {
+func gzipped(write func(io.Writer)) []byte {
 	var blob bytes.Buffer
 	zw := gzipWriters.Get().(*gzip.Writer)
 	defer gzipWriters.Put(zw)
 	zw.Reset(&blob)
-	// Neither call can fail on these types and this writer.
-	_ = json.NewEncoder(zw).Encode(value)
-	_ = zw.Close()
+	write(zw)
+	_ = zw.Close() // a buffer cannot fail
 	return blob.Bytes()
+}
+
+func gzipJSON(value any) []byte {
+	return gzipped(func(w io.Writer) { _ = json.NewEncoder(w).Encode(value) }) // it cannot fail on the types that it is given
+}
+
+// Text reads a gzipped blob.
+func (db DB) Text(ctx context.Context, key, sha string) ([]byte, error) {
+	data, err := db.readChecked(ctx, key, sha)
+	if err != nil {
+		return nil, err
+	}
+	return protocol.Unzip(data)
 }
 
 // Roster reads a roster. The digest "" names the empty one.
@@ -103,13 +133,9 @@ func (db DB) Roster(ctx context.Context, stackID, sha string) ([]protocol.Peer, 
 
 // readGzipJSON reads a blob that is meant for agents into a value, of which found is the format.
 func (db DB) readGzipJSON(ctx context.Context, key, sha string, value any, found *int) error {
-	data, err := db.readChecked(ctx, key, sha)
-	if err != nil {
-		return err
-	}
-	plain, err := gzip.NewReader(bytes.NewReader(data))
+	text, err := db.Text(ctx, key, sha)
 	if err == nil {
-		err = json.NewDecoder(plain).Decode(value)
+		err = json.Unmarshal(text, value)
 	}
 	if *found > protocol.Format {
 		return ports.NewerFormat("the blob "+key, *found, protocol.Format)

@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"unicode"
 
 	"golang.org/x/sync/errgroup"
@@ -56,43 +56,45 @@ func (db DB) ShareNodes(ctx context.Context, stackID, previousSHA string, digest
 	if err != nil && !ports.IsLost(err) {
 		return "", false, err
 	}
-	whole = true
-	next := protocol.Nodes{Format: protocol.Format, Nodes: map[string]protocol.SharedNode{}}
-	share := min(protocol.MaxSharedNodeBytes, protocol.MaxSharedNodesBytes/len(digests))
+	ids, share := slices.Sorted(maps.Keys(digests)), min(protocol.MaxSharedNodeBytes, protocol.MaxSharedNodesBytes/len(digests))
+	texts := make([][]byte, len(ids))
 	var group errgroup.Group
-	var adding sync.Mutex
+	var broken atomic.Bool
 	group.SetLimit(8)
-	for _, id := range slices.Sorted(maps.Keys(digests)) {
-		sha := digests[id]
-		group.Go(func() (err error) {
-			node := previous.Nodes[id]
-			if node.SHA256 != sha || node.Withheld == unreadable {
-				node, err = db.sharedNode(ctx, id, sha)
-			}
-			if len(node.Normal) > share {
-				node.Normal, node.Levels, node.Withheld = nil, nil, fmt.Sprintf("they are over the limit of %d KiB", share>>10)
-			} else if len(node.Normal)+len(node.Levels) > share {
+	for n, id := range ids {
+		texts[n] = previous[id]
+		if was, _ := protocol.Summary(texts[n]); was.SHA256 == digests[id] && was.Withheld != unreadable && len(texts[n]) <= share {
+			continue
+		}
+		group.Go(func() error {
+			node, err := db.sharedNode(ctx, id, digests[id])
+			if len(node.Facts)+len(node.Normal) > share {
+				node.Facts, node.Normal, node.Levels, node.Withheld = nil, nil, nil, fmt.Sprintf("they are over the limit of %d KiB", share>>10)
+			} else if len(node.Facts)+len(node.Normal)+len(node.Levels) > share {
 				node.Levels, node.Withheld = nil, fmt.Sprintf("it sees only the normal ones, as all are over the limit of %d KiB", share>>10)
 			}
-			adding.Lock()
-			defer adding.Unlock()
-			next.Nodes[id], whole = node, whole && node.Withheld != unreadable
+			if texts[n], _ = json.Marshal(node); node.Withheld == unreadable { // it came from JSON
+				broken.Store(true)
+			}
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return "", false, err
 	}
-	blob := gzipJSON(next)
-	return Digest(blob), whole, db.PutBlob(ctx, NodesKey(stackID, Digest(blob)), blob)
+	blob := gzipLines("nodes", "{}", len(ids), func(n int) []byte { return fmt.Appendf(nil, "%q:%s", ids[n], texts[n]) })
+	return Digest(blob), !broken.Load(), db.PutBlob(ctx, NodesKey(stackID, Digest(blob)), blob)
 }
 
-func (db DB) nodes(ctx context.Context, stackID, sha string) (nodes protocol.Nodes, err error) {
+func (db DB) nodes(ctx context.Context, stackID, sha string) (map[string]json.RawMessage, error) {
 	if sha == "" {
-		return nodes, nil
+		return nil, nil
 	}
-	err = db.readGzipJSON(ctx, NodesKey(stackID, sha), sha, &nodes, &nodes.Format)
-	return nodes, err
+	text, err := db.Text(ctx, NodesKey(stackID, sha), sha)
+	if err != nil {
+		return nil, err
+	}
+	return protocol.SplitNodes(text)
 }
 
 // sharedNode fails only if the blobs do. A host that saved nonsense must not stop its stack.
@@ -111,6 +113,8 @@ func (db DB) sharedNode(ctx context.Context, instanceID, sha string) (protocol.S
 	default:
 		node.Normal, _ = json.Marshal(ordered.Map(normal, dropSecrets)) // it came from JSON
 		if levels := saved.At("levels"); levels != nil {
+			node.Facts, _ = json.Marshal(levels.At("automatic"))
+			levels.DeleteFunc(func(level string, _ any) bool { return level != "default" && level != "override" })
 			node.Levels, _ = json.Marshal(ordered.Map(levels, dropSecrets))
 		}
 	}
@@ -120,7 +124,7 @@ func (db DB) sharedNode(ctx context.Context, instanceID, sha string) (protocol.S
 const unreadable = "they cannot be read"
 
 // SharingRules changes with what ShareNodes lets peers see, so that what was shared before is made anew.
-const SharingRules = "3:"
+const SharingRules = "4:"
 
 const maxNodeDepth = 32
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"muster/shared/local"
+	"muster/shared/protocol"
 	"muster/test/memory"
 )
 
@@ -30,7 +31,10 @@ func TestPeersSeeNoSecretAndNoHostStopsTheRest(t *testing.T) {
 	if again, _, againErr := db.ShareNodes(t.Context(), "s", sha, digests); err != nil || againErr != nil || again != sha || whole {
 		t.Fatalf("shared as %s (%v), then as %s (%v)", sha, err, again, againErr)
 	}
-	shared, _ := db.nodes(t.Context(), "s", sha)
+	var shared protocol.Nodes // as released agents read it
+	if err := db.readGzipJSON(t.Context(), NodesKey("s", sha), sha, &shared, &shared.Format); err != nil {
+		t.Fatal(err)
+	}
 	for id, want := range map[string]string{
 		"good": `{"db":[{"port":12345678901234567890,"keyboard":"us"}]}`, "garbage": "they cannot be read", "missing": "they cannot be read",
 		"big": "they are over the limit of 512 KiB", "deep": "they are nested over 32 deep",

@@ -13,6 +13,7 @@ import (
 
 	"muster/agent/internal/engine/process"
 	"muster/agent/internal/engine/provider"
+	"muster/agent/internal/search"
 	"muster/shared/protocol"
 )
 
@@ -31,10 +32,11 @@ var calls = map[string]handler{
 	"announce":     takes((*run).announce),
 	"record":       takes((*run).record),
 	"status":       takes((*run).status),
-	"peers":        takes((*run).peers),
+	"search":       takes((*run).search),
+	"nodes":        takes((*run).nodes),
 	"published":    takes((*run).published),
-	"bag_item":     takes((*run).bagItem),
-	"bag":          takes((*run).bag),
+	"bag_ids":      takes((*run).bagIDs),
+	"bag_items":    takes((*run).bagItems),
 	"conceal":      takes((*run).conceal),
 	"later":        takes((*run).later),
 	"save":         takes((*run).save),
@@ -76,6 +78,8 @@ func rubyClass(err error) string {
 		return "Mixlib::ShellOut::ShellCommandFailed"
 	case errors.Is(err, process.ErrTimeout):
 		return "Mixlib::ShellOut::CommandTimeout"
+	case errors.Is(err, search.ErrQuery):
+		return "Chef::Exceptions::InvalidSearchQuery"
 	case errors.Is(err, fs.ErrNotExist):
 		return "Errno::ENOENT"
 	case errors.Is(err, fs.ErrPermission):

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"runtime"
 
+	"muster/agent/internal/search"
 	"muster/shared/protocol"
 )
 
@@ -30,6 +31,8 @@ type Options struct {
 	DataBagPath string
 	// Repo has the published roles, environments and data bags. A file in DataBagPath outranks an item of it.
 	Repo protocol.ChefRepo
+	// Bags make the items of more data bags, by id, when a recipe asks. They outrank those of Repo.
+	Bags map[string]func() map[string]any
 	// Environment, when set, outranks that of ConfigFile.
 	Environment string
 	// DataBagSecretPath, when set, is the file that has the key of encrypted data bag items.
@@ -56,10 +59,9 @@ type Options struct {
 	SavedNode []byte
 	// SaveNode, unless nil, keeps the node each time that a recipe calls node.save. It has the form of Result.Node.
 	SaveNode func(node []byte) error
-	// PeerNodes, unless nil, returns by hostname the saved attributes that search(:node) adds to each instance.
-	PeerNodes func() (map[string]protocol.SharedNode, error)
-	// LayerRunLists are the run lists that search(:node) shows, by the layer's short name.
-	LayerRunLists map[string][]string
+	// Nodes, unless nil, returns what search(:node) finds. Each Head is an object of automatic attributes, with the
+	// name, the run_list and the chef_environment. Each Text is a protocol.SharedNode, or nil.
+	Nodes func() ([]search.Document, error)
 	// SaveLevels adds the default and override attributes, and some facts, to the saved node.
 	SaveLevels bool
 	// Conceal, unless nil, is told the secrets that recipes have just decrypted, before they can print them.

@@ -62,14 +62,6 @@ func readNodeInput(o Options) (nodeInput, error) {
 	return input, nil
 }
 
-// peers is asked for at the first search of nodes. Without a server it is null.
-func (r *run) peers(context.Context, struct{}) (any, error) {
-	if r.options.PeerNodes == nil {
-		return nil, nil
-	}
-	return r.options.PeerNodes()
-}
-
 func checkObject(data []byte) error {
 	err := json.Unmarshal(data, &struct{}{})
 	if syntax := new(json.SyntaxError); errors.As(err, &syntax) {

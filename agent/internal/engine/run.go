@@ -27,6 +27,7 @@ type run struct {
 	report   protocol.Report
 	// diffBytes counts the diffs of all changes so far.
 	diffBytes int
+	data      stackData
 	// outcome is nil until Ruby has finished in good order.
 	outcome *outcome
 }
@@ -38,7 +39,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	}
 	started := time.Now()
 	o.limits = o.limits.orDefaults()
-	r := &run{options: o, log: &runLog{to: o.Output, room: 2 * o.limits.output}, report: protocol.Report{Format: reportFormat}}
+	r := &run{options: o, data: newStackData(), log: &runLog{to: o.Output, room: 2 * o.limits.output}, report: protocol.Report{Format: reportFormat}}
 	node, err := r.execute(ctx)
 	if err != nil {
 		r.report.Failure = &protocol.Failure{Message: err.Error()}

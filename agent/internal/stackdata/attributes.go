@@ -2,6 +2,7 @@ package stackdata
 
 import (
 	"cmp"
+	"slices"
 
 	"muster/shared/ordered"
 	"muster/shared/protocol"
@@ -15,17 +16,30 @@ func ec2Of(peer protocol.Peer) (ec2 protocol.EC2, class string) {
 	return *peer.EC2, "ec2"
 }
 
-// layerEntry describes some layers as one.
-func layerEntry(run protocol.Run, layers ...protocol.Layer) object {
-	instances := object{}
-	for _, peer := range online(run, layers) {
-		ec2, _ := ec2Of(peer)
-		instances[peer.Hostname] = merge(machine(run, peer), object{
-			"status": peer.Status, "elastic_ip": orNull(ec2.ElasticIP),
-			"created_at": timestamp(peer.CreatedAt), "booted_at": timestamp(peer.CreatedAt),
-		})
+// layersNamed returns the layer with a short name, or else those that the node lists under their type's name.
+func layersNamed(run protocol.Run, name string) []protocol.Layer {
+	if n := slices.IndexFunc(run.Layers, func(l protocol.Layer) bool { return l.Shortname == name }); n >= 0 {
+		return run.Layers[n : n+1]
 	}
-	return object{"id": layers[0].ID, "name": layers[0].Name, "instances": instances}
+	return ofType(run, name)
+}
+
+// Instances has the online instances under a name in node[:opsworks][:layers], by hostname.
+func (d Data) Instances(layer string) map[string]any {
+	instances := object{}
+	for _, peer := range online(d.run, layersNamed(d.run, layer)) {
+		ec2, _ := ec2Of(peer)
+		fields, created := machine(d.run, peer), timestamp(peer.CreatedAt)
+		fields["status"], fields["elastic_ip"], fields["created_at"], fields["booted_at"] = peer.Status, orNull(ec2.ElasticIP), created, created
+		instances[peer.Hostname] = fields
+	}
+	return instances
+}
+
+// layerEntry describes the layers of one name as one, without their instances.
+func layerEntry(run protocol.Run, name string) object {
+	first := layersNamed(run, name)[0]
+	return object{"id": first.ID, "name": first.Name, "instances": object{}}
 }
 
 // rubyStack is the recipe that AWS's `dependencies`, and so every built-in deploy, includes for a Ruby. `ruby` downloads one
@@ -48,10 +62,10 @@ func fallback(run protocol.Run, builtIn bool) object {
 func attributes(run protocol.Run, agentVersion string, custom *ordered.Object) object {
 	layers := object{}
 	for _, layer := range run.Layers {
-		layers[layer.Shortname] = layerEntry(run, layer)
+		layers[layer.Shortname] = layerEntry(run, layer.Shortname)
 	}
 	for _, name := range typeNames(run, run.Layers) {
-		layers[name] = layerEntry(run, ofType(run, name)...)
+		layers[name] = layerEntry(run, name)
 	}
 	return merge(computed(run), object{
 		"opsworks": object{

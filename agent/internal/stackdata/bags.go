@@ -2,11 +2,8 @@ package stackdata
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 
 	"muster/shared/ordered"
@@ -18,11 +15,10 @@ var (
 	notInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 )
 
+const instanceBag = "aws_opsworks_instance"
+
 func stackBags(run protocol.Run) map[string]map[string]any {
-	instances, layers := object{}, object{}
-	for _, peer := range run.Peers {
-		instances[peer.Hostname] = instanceItem(run, peer)
-	}
+	layers := object{}
 	for _, layer := range run.Layers {
 		layers[layer.Shortname] = object{
 			"layer_id": layer.ID, "name": layer.Name, "shortname": layer.Shortname, "type": cmp.Or(layer.Type, "custom"),
@@ -30,8 +26,8 @@ func stackBags(run protocol.Run) map[string]map[string]any {
 		}
 	}
 	return map[string]map[string]any{
-		"aws_opsworks_instance": instances,
-		"aws_opsworks_layer":    layers,
+		instanceBag:          {},
+		"aws_opsworks_layer": layers,
 		"aws_opsworks_stack": {notInName.ReplaceAllString(run.Stack.Name, "_"): object{
 			"stack_id": run.Stack.ID, "name": run.Stack.Name, "arn": run.Stack.ARN, "region": run.Stack.Region,
 			"vpc_id": nil, "use_custom_cookbooks": run.Cookbooks != nil,
@@ -71,7 +67,11 @@ func (d Data) addCustomBags(custom *ordered.Object) error {
 	if given, _ := custom.At("opsworks").Get("data_bags"); bags == nil && given != nil {
 		return errors.New("opsworks.data_bags in the custom JSON must be an object of bags")
 	}
+	const rule = "is not a valid name; use letters, digits, _, - and inner dots"
 	for bag := range bags.All() {
+		if !bagName.MatchString(bag) {
+			return fmt.Errorf("the data bag %.80q %s", bag, rule)
+		}
 		if bags.At(bag) == nil {
 			return fmt.Errorf("opsworks.data_bags.%s in the custom JSON must be an object of items", bag)
 		}
@@ -79,6 +79,9 @@ func (d Data) addCustomBags(custom *ordered.Object) error {
 			d.bags[bag] = object{}
 		}
 		for name, item := range bags.At(bag).All() {
+			if !bagName.MatchString(name) {
+				return fmt.Errorf("the item %.80q of the data bag %s %s", name, bag, rule)
+			}
 			if d.bags[bag][name] = item; bags.At(bag, name) == nil {
 				return fmt.Errorf("opsworks.data_bags.%s.%s in the custom JSON must be an object", bag, name)
 			}
@@ -87,35 +90,42 @@ func (d Data) addCustomBags(custom *ordered.Object) error {
 	return nil
 }
 
-// WriteBags writes dir/<bag>/<item>.json, for the agent's user alone.
-func (d Data) WriteBags(dir string) error {
-	const rule = "is not a valid name; use letters, digits, _, - and inner dots"
-	for bag, items := range d.bags {
-		if !bagName.MatchString(bag) {
-			return fmt.Errorf("the data bag %.80q %s", bag, rule)
-		}
-		if err := os.MkdirAll(filepath.Join(dir, bag), 0o700); err != nil {
-			return err
-		}
-		for name, fields := range items {
-			if !bagName.MatchString(name) {
-				return fmt.Errorf("the item %.80q of the data bag %s %s", name, bag, rule)
-			}
-			item, err := ordered.From(fields)
-			if err != nil {
-				return err
-			}
-			if _, named := item.Get("id"); !named {
-				item.Set("id", name)
-			}
-			data, err := json.Marshal(item)
-			if err != nil {
-				return err
-			}
-			if err := os.WriteFile(filepath.Join(dir, bag, name+".json"), data, 0o600); err != nil {
-				return err
-			}
+// bag has the items of one, by name.
+func (d Data) bag(name string) object {
+	items := object{}
+	if name == instanceBag {
+		for _, peer := range d.run.Peers {
+			items[peer.Hostname] = instanceItem(d.run, peer)
 		}
 	}
-	return nil
+	return merge(items, d.bags[name])
+}
+
+// Bags has a function for each bag that makes its items, by id.
+func (d Data) Bags() map[string]func() map[string]any {
+	bags := map[string]func() map[string]any{}
+	for bag := range d.bags {
+		bags[bag] = func() map[string]any {
+			items := object{}
+			for name, item := range d.bag(bag) {
+				id, item := withID(name, item)
+				items[id] = item
+			}
+			return items
+		}
+	}
+	return bags
+}
+
+// withID gives an item its name as its id, unless it has one.
+func withID(name string, item any) (id string, identified any) {
+	if fields, ok := item.(object); ok && fields["id"] == nil {
+		return name, merge(object{"id": name}, fields)
+	}
+	fields, _ := ordered.From(item) // it came from JSON, or is made of strings and numbers
+	if id, _ := fields.Get("id"); id != nil {
+		return fmt.Sprint(id), fields
+	}
+	fields.Set("id", name)
+	return name, fields
 }

@@ -1,8 +1,7 @@
 package stackdata
 
 import (
-	"os"
-	"path/filepath"
+	"encoding/json"
 	"testing"
 	"time"
 
@@ -66,13 +65,9 @@ func TestACookbooksDefaultsAreOnlyAFallback(t *testing.T) {
 }
 
 func TestBagsKeepTheOrderOfKeysAndHaveAnAppsShortNameAsADomain(t *testing.T) {
-	dir := t.TempDir()
-	if err := build(t, withApps("12", protocol.Configure, `{"opsworks": {"data_bags": {"fw": {"main": {"ssh": 1, "drop": 2}}}}}`), false).WriteBags(dir); err != nil {
-		t.Fatal(err)
-	}
-	app, _ := os.ReadFile(filepath.Join(dir, "aws_opsworks_app/shop.json"))
-	wantAt(t, app, "domains", `["shop.example.com","shop"]`)
-	if rules, _ := os.ReadFile(filepath.Join(dir, "fw/main.json")); string(rules) != `{"ssh":1,"drop":2,"id":"main"}` {
+	bags := build(t, withApps("12", protocol.Configure, `{"opsworks": {"data_bags": {"fw": {"main": {"ssh": 1, "drop": 2}}}}}`), false).Bags()
+	wantAt(t, bags["aws_opsworks_app"]()["shop"], "domains", `["shop.example.com","shop"]`)
+	if rules, _ := json.Marshal(bags["fw"]()["main"]); string(rules) != `{"ssh":1,"drop":2,"id":"main"}` {
 		t.Errorf("the item is %s", rules)
 	}
 }

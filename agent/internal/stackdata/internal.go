@@ -14,8 +14,9 @@ var activities = []protocol.CommandType{
 
 func (d Data) items(bag string) []any {
 	items := []any{}
-	for _, name := range slices.Sorted(maps.Keys(d.bags["aws_opsworks_"+bag])) {
-		items = append(items, d.bags["aws_opsworks_"+bag][name])
+	all := d.bag("aws_opsworks_" + bag)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		items = append(items, all[name])
 	}
 	return items
 }
@@ -37,6 +38,10 @@ func (d Data) Internal(run protocol.Run, agentVersion string) any {
 // State is the stack as `opsworks-agent-cli stack_state` showed it.
 func State(run protocol.Run, agentVersion string) any {
 	node, _ := attributes(run, agentVersion, nil)["opsworks"].(object)
+	layers, _ := node["layers"].(object)
+	for name := range layers {
+		layers[name] = merge(layerEntry(run, name), object{"instances": Data{run: run}.Instances(name)})
+	}
 	return object{
 		"last_command": object{"sent_at": timestamp(run.SentAt), "activity": activity(run)},
 		"instance":     node["instance"], "layers": node["layers"], "applications": node["applications"], "stack": node["stack"],

@@ -21,7 +21,11 @@ type Data struct {
 	Attributes *ordered.Object
 	// Fallback is the JSON for the level below every cookbook's defaults.
 	Fallback *ordered.Object
-	// bags has each item as an object or an *ordered.Object.
+	// Later has the paths in Attributes at which an empty object stands for what Instances returns. Each has a layer's name as its third key.
+	Later [][]string
+
+	run protocol.Run
+	// bags has each item as an object or an *ordered.Object. It lacks the instances.
 	bags map[string]map[string]any
 }
 
@@ -36,8 +40,20 @@ func Peers(roster []protocol.Peer, self protocol.Peer) []protocol.Peer {
 }
 
 // Build describes a run whose Peers are complete. builtIn says that the run loads AWS's built-in cookbooks.
-func Build(run protocol.Run, agentVersion string, builtIn bool) (data Data, err error) {
+func Build(run protocol.Run, agentVersion string, builtIn bool) (Data, error) {
+	data, err := BuildLazily(run, agentVersion, builtIn)
+	for _, path := range data.Later {
+		instances, _ := ordered.From(data.Instances(path[2])) // it is made of strings and numbers
+		data.Attributes.At(path...).Merge(instances)
+	}
+	data.Later = nil
+	return data, err
+}
+
+// BuildLazily is Build without the layers' instances, which most runs never read.
+func BuildLazily(run protocol.Run, agentVersion string, builtIn bool) (data Data, err error) {
 	run.Type = activity(run)
+	data.run = run
 	var custom *ordered.Object
 	if len(run.CustomJSON) > 0 {
 		if custom, err = ordered.Parse(run.CustomJSON); err != nil {
@@ -51,7 +67,18 @@ func Build(run protocol.Run, agentVersion string, builtIn bool) (data Data, err 
 	if data.Attributes, err = ordered.From(attributes(run, agentVersion, custom)); err != nil {
 		return data, err
 	}
+	var later [][]string
+	for name := range data.Attributes.At("opsworks", "layers").All() {
+		path := []string{"opsworks", "layers", name, "instances"}
+		if _, given := custom.At(path[:3]...).Get("instances"); given {
+			instances, _ := ordered.From(data.Instances(name)) // as above
+			data.Attributes.At(path...).Merge(instances)
+		} else {
+			later = append(later, path)
+		}
+	}
 	data.Attributes.Merge(custom)
+	data.Later = slices.DeleteFunc(later, func(path []string) bool { return data.Attributes.At(path...) == nil })
 	data.Fallback, err = ordered.From(fallback(run, builtIn))
 	return data, err
 }

@@ -2,8 +2,8 @@ package stackdata
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
+	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -62,14 +62,7 @@ func TestAttributesLieUnderTheCustomJSON(t *testing.T) {
 }
 
 func TestBags(t *testing.T) {
-	dir := t.TempDir()
-	data, err := Build(shop(`{"opsworks": {"data_bags": {"db": {"main": {"port": 5432}}}}}`), "1", false)
-	if err == nil {
-		err = data.WriteBags(dir)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	data := build(t, shop(`{"opsworks": {"data_bags": {"db": {"main": {"port": 5432}}}}}`), false)
 	for _, c := range [][3]string{
 		{"aws_opsworks_instance/web1", "self", "true"}, {"aws_opsworks_instance/web1", "status", `"running_setup"`},
 		{"aws_opsworks_instance/web2", "self", "false"}, {"aws_opsworks_instance/web2", "layer_ids", `["l1"]`},
@@ -77,11 +70,11 @@ func TestBags(t *testing.T) {
 		{"aws_opsworks_command/setup", "sent_at", `"2016-05-01T11:00:00+00:00"`}, {"aws_opsworks_command/setup", "iam_user_arn", "null"},
 		{"db/main", "id", `"main"`}, {"db/main", "port", "5432"},
 	} {
-		item, _ := os.ReadFile(filepath.Join(dir, c[0]+".json"))
-		wantAt(t, item, c[1], c[2])
+		bag, id, _ := strings.Cut(c[0], "/")
+		wantAt(t, data.Bags()[bag]()[id], c[1], c[2])
 	}
-	if items, err := os.ReadDir(filepath.Join(dir, "aws_opsworks_app")); err != nil || len(items) > 0 {
-		t.Errorf("the app bag holds %v, %v", items, err)
+	if items := data.Bags()["aws_opsworks_app"](); len(items) > 0 {
+		t.Errorf("the app bag holds %v", items)
 	}
 }
 
@@ -90,10 +83,7 @@ func TestBadCustomBagsAreNamed(t *testing.T) {
 		`[]`: "opsworks.data_bags in", `{"db": 1}`: "opsworks.data_bags.db in", `{"db": {"x": 1}}`: "opsworks.data_bags.db.x",
 		`{"..": {}}`: `bag ".."`, `{"db": {"../x": {}}}`: `item "../x"`,
 	} {
-		data, err := Build(shop(`{"opsworks": {"data_bags": `+bags+`}}`), "1", false)
-		if err == nil {
-			err = data.WriteBags(t.TempDir())
-		}
+		_, err := Build(shop(`{"opsworks": {"data_bags": `+bags+`}}`), "1", false)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", bags, err, want)
 		}
@@ -147,6 +137,24 @@ func TestRecipesSeeVolumesAndAddresses(t *testing.T) {
 	wantAt(t, data.Attributes, "ebs", `{"devices":{"/dev/nvme1n1":{"fstype":"ext4","mount_point":"/vol/db","volume_id":"vol-1"},`+
 		`"/dev/sdg":{"fstype":null,"mount_point":null,"volume_id":"vol-2"}},"raids":{}}`)
 	wantAt(t, data.Attributes, "opsworks.layers.web.instances.web2.elastic_ip", `"203.0.113.7"`)
-	wantAt(t, data.bags, "aws_opsworks_instance.web2.elastic_ip", `"203.0.113.7"`)
-	wantAt(t, data.bags, "aws_opsworks_instance.web1.elastic_ip", "null")
+	wantAt(t, data.bag(instanceBag), "web2.elastic_ip", `"203.0.113.7"`)
+	wantAt(t, data.bag(instanceBag), "web1.elastic_ip", "null")
+}
+
+func TestInstancesWaitUntilTheyAreReadUnlessCustomJSONChangesThem(t *testing.T) {
+	data, err := BuildLazily(shop(`{"opsworks": {"layers": {"db": {"instances": {"far": {"private_ip": "10.9.9.9"}}}}}}`), "1", false)
+	if err != nil || fmt.Sprint(data.Later) != "[[opsworks layers web instances]]" {
+		t.Fatalf("got %v, %v", data.Later, err)
+	}
+	wantAt(t, data.Attributes, "opsworks.layers.web.instances", "{}")
+	saved := map[string]json.RawMessage{"i2": []byte(`{"sha256":"a","normal":{"port":1,"ipaddress":"mine"},"levels":{"default":{"port":2,"size":2},"override":{"size":3}}}`)}
+	nodes := data.Nodes(protocol.ChefRepo{}, saved, io.Discard)
+	if len(nodes) != 2 {
+		t.Fatalf("got %v", nodes)
+	}
+	wantAt(t, nodes[0].Head, "ipaddress", `"10.9.9.9"`)
+	wantAt(t, nodes[1].Head, "roles", `["web"]`)
+	if got := fmt.Sprint(nodes[1].Body()); got != "map[port:1 size:3]" {
+		t.Errorf("web2 has %s", got)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"muster/agent/internal/client"
+	"muster/agent/internal/mirror"
 	"muster/shared/protocol"
 )
 
@@ -16,7 +17,7 @@ type inputs struct {
 	cookbooks string
 	node      []byte
 	repo      protocol.ChefRepo
-	// nodes stays packed until a recipe searches it.
+	// nodes stays text until a recipe searches it.
 	nodes []byte
 }
 
@@ -38,12 +39,16 @@ func (o order) download(ctx context.Context, log io.Writer) (inputs, error) {
 		return io.ReadAll(file)
 	}
 
+	current := func(held mirror.Copy, want protocol.Download) ([]byte, error) {
+		return held.Get(want, !o.isPreview(), func() ([]byte, error) { return read(want, protocol.MaxTextBytes) })
+	}
+
 	in := inputs{peers: o.Run.Peers}
 	if o.Run.Roster != nil {
-		blob, err := read(*o.Run.Roster, maxUnzippedBytes)
+		text, err := current(rosterCopy(o.Root), *o.Run.Roster)
 		if err == nil {
 			var roster protocol.Roster
-			err = unzipJSON(blob, &roster, &roster.Format)
+			err = decodeBlob(text, &roster, &roster.Format)
 			in.peers = roster.Peers
 		}
 		if err != nil {
@@ -63,11 +68,11 @@ func (o order) download(ctx context.Context, log io.Writer) (inputs, error) {
 		}
 	}
 	if o.Run.Nodes != nil {
-		if in.nodes, err = read(*o.Run.Nodes, maxUnzippedBytes); err != nil {
+		if in.nodes, err = current(nodesCopy(o.Root), *o.Run.Nodes); err != nil {
 			return in, fmt.Errorf("fetching the peers' saved nodes: %w", err)
 		}
 	}
-	if in.repo, err = o.chefRepo(func() ([]byte, error) { return read(*o.Run.ChefRepo, maxUnzippedBytes) }); err != nil {
+	if in.repo, err = o.chefRepo(func() ([]byte, error) { return read(*o.Run.ChefRepo, protocol.MaxTextBytes) }); err != nil {
 		return in, err
 	}
 	in.cookbooks, err = o.syncCookbooks(ctx, link, log)

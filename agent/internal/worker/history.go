@@ -95,7 +95,7 @@ func (o order) remember() error {
 }
 
 // ownFields of a run are Muster's own words, which a short secret might match by chance. Any other is searched.
-var ownFields = []string{"command_id", "type", "sent_at", "stack", "layers", "self", "peers", "core", "recipes", "cookbooks", "chef_repo"}
+var ownFields = []string{"command_id", "type", "sent_at", "stack", "layers", "self", "core", "recipes", "cookbooks", "chef_repo"}
 
 func withoutSecrets(run protocol.Run) (clean protocol.Run, err error) {
 	values := run.Secrets
@@ -109,6 +109,9 @@ func withoutSecrets(run protocol.Run) (clean protocol.Run, err error) {
 	if len(values) == 0 {
 		return run, nil
 	}
+	peers := run.Peers
+	defer func() { clean.Peers = peers }()
+	run.Peers = nil // which may be thousands
 	fields, err := ordered.From(run)
 	if err != nil {
 		return clean, err

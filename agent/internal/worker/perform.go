@@ -13,6 +13,7 @@ import (
 	"muster/agent/internal/core"
 	"muster/agent/internal/engine"
 	"muster/agent/internal/extract"
+	"muster/agent/internal/search"
 	"muster/agent/internal/secret"
 	"muster/agent/internal/stackdata"
 	"muster/agent/internal/state"
@@ -92,7 +93,7 @@ func (o order) converge(ctx context.Context, log *secret.Writer) (report protoco
 		report = ofCore
 	}
 	if err == nil && len(o.Run.Self.LayerIDs)+len(o.Run.Recipes) == 0 && !o.isPreview() {
-		err = errors.Join(os.RemoveAll(o.Root.State("cookbooks")), os.RemoveAll(o.Root.State(repoFile))) // an unassigned host keeps none
+		err = errors.Join(os.RemoveAll(o.Root.State("cookbooks")), os.RemoveAll(o.Root.State(repoFile)), os.RemoveAll(string(nodesCopy(o.Root)))) // an unassigned host keeps none
 	}
 	if err != nil || len(o.Run.Recipes) == 0 {
 		return report, err
@@ -136,7 +137,7 @@ func (o order) runRecipes(ctx context.Context, in inputs, log *secret.Writer) (e
 		return engine.Result{}, err
 	}
 	builtIn := commonCookbooks(o.Run, in.cookbooks)
-	data, err := stackdata.Build(o.Run, o.Version, len(builtIn) > 0)
+	data, err := stackdata.BuildLazily(o.Run, o.Version, len(builtIn) > 0)
 	if err != nil {
 		return engine.Result{}, err
 	}
@@ -159,15 +160,22 @@ func (o order) runRecipes(ctx context.Context, in inputs, log *secret.Writer) (e
 	}
 	options.DataBagPath = filepath.Join(o.runDir(o.Run.CommandID), "data_bags")
 	defer os.RemoveAll(options.DataBagPath)
-	if err := data.WriteBags(options.DataBagPath); err != nil {
+	if err := os.MkdirAll(options.DataBagPath, 0o700); err != nil { // for recipes that write items
 		return engine.Result{}, err
+	}
+	options.Bags = data.Bags()
+	for _, path := range data.Later {
+		options.Later = append(options.Later, engine.Later{Path: path, Value: func() any { return data.Instances(path[2]) }})
 	}
 	if err := o.offerRepo(&options, in.repo); err != nil {
 		return engine.Result{}, err
 	}
 	defer os.Remove(options.DataBagSecretPath)
 	options.Conceal = log.Add
-	options.PeerNodes = func() (map[string]protocol.SharedNode, error) { return peerNodes(in.nodes, o.Run.Peers, log) }
+	options.Nodes = func() ([]search.Document, error) {
+		saved, err := savedNodes(in.nodes)
+		return data.Nodes(in.repo, saved, log), err
+	}
 	options.HoldsSecret = secretDiffs(log, o.Root.State("secret-files"), o.isPreview())
 	options.HeldSecret = secretFiles(o.Root.State("secret-files"))
 	engine.TakeTurns()

@@ -164,8 +164,11 @@ func (r Runner) Undo() error {
 // Forget removes the cookbooks and run data of the stack that the host was in.
 func Forget(root state.Root) error {
 	return errors.Join(os.RemoveAll(root.State("runs")), os.RemoveAll(root.State("cookbooks")), os.RemoveAll(root.State(lastRunFile)),
-		os.RemoveAll(root.State(historyDir)), os.RemoveAll(root.State(byHandDir)), os.RemoveAll(root.State(nodesDir)), os.RemoveAll(root.State(repoFile)))
+		os.RemoveAll(root.State(historyDir)), os.RemoveAll(root.State(byHandDir)), os.RemoveAll(root.State(nodesDir)), os.RemoveAll(root.State(repoFile)),
+		os.RemoveAll(root.State(peersDir)))
 }
 
 // Held names the blobs of which the host has a copy.
-func (r Runner) Held() protocol.Held { return protocol.Held{Cookbooks: heldCookbooks(r.Root)} }
+func (r Runner) Held() protocol.Held {
+	return protocol.Held{Roster: rosterCopy(r.Root).Held(), Nodes: nodesCopy(r.Root).Held(), Cookbooks: heldCookbooks(r.Root)}
+}

@@ -82,25 +82,32 @@ func (v visit) start(ctx context.Context, r protocol.StartRequest) (protocol.Run
 	if run.ChefRepo != nil && !protocol.TakesChefRepo(i.Facts.Commands) {
 		return protocol.Run{}, v.fail(ctx, run, "the stack has a chef-repo, and this host's agent is too old for one; upgrade it with `agent:` in the stack file")
 	}
-	if err := v.failIfTooLarge(ctx, run); err != nil {
+	roomy, err := v.failIfTooLarge(ctx, run)
+	if err != nil {
 		return protocol.Run{}, err
 	}
-	return run, v.DB.Commit(ctx, &tx)
+	if err := v.DB.Commit(ctx, &tx); err != nil || !roomy {
+		return run, err
+	}
+	// After the commit, which would more often lose a race if it waited for this.
+	v.offerChanges(ctx, run.Roster, r.Held.Roster, records.RosterKey)
+	v.offerChanges(ctx, run.Nodes, r.Held.Nodes, records.NodesKey)
+	return run, nil
 }
 
-// failIfTooLarge ends a command whose run could not reach the agent, before it is acknowledged.
-func (v visit) failIfTooLarge(ctx context.Context, run protocol.Run) error {
+// failIfTooLarge ends a command whose run could not reach the agent, before it is acknowledged. roomy says that changes fit too.
+func (v visit) failIfTooLarge(ctx context.Context, run protocol.Run) (roomy bool, err error) {
 	if v.MaxRunBytes == 0 {
-		return nil
+		return true, nil
 	}
 	body, err := json.Marshal(run)
 	if err == nil {
 		body, err = json.Marshal(string(body)) // as Lambda carries it
 	}
 	if err != nil || len(body) <= v.MaxRunBytes {
-		return err
+		return len(body)+3*maxEditsBytes <= v.MaxRunBytes, err
 	}
-	return v.fail(ctx, run, fmt.Sprintf("the run's apps, secrets, custom JSON and users' keys come to %d KiB, and Lambda can send at most %d KiB; move bulky data into a cookbook, or split the stack",
+	return false, v.fail(ctx, run, fmt.Sprintf("the run's apps, secrets, custom JSON and users' keys come to %d KiB, and Lambda can send at most %d KiB; move bulky data into a cookbook, or split the stack",
 		len(body)>>10, v.MaxRunBytes>>10))
 }
 

@@ -3,20 +3,42 @@
 class Chef
   # JSON items, from the stack's chef-repo or from a folder in the data bag path. A file outranks a published item.
   class DataBag
+    # The items of a bag that has a folder, by id and in order, as they were when it had this time.
+    Folder = Struct.new(:time, :items, :indexed)
+    # A folder may change again within one tick of its clock.
+    TICK = 0.05
+
+    @folders = {}
+    @ids = {}
+
     class << self
       # The items by id, in order of id.
       def load(bag)
+        all = ids(bag)
+        all.zip(fields_of(bag, all)).to_h.transform_values { |fields| item_of(bag, fields) }
+      end
+
+      def ids(bag)
         raise Chef::Exceptions::InvalidDataBagPath, "there is no data bag #{bag}" unless exist?(bag)
 
-        items = (Muster::Host.call('bag', bag.to_s) || {}).merge(files(bag))
-        items.sort_by(&:first).to_h.transform_values { |fields| item_of(bag, fields) }
+        (folder_of(bag) ? folder(bag).items.keys : published_ids(bag)).map(&:dup)
       end
 
       # One item, or nil. A file is nearly always named for its id, which spares reading the others.
       def item(bag, id)
-        path = (folder = folder_of(bag)) && File.join(folder, "#{File.basename(id)}.json")
-        named = path && File.file?(path) ? [read(bag, path)].to_h[id] : Muster::Host.call('bag_item', [bag.to_s, id])
-        named ? item_of(bag, named) : load(bag)[id]
+        raise Chef::Exceptions::InvalidDataBagPath, "there is no data bag #{bag}" unless exist?(bag)
+
+        path = (home = folder_of(bag)) && File.join(home, "#{File.basename(id)}.json")
+        fields = (path && File.file?(path) && [read(bag, path)].to_h[id]) || fields_of(bag, [id]).first
+        fields && item_of(bag, fields)
+      end
+
+      # The items that match, in order of id. A stack without apps has no bag of apps, which is not an error.
+      def search(bag, query)
+        files = (home = folder_of(bag)) && folder(bag)
+        places = Muster::Host.call('search', index: home || bag, query: query, documents: files && !files.indexed ? files.items.values : nil)
+        all = files ? files.indexed ||= files.items.keys : published_ids(bag)
+        fields_of(bag, places.map { |place| all[place] }).map { |fields| item_of(bag, fields) }
       end
 
       # The bags by name.
@@ -44,11 +66,27 @@ class Chef
         roots.map { |root| File.join(root, bag.to_s) }.find { |folder| File.directory?(folder) }
       end
 
-      def files(bag)
-        return {} unless (folder = folder_of(bag))
+      def published_ids(bag)
+        @ids[bag.to_s] ||= Muster::Host.call('bag_ids', bag.to_s)
+      end
 
-        entries = Dir.entries(folder).select { |entry| entry.end_with?('.json') && !entry.start_with?('.') }
-        entries.map { |entry| read(bag, File.join(folder, entry)) }.to_h
+      # Each caller gets copies of its own.
+      def fields_of(bag, ids)
+        return Muster::Host.call('bag_items', [bag.to_s, *ids]) unless folder_of(bag)
+
+        items = folder(bag).items
+        Marshal.load(Marshal.dump(ids.map { |id| items[id] }))
+      end
+
+      # Recipes may write items, so a folder is read again when it has changed.
+      def folder(bag)
+        time = File.mtime(home = folder_of(bag))
+        return @folders[home] if @folders[home]&.time == time
+
+        time = nil if (Time.now - time).abs < TICK
+        entries = Dir.entries(home).select { |entry| entry.end_with?('.json') && !entry.start_with?('.') }
+        given = published_ids(bag).zip(Muster::Host.call('bag_items', [bag.to_s, *published_ids(bag)]))
+        @folders[home] = Folder.new(time, (given + entries.map { |entry| read(bag, File.join(home, entry)) }).to_h.sort_by(&:first).to_h)
       end
 
       # knife wraps an item that it exports.

@@ -4,7 +4,7 @@ module Muster
   # The class methods of roles and environments. Under the agent those were published with the stack's configuration,
   # and in solo they are files, in JSON or Ruby.
   module Repository
-    # Has the members role, environment, bags and layers.
+    # Has the members role, environment, bags, and nodes, which is true under the agent.
     def self.published
       @published ||= Host.call('published')
     end

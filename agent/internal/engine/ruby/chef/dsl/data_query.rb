@@ -5,7 +5,7 @@ class Chef
     # Reads data bags, and searches them and the stack's nodes.
     module DataQuery
       def data_bag(bag)
-        Chef::DataBag.load(bag).keys
+        Chef::DataBag.ids(bag)
       end
 
       def data_bag_item(bag, id, secret = nil)

@@ -7,12 +7,18 @@ class Chef
     class Query
       # In the order in which Chef 11 took them, without names.
       OPTIONS = %i[sort start rows filter_result].freeze
+      DEFAULT = '_default'
+
+      # Those of some objects whose hashes match. No bag has an empty name.
+      def self.among(rows, query)
+        Muster::Host.call('search', index: '', query: query, documents: rows.map(&:to_hash)).map { |place| rows[place] }
+      end
 
       # Returns a page of rows, its offset and the number of matches, as Chef's server did. A block gets every row from
       # the start on, because Chef fetched page after page for it.
       def search(index, query = nil, *arguments, &block)
         options = options_of(arguments)
-        found = sorted(matches(index, query), options[:sort])
+        found = sorted(matches(index.to_s, query), options[:sort])
         start = options[:start].to_i
         rows = found.drop(start).map { |row| options[:filter_result] ? filtered(row, options[:filter_result]) : row }
         rows.each(&block) if block
@@ -30,8 +36,13 @@ class Chef
       end
 
       def matches(index, query)
-        test = Muster::Query.new(query.to_s.b.strip.empty? ? '*:*' : query)
-        rows_of(index.to_s).select { |row| test.match?(row.to_hash) }
+        query = query.to_s.b.strip.empty? ? '*:*' : query.to_s
+        case index
+        when 'node' then Muster::Peers.search(query)
+        when 'role' then Query.among(Chef::Role.list.values, query)
+        when 'environment' then Query.among(Chef::Environment.list.merge(DEFAULT => Chef::Environment.load(DEFAULT)).sort.map(&:last), query)
+        else Chef::DataBag.search(index, query)
+        end
       end
 
       # The order is a top-level field, and then ASC or DESC. Numbers come before text.
@@ -40,7 +51,7 @@ class Chef
         return rows unless field
 
         rows = rows.sort_by.with_index do |row, place|
-          value = row.to_hash[field]
+          value = row.is_a?(Chef::Node) && row.key?(field) ? row[field] : row.to_hash[field]
           value.is_a?(Numeric) ? [0, value, place] : [1, value.to_s, place]
         end
         direction.to_s.casecmp?('desc') ? rows.reverse : rows
@@ -48,18 +59,10 @@ class Chef
 
       # The filter gives each name in the result its path of keys in the row.
       def filtered(row, filter)
-        fields = Chef::Node::Immutable.copy(row.to_hash)
-        filter.map { |name, keys| [name.to_s, Chef::Node::Immutable.thaw(fields.read(*keys))] }.to_h
-      end
-
-      # A stack without apps has no bag of apps, which is not an error.
-      def rows_of(index)
-        case index
-        when 'node' then Muster::Peers.nodes
-        when 'role' then Chef::Role.list.values
-        when 'environment' then Chef::Environment.list.merge('_default' => Chef::Environment.load('_default')).sort.map(&:last)
-        else Chef::DataBag.exist?(index) ? Chef::DataBag.load(index).values : []
-        end
+        filter.map do |name, keys|
+          fields = row.is_a?(Chef::Node) && row.key?(Array(keys).first) ? row : Chef::Node::Immutable.copy(row.to_hash)
+          [name.to_s, Chef::Node::Immutable.thaw(fields.read(*keys))]
+        end.to_h
       end
     end
   end
