@@ -36,7 +36,8 @@ class Chef
       # The items that match, in order of id. A stack without apps has no bag of apps, which is not an error.
       def search(bag, query)
         files = (home = folder_of(bag)) && folder(bag)
-        places = Muster::Host.call('search', index: home || bag, query: query, documents: files && !files.indexed ? files.items.values : nil)
+        documents = files.items.values if files && !files.indexed
+        places = Muster::Host.call('search', index: home || bag, query: query, documents: documents)
         all = files ? files.indexed ||= files.items.keys : published_ids(bag)
         fields_of(bag, places.map { |place| all[place] }).map { |fields| item_of(bag, fields) }
       end

@@ -40,7 +40,7 @@ class Chef
         case index
         when 'node' then Muster::Peers.search(query)
         when 'role' then Query.among(Chef::Role.list.values, query)
-        when 'environment' then Query.among(Chef::Environment.list.merge(DEFAULT => Chef::Environment.load(DEFAULT)).sort.map(&:last), query)
+        when 'environment' then Query.among((Chef::Environment.list.keys | [DEFAULT]).sort.map { |n| Chef::Environment.load(n) }, query)
         else Chef::DataBag.search(index, query)
         end
       end
