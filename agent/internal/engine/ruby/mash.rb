@@ -8,18 +8,19 @@ class Mash < Hash
 
   def initialize(source = nil, &block)
     source.is_a?(Hash) ? super(&block) : super(*[source].compact, &block)
-    source.each { |key, value| put(convert_key(key), convert_value(value, key)) } if source.is_a?(Hash)
+    Muster::Deferred.held(source).each { |key, value| hold(key, value) } if source.is_a?(Hash)
   end
 
   alias put store
-  private :put
+  alias held_value fetch
+  private :put, :held_value
 
   def [](key)
     super(key.is_a?(Symbol) ? key.to_s : key)
   end
 
   def []=(key, value)
-    put(convert_key(key), convert_value(value, key))
+    hold(key, value)
   end
   alias store []=
 
@@ -60,6 +61,17 @@ class Mash < Hash
   end
 
   private
+
+  def hold(key, value)
+    return put(convert_key(key), convert_value(value, key)) unless Muster::Deferred === value
+
+    extend Muster::Deferred::Holder
+    put(convert_key(key), convert_deferred(value, key))
+  end
+
+  def convert_deferred(value, _key)
+    value
+  end
 
   def convert_key(key)
     key.is_a?(Symbol) ? key.to_s : key

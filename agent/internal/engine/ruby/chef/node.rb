@@ -125,7 +125,7 @@ class Chef
     end
 
     def recipe?(name)
-      Array(self['recipes']).include?(name.to_s) || (!run_context.nil? && run_context.loaded_recipe?(name))
+      (!run_context.nil? && run_context.loaded_recipe?(name)) || Array(self['recipes']).include?(name.to_s)
     end
 
     def role?(name)
@@ -146,7 +146,7 @@ class Chef
     end
 
     def tag(*names)
-      tags.concat(names.flatten.map(&:to_s).uniq - tags)
+      tags.add_missing(names.flatten.map(&:to_s))
     end
 
     def on_save(&block)

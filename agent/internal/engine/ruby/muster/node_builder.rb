@@ -20,6 +20,7 @@ module Muster
       @input = input
       @given = input['attributes']['given'] || {}
       listed = @given.delete('run_list') || @given.delete('recipes')
+      @saved_within = {}
       @run_list = Chef::RunList.new(*(input['run_list'] || listed))
     end
 
@@ -29,6 +30,7 @@ module Muster
       @node.attributes.level(:fallback).update(@input['attributes']['fallback'] || {})
       @node.on_save { Host.call('save', to_save) unless Chef::Config[:why_run] }
       @node.normal.update(Chef::Mixin::DeepMerge.hash_only_merge(Host.restore(@input['attributes']['saved'] || {}), @given))
+      (@input['later'] || []).each_with_index { |later, index| defer(later['path'], index) }
       @node.normal['tags'] = [] unless @node.normal.key?('tags')
       expansion = @run_list.expand(@node.chef_environment) { |role| apply_role(role) }
       @recipes = expansion.recipes
@@ -43,6 +45,20 @@ module Muster
     end
 
     private
+
+    # Puts a stand-in where the JSON has an empty object for one that Go makes on request.
+    def defer(path, index)
+      return unless AttributePaths.find(@given, path) == {}
+
+      *way, last = path
+      saved = @saved_within[index] = @node.normal.read(*path).to_hash
+      given = AttributePaths.find(@given, way)[last] = Deferred.new(index) { Host.call('later', index) }
+      AttributePaths.find(@node.normal, way)[last] = Deferred.new(index) { Chef::Mixin::DeepMerge.hash_only_merge(saved, given.__value) }
+    end
+
+    def unread?(value, given)
+      Deferred.unmade?(value) && Deferred === given && value.__origin == given.__origin
+    end
 
     # The JSON outranks the settings. A stack without a chef-repo has only _default, and there the key is a plain attribute.
     def enter_environment
@@ -84,25 +100,26 @@ module Muster
     end
 
     def check_depth(value, keys)
-      return unless value.is_a?(Hash) || value.is_a?(Array)
+      return if Deferred.unmade?(value) || !(value.is_a?(Hash) || value.is_a?(Array))
 
       if keys.size == MAX_DEPTH
         raise Chef::Exceptions::ValidationFailed,
               "the node cannot be saved: node.normal[#{keys.first.inspect}] is nested over the limit of #{MAX_DEPTH} deep; flatten it"
       end
 
-      (value.is_a?(Hash) ? value : value.each_with_index.map { |item, n| [n, item] }).each { |key, item| check_depth(item, keys + [key]) }
+      pairs = value.is_a?(Hash) ? Deferred.held(value) : value.each_with_index.map { |item, n| [n, item] }
+      pairs.each { |key, item| check_depth(item, keys + [key]) }
     end
 
     # The normal attributes less all that came with the JSON, which holds secrets and is sent anew
     # for every run. A list from the JSON is left out even if a cookbook added to it.
     def own(normal, given)
-      normal.each_with_object({}) do |(key, value), kept|
+      Deferred.held(normal).each_with_object({}) do |(key, value), kept|
         if value.is_a?(Hash) && given[key].is_a?(Hash)
-          rest = own(value, given[key])
+          rest = unread?(value, given[key]) ? @saved_within[value.__origin] : own(value, given[key])
           kept[key] = rest unless rest.empty?
         elsif !given.key?(key) || (value != given[key] && !given[key].is_a?(Array))
-          kept[key] = value
+          kept[key] = Deferred.unwrap(value)
         end
       end
     end

@@ -3,7 +3,7 @@
 class Chef
   class Node
     # The attributes of every precedence level, and their merged view. That view is built for one
-    # top-level key at a time, and kept until something under that key is written.
+    # top-level key at a time, and after a write only the part that was written is built again.
     class Attribute
       include Muster::AttributePaths
       include Muster::AttributeEditing
@@ -17,8 +17,13 @@ class Chef
         %i[automatic]
       ].freeze
 
+      # How many of the plain hashes and arrays that were last put in lists are compared for changes.
+      WATCHED = 8
+
       def initialize
         @merged = {}
+        @changes = Changes.new
+        @watched = []
         @lazy_facts = []
         @levels = PRECEDENCE.flatten.map { |name| [name, VividMash.new(nil, self)] }.to_h
       end
@@ -63,16 +68,17 @@ class Chef
       end
 
       def add_recipe(name)
-        recipes = @levels[:automatic]['recipes']
-        recipes << name unless recipes.include?(name)
+        @levels[:automatic]['recipes'].add_missing([name])
       end
 
       def [](key)
         key = key.to_s if key.is_a?(Symbol)
+        renew(key) if @changes.below.key?(key)
         value = @merged.fetch(key) do
           gather(key)
-          @merged[key] = Immutable.copy(merge(key))
+          @merged[key] = Merger.view(sources(key))
         end
+        value = Muster::Deferred.unwrap(value)
         Immutable.lazy?(value) ? Immutable.copy(value.call) : value
       end
 
@@ -98,9 +104,23 @@ class Chef
         keys.map { |key| [key, Immutable.thaw(self[key])] }.to_h
       end
 
-      # Called by the levels. Without a key, anything may have changed.
-      def changed(key)
-        key ? @merged.delete(key) : @merged.clear
+      # The levels note their writes in these. It is nil if there is no view that a write at the path could outdate.
+      def changes_at(path)
+        @changes.at(path) if @merged.key?(path.first)
+      end
+
+      # Anything at or below the path may have changed.
+      def changed(path)
+        return changes_at(path)&.whole = true unless path.empty?
+
+        @merged.clear
+        @changes = Changes.new
+      end
+
+      # A list keeps the very hash or array that it is given, which the recipe may go on to fill.
+      def watch(path, item)
+        @watched.shift if @watched.size == WATCHED
+        @watched << [path, item, item.hash]
       end
 
       def inspect
@@ -113,18 +133,16 @@ class Chef
         @levels[:automatic][key] = Muster::Facts.gather(key) if @lazy_facts.delete(key)
       end
 
-      def merge(key)
-        groups = PRECEDENCE.map { |group| @levels.values_at(*group).select { |values| values.key?(key) } }.reject(&:empty?)
-        values = groups.map { |levels| levels.map { |level| level.fetch(key) }.reduce { |low, high| overlay(low, high, true) } }
-        values.reduce { |low, high| overlay(low, high, false) }
+      def sources(key)
+        Merger.below(PRECEDENCE.map { |group| @levels.values_at(*group) }, key)
       end
 
-      def overlay(low, high, unite)
-        return low if high.nil? && !Muster::Dialect[:nil_hides_lower_levels]
-        return low | high if unite && low.is_a?(Array) && high.is_a?(Array)
-        return high unless low.is_a?(Hash) && high.is_a?(Hash)
-
-        high.each_with_object(Mash.new(low)) { |(key, value), merged| merged[key] = overlay(merged[key], value, unite) }
+      def renew(key)
+        @watched.each do |entry|
+          path, item, before = entry
+          changed(path) if path.first == key && (entry[2] = item.hash) != before
+        end
+        @merged[key] = Merger.renew(@merged[key], sources(key), @changes.below.delete(key))
       end
     end
   end

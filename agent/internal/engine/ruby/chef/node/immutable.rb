@@ -15,6 +15,7 @@ class Chef
           case value
           when Hash then ImmutableMash.new(value)
           when Array then ImmutableArray.new(value.map { |item| copy(item) })
+          when Muster::Deferred then value.__convert { |made| copy(made) }
           else value
           end
         end
@@ -24,6 +25,7 @@ class Chef
           case value
           when Hash then {}.update(value).transform_values { |item| thaw(item) }
           when Array then Array.new(value).map { |item| thaw(item) }
+          when Muster::Deferred then thaw(value.__value)
           else lazy?(value) ? thaw(value.call) : value
           end
         end

@@ -4,6 +4,11 @@ class Chef
   class Node
     # A list of the merged attributes.
     class ImmutableArray < Array
+      def self.joined(first, second)
+        list = Array.instance_method(:replace).bind(allocate).call(first + second)
+        LazyValues === first || LazyValues === second ? list.extend(LazyValues) : list
+      end
+
       Immutable::ARRAY_MUTATORS.each { |name| define_method(name) { |*| Immutable.refuse } }
 
       # Before Ruby 3 these return the receiver's class, and a copy should be the caller's to change.

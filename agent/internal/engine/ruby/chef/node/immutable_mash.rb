@@ -37,6 +37,10 @@ class Chef
 
       private
 
+      def convert_deferred(value, _key)
+        Immutable.copy(value)
+      end
+
       def convert_value(value, _key)
         extend LazyValues if Immutable.lazy?(value)
         Immutable.copy(value)

@@ -6,25 +6,11 @@ class Chef
     class VividMash < Mash
       include Muster::AttributePaths
 
-      # A list of one precedence level.
-      class List < Array
-        def initialize(items, &on_change)
-          super(items, &nil)
-          @on_change = on_change
-        end
-
-        Immutable::ARRAY_MUTATORS.each do |name|
-          define_method(name) do |*arguments, &block|
-            @on_change&.call # a list derived from this one has none
-            super(*arguments, &block)
-          end
-        end
-      end
-
-      # The owner is told of every change, with the top-level key that it lies under.
-      def initialize(source, owner, top_key = nil)
+      # The owner is told of every change. In a list, the path is that of the list.
+      def initialize(source, owner, path = [], in_list = false) # rubocop:disable Style/OptionalBooleanParameter -- source may be a hash
         @owner = owner
-        @top_key = top_key
+        @path = path
+        @in_list = in_list
         super(source)
       end
 
@@ -34,15 +20,21 @@ class Chef
       end
 
       def []=(key, value)
-        @owner.changed(@top_key || convert_key(key))
+        note(convert_key(key)) { |changes, name| changes.added(name, self) unless key?(name) }
         super
       end
       alias store []=
 
-      (Immutable::HASH_MUTATORS - %i[[]= store]).each do |name|
+      def delete(key)
+        note(convert_key(key)) { |changes, name| changes.removed(name) }
+        super
+      end
+
+      # Mash's update stores key by key.
+      (Immutable::HASH_MUTATORS - %i[[]= store delete update merge!]).each do |name|
         define_method(name) do |*arguments, &block|
-          @owner.changed(@top_key)
-          super(*arguments, &block)
+          @owner.changed(@path)
+          super(*arguments, &block).tap { @owner.changed(@path) } # the block may have read the node
         end
       end
 
@@ -83,6 +75,11 @@ class Chef
         Immutable.thaw(self)
       end
 
+      # YAML would otherwise have this class, and the whole node as its owner.
+      def encode_with(coder)
+        coder.represent_map(nil, to_hash)
+      end
+
       def method_missing(word, *arguments)
         return super if !key?(word) && word.to_s.match?(/\Ato_|[?!]\z/)
         raise Immutable.unknown(word, 'this hash of attributes', true) unless Muster::Dialect[:attributes_as_methods]
@@ -96,11 +93,30 @@ class Chef
 
       private
 
+      def note(key)
+        return @owner.changed(@path) if @in_list
+        return @owner.changed([key]) if @path.empty?
+        return unless (changes = @owner.changes_at(@path))
+
+        changes.at([key]).whole = true
+        yield changes, key
+      end
+
+      def convert_deferred(value, key)
+        value.__convert { |made| convert_value(made, key) }
+      end
+
       def convert_value(value, key)
-        top_key = @top_key || convert_key(key)
+        return value unless Hash === value || Array === value
+
+        adopt(value, @in_list ? @path : @path + [convert_key(key)], @in_list)
+      end
+
+      def adopt(value, path, in_list)
         case value
-        when Hash then VividMash.new(value, @owner, top_key)
-        when Array then List.new(value.map { |item| convert_value(item, key) }) { @owner.changed(top_key) }
+        when Hash then VividMash.new(value, @owner, path, in_list)
+        when Array then VividList.new(value.map { |item| adopt(item, path, true) }, @owner, path, in_list)
+        when Muster::Deferred then adopt(value.__value, path, in_list)
         else value
         end
       end

@@ -6,6 +6,10 @@ class Chef
     class Template < Chef::Resource::File
       include Muster::CookbookSource
 
+      # The attributes that are known to hold no `lazy`.
+      PLAIN = ObjectSpace::WeakMap.new
+      private_constant :PLAIN
+
       property :source, [String, Array], default: proc { "#{::File.basename(name)}.erb" }, ruby_only: true
       property :cookbook, [String, Symbol], ruby_only: true
       property :local, BOOLEAN, default: false, ruby_only: true, doc: 'source is a path on the host'
@@ -52,8 +56,17 @@ class Chef
       end
 
       def holds_lazy?(value)
+        return any_lazy?(value) unless Chef::Node::ImmutableMash === value || Chef::Node::ImmutableArray === value
+
+        # Attributes never change, and many templates may be given the same large ones.
+        return false if PLAIN.key?(value)
+
+        any_lazy?(value).tap { |found| PLAIN[value] = value unless found || value.frozen? }
+      end
+
+      def any_lazy?(value)
         case value
-        when Hash then value.each_value.any? { |item| holds_lazy?(item) }
+        when Hash then Muster::Deferred.held(value).each_value.any? { |item| holds_lazy?(item) }
         when Array then value.any? { |item| holds_lazy?(item) }
         else value.is_a?(Chef::DelayedEvaluator)
         end

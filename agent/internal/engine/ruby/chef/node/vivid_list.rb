@@ -1,0 +1,67 @@
+# frozen_string_literal: true
+
+class Chef
+  class Node
+    # A list of one precedence level. One that Ruby derives from it has no owner.
+    class VividList < Array
+      APPENDERS = %i[<< push append concat].freeze
+      # A recipe may change an item that it gets from these.
+      READERS = %i[[] at fetch dig first last each each_with_index reverse_each find detect select find_all map collect].freeze
+
+      def initialize(items, owner, path, in_list)
+        super(items, &nil)
+        @owner = owner
+        @path = path
+        @in_list = in_list
+        @members = @plain_items = nil
+      end
+
+      def initialize_copy(_original)
+        super
+        @members = nil
+      end
+
+      Immutable::ARRAY_MUTATORS.each do |name|
+        appends = APPENDERS.include?(name)
+        define_method(name) do |*arguments, &block|
+          result = super(*arguments, &block)
+          note(appends, name == :concat ? arguments.flatten(1) : arguments, block) if @owner
+          result
+        end
+      end
+
+      READERS.each do |name|
+        define_method(name) do |*arguments, &block|
+          @owner.changed(@path) if @plain_items
+          super(*arguments, &block)
+        end
+      end
+
+      # Appends those of the strings that it lacks, in a time that does not depend on its size.
+      def add_missing(names)
+        members = @members || product([true]).to_h
+        concat(names.reject { |name| members.key?(name).tap { members[name] = true } })
+        @members = members
+        self
+      end
+
+      def encode_with(coder)
+        coder.represent_seq(nil, Immutable.thaw(self))
+      end
+
+      private
+
+      def note(appends, items, block)
+        @members = nil
+        appends && !@in_list ? @owner.changes_at(@path) : @owner.changed(@path)
+        @plain_items ||= !block.nil?
+        items.each do |item|
+          next unless Hash === item || Array === item
+
+          @plain_items = true
+          @owner.watch(@path, item) unless ImmutableMash === item || ImmutableArray === item
+        end
+      end
+    end
+  end
+end
