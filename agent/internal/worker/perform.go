@@ -137,7 +137,7 @@ func (o order) runRecipes(ctx context.Context, in inputs, log *secret.Writer) (e
 		return engine.Result{}, err
 	}
 	builtIn := commonCookbooks(o.Run, in.cookbooks)
-	data, err := stackdata.Build(o.Run, o.Version, len(builtIn) > 0)
+	data, err := stackdata.BuildLazily(o.Run, o.Version, len(builtIn) > 0)
 	if err != nil {
 		return engine.Result{}, err
 	}
