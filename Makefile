@@ -5,7 +5,7 @@ TESTFLAGS ?= ./...
 # One setting for all targets lets them share compiled packages. -race needs CGO_ENABLED=1.
 export CGO_ENABLED ?= 0
 
-.PHONY: test-released test-hosts test-fast test-race simulate mutants bench-fleet bench-server bench-coldstart dist test-dist build demo test fuzz test-rubies test-clients reference synth bench bench-engine lint clean
+.PHONY: test-released test-hosts test-fast test-race simulate mutants bench-fleet bench-peers bench-server bench-coldstart dist test-dist build demo test fuzz test-rubies test-clients reference synth bench bench-engine lint clean
 
 # Without cgo both programs are static, and run on any Linux.
 build:
@@ -89,7 +89,7 @@ simulate:
 mutants:
 	go run ./test/sim/mutants
 
-bench: bench-fleet bench-engine bench-coldstart bench-server
+bench: bench-fleet bench-engine bench-coldstart bench-peers bench-server
 
 # On the simulation's clock, so its figures are the same on any machine.
 bench-fleet:
@@ -101,12 +101,12 @@ bench-engine: build
 	go build -o bin/bench-engine ./tools/bench/engine
 	ruby="$$(tools/need ruby)" && AWS_EC2_METADATA_DISABLED=true tools/throwaway --show . bin/bench-engine -ruby "$$ruby" $(BENCHFLAGS)
 
-# Needs root, 3 GiB of memory and about a quarter of an hour.
-bench-server: build
-	go build -o bin/bench-server ./tools/bench/server && go build -o bin/swarm ./agent/swarm
+# Each needs root and 4 GiB of memory, and takes up to a quarter of an hour.
+bench-peers bench-server: bench-%: build
+	go build -o bin/$@ ./tools/bench/$* && go build -o bin/swarm ./agent/swarm
 	rm -rf bin/work && mkdir bin/work
 	MUSTER_RUBY="$$(tools/need ruby)" AWS_EC2_METADATA_DISABLED=true \
-		tools/throwaway --show . --keep bin/work bin/bench-server -work "$$PWD/bin/work" $(BENCHFLAGS)
+		tools/throwaway --show . --keep bin/work bin/$@ -work "$$PWD/bin/work" $(BENCHFLAGS)
 
 # Both are built as the CDK app builds a function.
 bench-coldstart:

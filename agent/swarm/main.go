@@ -1,5 +1,6 @@
 // Swarm is many agents in one process, for benchmarks. Each has its own key and connections, and the
-// real client and command loop. Only its host is imitated: every command succeeds at once, with a line of log.
+// real client and command loop. Only its host is imitated: a command downloads what a real one would, and then
+// succeeds, with a line of log, a report and, if it has recipes, a saved node.
 package main
 
 import (
@@ -9,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"net/url"
 	"os"
 	"time"
@@ -22,11 +24,12 @@ import (
 
 func main() {
 	endpoint := flag.String("endpoint", "", "the server's URL, on loopback; the join token is MUSTER_TOKEN")
+	first := flag.Int("first", 0, "the number in the first agent's hostname")
 	count := flag.Int("count", 100, "how many agents to run")
 	life := flag.Duration("for", 30*time.Minute, "how long to run")
 	flag.Parse()
 	ctx, cancel := context.WithTimeout(context.Background(), *life)
-	err := run(ctx, *endpoint, *count)
+	err := run(ctx, *endpoint, *first, *count)
 	cancel()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "swarm:", err)
@@ -34,7 +37,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, endpoint string, count int) error {
+func run(ctx context.Context, endpoint string, first, count int) error {
 	if parsed, err := url.Parse(endpoint); err != nil || !protocol.IsLoopback(parsed.Hostname()) {
 		return errors.New("--endpoint must be on loopback")
 	}
@@ -45,7 +48,7 @@ func run(ctx context.Context, endpoint string, count int) error {
 	agents, ctx := errgroup.WithContext(ctx)
 	// All spend uses of one token, so more at once would only wait for each other.
 	turns := make(chan struct{}, 4)
-	for n := range count {
+	for n := first; n < first+count; n++ {
 		agents.Go(func() error {
 			name, facts := fmt.Sprint("host", n), protocol.Facts{PrivateIP: fmt.Sprintf("127.1.%d.%d", n/250, n%250+1)}
 			turns <- struct{}{}
@@ -54,8 +57,11 @@ func run(ctx context.Context, endpoint string, count int) error {
 			if err != nil {
 				return fmt.Errorf("registering %s: %w", name, err)
 			}
-			h := &host{}
-			return loop.Run(ctx, loop.Config{Server: server, Runner: h, Journal: h, Facts: func() protocol.Facts { return facts }, Log: slog.With("host", name)})
+			h := &host{name: name, address: server.Address()}
+			return loop.Run(ctx, loop.Config{
+				Server: server, Runner: h, Journal: h, Log: slog.With("host", name),
+				Facts: func() protocol.Facts { return facts }, Usage: usage, Held: func() protocol.Held { return h.held },
+			})
 		})
 	}
 	return agents.Wait()
@@ -77,4 +83,8 @@ func register(ctx context.Context, endpoint string, token protocol.JoinToken, na
 		}
 		time.Sleep(time.Second)
 	}
+}
+
+func usage() *protocol.Usage {
+	return &protocol.Usage{CPU: float64(rand.IntN(1000)) / 10, Memory: float64(rand.IntN(1000)) / 10, Load: float64(rand.IntN(400)) / 100}
 }

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
@@ -39,9 +38,15 @@ func (l *Link) Put(ctx context.Context, to protocol.Upload, blob []byte) error {
 	return body.Close()
 }
 
+// File is where Fetch puts a blob.
+type File interface {
+	io.WriterAt
+	Truncate(size int64) error
+}
+
 // Fetch fills a file with a blob of at most limit bytes, checks its digest, and rewinds the file.
 // It writes passing faults to log, and tries again until ctx ends.
-func (l *Link) Fetch(ctx context.Context, from protocol.Download, limit int64, file *os.File, log io.Writer) error {
+func (l *Link) Fetch(ctx context.Context, from protocol.Download, limit int64, file File, log io.Writer) error {
 	var delays backoff.Delays
 	for mismatches := 0; ; {
 		err := l.fetchOnce(ctx, from, limit, file)
@@ -60,7 +65,7 @@ func (l *Link) Fetch(ctx context.Context, from protocol.Download, limit int64, f
 	}
 }
 
-func (l *Link) fetchOnce(ctx context.Context, from protocol.Download, limit int64, file *os.File) error {
+func (l *Link) fetchOnce(ctx context.Context, from protocol.Download, limit int64, file File) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stall := time.AfterFunc(stallTimeout, cancel)

@@ -82,6 +82,12 @@ func (l *Link) Address() Address {
 	return a
 }
 
+// Close ends the connections that are not in use.
+func (l *Link) Close() {
+	l.own.CloseIdleConnections()
+	l.other.CloseIdleConnections()
+}
+
 // RoundTrip sends one request. Every request passes here, a redirected one too.
 func (l *Link) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := protocol.CheckTransport(request.URL); err != nil {

@@ -3,14 +3,10 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"muster/shared/operator"
+	"muster/tools/bench/rig"
 	"muster/tools/bench/target"
 )
 
@@ -22,94 +18,93 @@ const (
 
 // fleet is a swarm of simulated agents for each of some stacks.
 type fleet struct {
+	*rig.Server
 	stacks, each int
-	together     int
-	hold         time.Duration
-	made         []stack
+	made         []rig.Stack
+	swarms       []int
 }
 
-func (f *fleet) measure(s *server, targets *target.List) error {
+// bringUp brings all stacks up, some at a time, and returns the seconds that it took.
+func (f *fleet) bringUp(together int) (seconds float64, err error) {
 	began := time.Now()
 	for len(f.made) < f.stacks {
-		if err := f.bringUp(s, min(f.together, f.stacks-len(f.made))); err != nil {
-			return err
+		if err := f.add(together); err != nil {
+			return 0, err
 		}
 	}
-	peak, err := memory(s.pid, "VmHWM")
-	fmt.Printf("       %d x %d instances: registered, online and configured in %.1f s, with the server at %.0f MiB\n", f.stacks, f.each, time.Since(began).Seconds(), peak)
-	if err != nil || f.hold == 0 {
-		return err
+	seconds = time.Since(began).Seconds()
+	peak, peakErr := rig.Memory(f.PID, "VmHWM")
+	ofServer, err := rig.CPU(f.PID)
+	ofSwarms := 0.0
+	for _, pid := range f.swarms {
+		spent, cpuErr := rig.CPU(pid)
+		ofSwarms, err = ofSwarms+spent, cmp.Or(err, cpuErr)
 	}
-	return f.heartbeat(s, targets)
+	fmt.Printf("       %d x %d instances, %d at a time: online and configured in %.1f s; the server took %.1f s of CPU and %.0f MiB, and the swarms %.1f s\n",
+		f.stacks, f.each, together*f.each, seconds, ofServer, peak, ofSwarms)
+	return seconds, cmp.Or(err, peakErr)
 }
 
-// bringUp adds stacks, whose hosts all register at once, and then are all assigned at once.
-func (f *fleet) bringUp(s *server, stacks int) error {
+// add adds stacks, whose hosts all register at once, and then are all assigned at once.
+func (f *fleet) add(stacks int) error {
 	for range stacks {
-		n := len(f.made)
-		made, err := s.apply(fmt.Sprint("stack", n), "layers: {web: {}}\n", f.each)
+		made, err := f.Apply(fmt.Sprint("stack", len(f.made)), rig.Cookbooks, "layers: {web: "+rig.SwarmLayer+"}\n", f.each)
 		if err != nil {
 			return err
 		}
 		f.made = append(f.made, made)
-		if _, err := s.start(fmt.Sprint("swarm", n), []string{"MUSTER_TOKEN=" + made.token}, "bin/swarm", "-endpoint", s.endpoint, "-count", fmt.Sprint(f.each), "-for", "1h"); err != nil {
+	}
+	added, layers := f.made[len(f.made)-stacks:], map[string][]string{}
+	for _, made := range added {
+		pid, err := f.Swarm(made, 0, f.each)
+		if err != nil {
+			return err
+		}
+		f.swarms = append(f.swarms, pid)
+	}
+	for _, made := range added {
+		hosts, err := f.Settle(made, f.each, "registered")
+		if err != nil {
+			return err
+		}
+		for _, i := range hosts {
+			layers[i.InstanceId] = []string{made.Layers["web"]}
+		}
+	}
+	if err := f.Assign(layers); err != nil {
+		return err
+	}
+	for _, made := range added {
+		if _, err := f.Settle(made, f.each, "online"); err != nil {
 			return err
 		}
 	}
-	added := f.made[len(f.made)-stacks:]
-	hosts, err := f.settle(s, added, "registered")
-	if err != nil {
-		return err
-	}
-	var assigning errgroup.Group
-	assigning.SetLimit(32)
-	for id, layer := range hosts {
-		assigning.Go(func() error {
-			_, err := s.api.AssignInstance(s.ctx, operator.AssignInstanceRequest{InstanceId: id, LayerIds: []string{layer}})
-			return err
-		})
-	}
-	if err := assigning.Wait(); err != nil {
-		return err
-	}
-	_, err = f.settle(s, added, "online")
-	return err
+	return nil
 }
 
-// settle waits until every host has a status and is not behind, and returns each one's layer to be.
-func (f *fleet) settle(s *server, stacks []stack, status string) (layers map[string]string, err error) {
-	layers = map[string]string{}
-	for _, made := range stacks {
-		err = cmp.Or(err, s.await(500*time.Millisecond, func() (bool, error) {
-			all, err := s.api.DescribeInstanceSummaries(s.ctx, operator.DescribeInstanceSummariesRequest{StackId: made.id})
-			done := len(all) == f.each
-			for _, i := range all {
-				if i.Status == "setup_failed" {
-					return false, fmt.Errorf("the Setup of %s failed", i.Hostname)
-				}
-				layers[i.InstanceId], done = made.layer, done && i.Status == status && !i.Behind
-			}
-			return done, err
-		}))
+// hold lets the fleet do nothing but send heartbeats.
+func (f *fleet) hold(d time.Duration) error {
+	before, err := rig.CPU(f.PID)
+	if err := cmp.Or(err, f.Pause(d)); err != nil || d == 0 {
+		return err
 	}
-	return layers, err
+	after, cpuErr := rig.CPU(f.PID)
+	idle, idleErr := rig.Memory(f.PID, "VmRSS")
+	fmt.Printf("       heartbeating for %s took %.0f%% of a core, and ended at %.0f MiB\n", d, 100*(after-before)/d.Seconds(), idle)
+	return cmp.Or(cpuErr, idleErr)
 }
 
-func (f *fleet) heartbeat(s *server, targets *target.List) error {
-	before, err := cpu(s.pid)
-	if err := cmp.Or(err, s.pause(f.hold)); err != nil {
+// judge judges the server's memory and its verdicts on the hosts, from its start until now.
+func (f *fleet) judge(targets *target.List) error {
+	peak, peakErr := rig.Memory(f.PID, "VmHWM")
+	warnings, err := f.Warnings()
+	if err := cmp.Or(err, peakErr); err != nil {
 		return err
 	}
-	after, cpuErr := cpu(s.pid)
-	idle, idleErr := memory(s.pid, "VmRSS")
-	peak, peakErr := memory(s.pid, "VmHWM")
-	if err := cmp.Or(cpuErr, idleErr, peakErr); err != nil {
-		return err
-	}
-	lost, unheard, faults := 0, 0, 0
-	for n, made := range f.made {
+	lost, unheard := 0, 0
+	for _, made := range f.made {
 		asked := time.Now()
-		all, err := s.api.DescribeInstances(s.ctx, operator.DescribeInstancesRequest{StackId: made.id})
+		all, err := f.API.DescribeInstances(f.Ctx, operator.DescribeInstancesRequest{StackId: made.ID})
 		if err != nil {
 			return err
 		}
@@ -122,13 +117,8 @@ func (f *fleet) heartbeat(s *server, targets *target.List) error {
 				unheard++
 			}
 		}
-		log, err := os.ReadFile(filepath.Join(s.dir, fmt.Sprint("swarm", n, ".log")))
-		if faults += strings.Count(string(log), "WARN"); err != nil {
-			return err
-		}
 	}
-	fmt.Printf("       heartbeating for %s took %.0f%% of a core, and ended at %.0f MiB; the agents logged %d warnings in all\n", f.hold, 100*(after-before)/f.hold.Seconds(), idle, faults)
 	targets.Judge(peak <= mostServerMiB, "%.0f MiB at the server's peak, with %d instances (at most %d)", peak, f.stacks*f.each, mostServerMiB)
-	targets.Judge(lost+unheard == 0, "%d instances were ever lost, and %d are unheard (none)", lost, unheard)
+	targets.Judge(lost+unheard == 0, "%d instances were ever lost, and %d are unheard (none); the agents logged %d warnings", lost, unheard, warnings)
 	return nil
 }

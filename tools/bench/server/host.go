@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"muster/shared/operator"
+	"muster/tools/bench/rig"
 	"muster/tools/bench/target"
 )
 
@@ -19,27 +20,23 @@ const (
 )
 
 // oneHost times a real agent from assign to online, in turns with the same run under solo.
-func oneHost(s *server, targets *target.List) error {
-	cookbooks, err := filepath.Abs(workload + "/cookbooks")
+func oneHost(s *rig.Server, targets *target.List) error {
+	made, err := s.Apply("bench", workload+"/cookbooks", "layers: {web: {setup: [bench]}}\n", 1)
 	if err != nil {
 		return err
 	}
-	made, err := s.apply("bench", fmt.Sprintf("cookbooks: %q\nlayers: {web: {setup: [bench]}}\n", cookbooks), 1)
-	if err != nil {
+	root := filepath.Join(s.Dir, "host")
+	if _, err := s.Run("bin/muster-agent", "register", "--root", root, "--hostname", "web1", "--endpoint", s.Endpoint, "--token", made.Token); err != nil {
 		return err
 	}
-	root := filepath.Join(s.dir, "host")
-	if _, err := s.run("bin/muster-agent", "register", "--root", root, "--hostname", "web1", "--endpoint", s.endpoint, "--token", made.token); err != nil {
-		return err
-	}
-	agent, err := s.start("agent", nil, "bin/muster-agent", "run", "--root", root)
+	agent, err := s.Start("agent", nil, "bin/muster-agent", "run", "--root", root)
 	if err != nil {
 		return err
 	}
 	var host operator.Instance
 	until := func(status string, quiet bool) error {
-		return s.await(3*time.Millisecond, func() (bool, error) {
-			found, err := s.api.DescribeInstances(s.ctx, operator.DescribeInstancesRequest{StackId: made.id})
+		return s.Await(3*time.Millisecond, func() (bool, error) {
+			found, err := s.API.DescribeInstances(s.Ctx, operator.DescribeInstancesRequest{StackId: made.ID})
 			if err != nil {
 				return false, err
 			}
@@ -55,7 +52,7 @@ func oneHost(s *server, targets *target.List) error {
 			return err
 		}
 		began := time.Now()
-		output, err := s.run("bin/muster-agent", "solo", "-c", workload+"/solo.rb", "-j", workload+"/node.json")
+		output, err := s.Run("bin/muster-agent", "solo", "-c", workload+"/solo.rb", "-j", workload+"/node.json")
 		if solo = append(solo, time.Since(began).Seconds()); err != nil {
 			return err
 		}
@@ -63,7 +60,7 @@ func oneHost(s *server, targets *target.List) error {
 			return fmt.Errorf("solo changed something:\n%s", output)
 		}
 		began = time.Now()
-		if _, err := s.api.AssignInstance(s.ctx, operator.AssignInstanceRequest{InstanceId: host.InstanceId, LayerIds: []string{made.layer}}); err != nil {
+		if _, err := s.API.AssignInstance(s.Ctx, operator.AssignInstanceRequest{InstanceId: host.InstanceId, LayerIds: []string{made.Layers["web"]}}); err != nil {
 			return err
 		}
 		if err := until("online", false); err != nil {
@@ -76,23 +73,23 @@ func oneHost(s *server, targets *target.List) error {
 		if err := until("online", true); err != nil {
 			return err
 		}
-		if _, err := s.api.UnassignInstance(s.ctx, operator.UnassignInstanceRequest{InstanceId: host.InstanceId}); err != nil {
+		if _, err := s.API.UnassignInstance(s.Ctx, operator.UnassignInstanceRequest{InstanceId: host.InstanceId}); err != nil {
 			return err
 		}
-		if err := s.pause(1500 * time.Millisecond); err != nil { // for the departure's Configure
+		if err := s.Pause(1500 * time.Millisecond); err != nil { // for the departure's Configure
 			return err
 		}
 	}
 	whole, alone := target.Median(assigned[1:]), target.Median(solo[1:])
 	targets.Judge(whole/alone <= mostTimes, "assign to online takes %.3f s, %.2f times solo's %.3f s (at most %d)", whole, whole/alone, alone, mostTimes)
-	idle, err := memory(agent, "VmRSS")
+	idle, err := rig.Memory(agent, "VmRSS")
 	targets.Judge(idle <= mostIdleMB, "%.1f MiB in the idle agent, after those runs (at most %d)", idle, mostIdleMB)
 	return err
 }
 
 // checkSetup makes sure that what was timed ran the whole workload.
-func checkSetup(s *server, host operator.Instance) error {
-	commands, err := s.api.DescribeCommands(s.ctx, operator.DescribeCommandsRequest{InstanceId: host.InstanceId, Page: operator.Page{MaxResults: 5}})
+func checkSetup(s *rig.Server, host operator.Instance) error {
+	commands, err := s.API.DescribeCommands(s.Ctx, operator.DescribeCommandsRequest{InstanceId: host.InstanceId, Page: operator.Page{MaxResults: 5}})
 	for _, c := range commands {
 		if c.Type == "setup" && c.TotalResources >= 100 {
 			return nil

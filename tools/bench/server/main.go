@@ -4,24 +4,28 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
+	"muster/tools/bench/rig"
 	"muster/tools/bench/target"
 )
 
+// mostTimesInTurn bounds the time for all stacks at once, against that for one after another.
+const mostTimesInTurn = 1.5
+
 func main() {
 	work := flag.String("work", "", "a folder on a real disk, for the server's data and the agent's state")
-	fleets := flag.String("fleets", "1x100,1x1000,10x1000", "the swarms to measure, each as stacks x instances")
-	hold := flag.Duration("hold", 7*time.Minute, "how long the last swarm then heartbeats; a silent instance is lost within 6 minutes")
-	together := flag.Int("together", 1, "how many stacks are brought up at once")
+	size := flag.String("fleet", "10x1000", "the swarms, as stacks x instances")
+	hold := flag.Duration("hold", 7*time.Minute, "how long the fleet that came up at once then heartbeats; a silent instance is lost within 6 minutes")
+	parts := flag.String("parts", "host,in-turn,at-once", "what to measure: a real host, the stacks one after another, and all at once")
 	flag.Parse()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
-	err := run(ctx, *work, strings.FieldsFunc(*fleets, func(r rune) bool { return r == ',' }), max(1, *together), *hold)
+	err := run(ctx, *work, *size, strings.Split(*parts, ","), *hold)
 	cancel()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -29,25 +33,43 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, work string, fleets []string, together int, hold time.Duration) error {
-	if name, _ := os.Hostname(); name != "throwaway" || work == "" {
-		return errors.New("this writes under /srv, so it runs only in tools/throwaway: use make bench-server")
+func run(ctx context.Context, work, size string, parts []string, hold time.Duration) error {
+	var stacks, each int
+	if _, err := fmt.Sscanf(size, "%dx%d", &stacks, &each); err != nil || stacks < 1 || each < 1 {
+		return fmt.Errorf("-fleet is %q; write it as 10x1000", size)
 	}
 	var targets target.List
-	if err := withServer(ctx, work, func(s *server) error { return oneHost(s, &targets) }); err != nil {
-		return err
+	var inTurn, atOnce float64
+	measures := map[string]func(*rig.Server) error{
+		"host": func(s *rig.Server) error { return oneHost(s, &targets) },
+		"in-turn": func(s *rig.Server) (err error) {
+			f := fleet{Server: s, stacks: stacks, each: each}
+			if inTurn, err = f.bringUp(1); err != nil {
+				return err
+			}
+			return f.judge(&targets)
+		},
+		"at-once": func(s *rig.Server) (err error) {
+			f := fleet{Server: s, stacks: stacks, each: each}
+			if atOnce, err = f.bringUp(stacks); err != nil {
+				return err
+			}
+			if err := f.hold(hold); err != nil {
+				return err
+			}
+			return f.judge(&targets)
+		},
 	}
-	for n, size := range fleets {
-		f := fleet{together: together}
-		if _, err := fmt.Sscanf(size, "%dx%d", &f.stacks, &f.each); err != nil {
-			return fmt.Errorf("-fleets has %q; write one as 10x1000", size)
-		}
-		if n == len(fleets)-1 {
-			f.hold = hold
-		}
-		if err := withServer(ctx, work, func(s *server) error { return f.measure(s, &targets) }); err != nil {
+	if n := slices.IndexFunc(parts, func(part string) bool { return measures[part] == nil }); n >= 0 {
+		return fmt.Errorf("-parts has %q; choose from host, in-turn and at-once", parts[n])
+	}
+	for _, part := range parts {
+		if err := rig.With(ctx, work, measures[part]); err != nil {
 			return err
 		}
+	}
+	if inTurn > 0 && atOnce > 0 {
+		targets.Judge(atOnce/inTurn <= mostTimesInTurn, "all stacks at once take %.2f times as long as one after another (at most %.1f)", atOnce/inTurn, mostTimesInTurn)
 	}
 	return targets.Err()
 }

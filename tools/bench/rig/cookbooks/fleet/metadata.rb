@@ -1,0 +1,2 @@
+name "fleet"
+version "0.1.0"

@@ -1,0 +1,2 @@
+# Simulated hosts save the same attribute.
+node.normal["fleet"]["mark"] = "mark-of-#{node.name}"
