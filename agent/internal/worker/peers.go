@@ -24,14 +24,20 @@ func decodeBlob(text []byte, into any, format *int) error {
 	return err
 }
 
-// savedNodes returns each protocol.SharedNode by instance ID. text is nil if none has been saved.
-func savedNodes(text []byte) (map[string]json.RawMessage, error) {
-	if text == nil {
-		return nil, nil
+// savedNodes returns each protocol.SharedNode by instance ID. The host is always shown as it is now, so one
+// that came online after the roster was made brings its own.
+func (in inputs) savedNodes(selfID string) (nodes map[string]json.RawMessage, err error) {
+	if nodes = map[string]json.RawMessage{}; in.nodes != nil {
+		if nodes, err = protocol.SplitNodes(in.nodes); err != nil {
+			return nil, fmt.Errorf("reading the peers' saved nodes: %w", err)
+		}
 	}
-	nodes, err := protocol.SplitNodes(text)
-	if err != nil {
-		return nil, fmt.Errorf("reading the peers' saved nodes: %w", err)
+	var own protocol.SharedNode
+	if nodes[selfID] == nil && json.Unmarshal(in.node, &own) == nil {
+		var levels struct{ Automatic json.RawMessage }
+		_ = json.Unmarshal(own.Levels, &levels) // only a stack with a chef-repo has any
+		own.Facts = levels.Automatic
+		nodes[selfID], err = json.Marshal(own)
 	}
-	return nodes, nil
+	return nodes, err
 }

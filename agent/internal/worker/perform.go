@@ -173,7 +173,7 @@ func (o order) runRecipes(ctx context.Context, in inputs, log *secret.Writer) (e
 	defer os.Remove(options.DataBagSecretPath)
 	options.Conceal = log.Add
 	options.Nodes = func() ([]search.Document, error) {
-		saved, err := savedNodes(in.nodes)
+		saved, err := in.savedNodes(o.Run.Self.ID)
 		return data.Nodes(in.repo, saved, log), err
 	}
 	options.HoldsSecret = secretDiffs(log, o.Root.State("secret-files"), o.isPreview())
