@@ -2,7 +2,6 @@
 package mirror
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -36,52 +35,54 @@ func (c Copy) Held() string {
 	return blob
 }
 
-// read returns nil unless the copy is of this blob, and whole.
-func (c Copy) read(blob string) []byte {
+// read returns the text without checking it, and the digest that it should have.
+func (c Copy) read() (text []byte, digest string) {
 	data, _ := os.ReadFile(string(c)) // without one, the blob is fetched
-	if len(data) < headingBytes || !bytes.Equal(data[:headingBytes], headingOf(blob, data[headingBytes:])) {
-		return nil
+	if len(data) < headingBytes {
+		return nil, ""
 	}
-	return data[headingBytes:]
+	return data[headingBytes:], string(data[headingBytes-65 : headingBytes-1])
 }
 
-func headingOf(blob string, text []byte) []byte {
-	return fmt.Appendf(nil, heading, blob, fmt.Sprintf("%x", sha256.Sum256(text)))
-}
+func digestOf(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(text)) }
 
 // Get returns the text of a blob: from the copy, from that and the download's changes, or else from the gzipped whole
 // that fetch returns. If keep is set, that text becomes the copy.
 func (c Copy) Get(want protocol.Download, keep bool, fetch func() ([]byte, error)) (text []byte, err error) {
+	var digest string
 	switch held := c.Held(); {
 	case held == want.SHA256:
-		if text = c.read(held); text != nil {
+		if text, digest := c.read(); digestOf(text) == digest {
 			return text, nil
 		}
 	case want.Changes != nil && held == want.Changes.From:
 		// The result is checked, so the copy need not be. Changes that do not fit lead to the whole.
-		if data, _ := os.ReadFile(string(c)); len(data) >= headingBytes {
-			text, _ = want.Changes.Apply(data[headingBytes:])
-		}
+		earlier, _ := c.read()
+		text, _ = want.Changes.Apply(earlier)
+		digest = want.Changes.TextSHA256
 	}
 	if text == nil {
 		if text, err = fetch(); err == nil {
 			text, err = protocol.Unzip(text)
 		}
+		digest = digestOf(text)
 	}
 	if err == nil && keep {
-		c.write(want.SHA256, text)
+		c.write(fmt.Appendf(nil, heading, want.SHA256, digest), text)
 	}
 	return text, err
 }
 
 // write may fail, such as on a full disk. The next run then fetches more.
-func (c Copy) write(blob string, text []byte) {
+func (c Copy) write(heading, text []byte) {
 	if os.MkdirAll(filepath.Dir(string(c)), 0o700) != nil {
 		return
 	}
-	if file, err := os.OpenFile(string(c), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
-		_, _ = file.Write(headingOf(blob, text))
+	// Writing over the old pages costs less than emptying the file first.
+	if file, err := os.OpenFile(string(c), os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
+		_, _ = file.Write(heading)
 		_, _ = file.Write(text)
+		_ = file.Truncate(int64(len(heading) + len(text)))
 		_ = file.Close()
 	}
 }

@@ -15,18 +15,15 @@ const format = 1
 // ErrTorn says that a state file is not whole.
 var ErrTorn = errors.New("the file is damaged")
 
-type envelope struct {
-	Format int             `json:"format"`
-	Data   json.RawMessage `json:"data"`
+type envelope[T any] struct {
+	Format int `json:"format"`
+	Data   T   `json:"data"`
 }
 
 // Save writes a value as a state file.
 func Save(path string, value any) error {
-	data, err := json.Marshal(value)
+	data, err := json.Marshal(envelope[any]{format, value})
 	if err != nil {
-		return err
-	}
-	if data, err = json.Marshal(envelope{format, data}); err != nil {
 		return err
 	}
 	return Write(path, append(data, '\n'))
@@ -47,7 +44,7 @@ func Load(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	var file envelope
+	var file envelope[json.RawMessage]
 	if json.Unmarshal(data, &file) != nil || file.Format < 1 {
 		return fmt.Errorf("%s: %w", path, ErrTorn)
 	}
