@@ -1,4 +1,5 @@
-// Engine measures a run that changes nothing, beside Puppet and bare Ruby, and fails if a target is missed.
+// Engine measures a run that changes nothing, beside Puppet and bare Ruby, and how recipes' loops grow.
+// It fails if a target is missed.
 // It writes under /srv, so it runs only in tools/throwaway: use `make bench-engine`.
 package main
 
@@ -7,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"text/tabwriter"
 
 	"muster/tools/bench/target"
@@ -25,20 +27,38 @@ func main() {
 	agent := flag.String("agent", "bin/muster-agent", "the agent to measure")
 	ruby := flag.String("ruby", "ruby", "the Ruby for recipes, and to measure bare")
 	rounds := flag.Int("rounds", 3, "how often to measure Puppet and the large runs; the small ones get seven times as many")
+	loops := flag.String("loops", "", "measure only the loops whose names match this pattern, and nothing else")
 	flag.Parse()
-	if err := run(*agent, *ruby, max(1, *rounds)); err != nil {
+	if err := run(*agent, *ruby, *loops, max(1, *rounds)); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(agent, ruby string, rounds int) error {
+func run(agent, ruby, loops string, rounds int) error {
 	if name, _ := os.Hostname(); name != "throwaway" {
 		return errors.New("this writes under /srv, so it runs only in tools/throwaway: use make bench-engine")
 	}
 	if err := os.Setenv("MUSTER_RUBY", ruby); err != nil {
 		return err
 	}
+	only, err := regexp.Compile(loops)
+	if err != nil {
+		return fmt.Errorf("-loops: %w", err)
+	}
+	var targets target.List
+	if loops == "" {
+		if err := judgePlainRuns(&targets, agent, ruby, rounds); err != nil {
+			return err
+		}
+	}
+	if err := judgeLoops(&targets, agent, only, rounds); err != nil {
+		return err
+	}
+	return targets.Err()
+}
+
+func judgePlainRuns(targets *target.List, agent, ruby string, rounds int) error {
 	bare := &subject{name: "bare Ruby", repeats: 7, argv: []string{ruby, "--disable-gems", "-rjson", "-rerb", "-e0"}}
 	puppet, err := preparePuppet()
 	if err != nil {
@@ -69,11 +89,10 @@ func run(agent, ruby string, rounds int) error {
 	if err := printTable(all, bare); err != nil {
 		return err
 	}
-	var targets target.List
 	for _, series := range dialects {
-		judge(&targets, puppet, series)
+		judge(targets, puppet, series)
 	}
-	return targets.Err()
+	return nil
 }
 
 func prepareSeries(agent, dialect string, c cookbook, sizes []int) (series []*subject, err error) {

@@ -24,7 +24,7 @@ class Chef
     end
 
     def tagged?(*names)
-      (names.flatten.map(&:to_s) - node.tags).empty?
+      node.tags.include_all?(names.flatten.map(&:to_s))
     end
 
     def untag(*names)

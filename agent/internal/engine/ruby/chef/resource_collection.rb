@@ -24,6 +24,7 @@ class Chef
       @outer = outer
       @all_resources = []
       @by_name = {}
+      @names = {}.compare_by_identity
       @insert_at = @iterator = @on_insert = nil
     end
 
@@ -35,8 +36,8 @@ class Chef
     def insert(resource, _options = nil)
       @all_resources.insert(@insert_at || -1, resource)
       @insert_at &&= @insert_at + 1
-      @by_name[resource.declared_key] = resource
-      @by_name[resource.to_s] = resource if Muster::Dialect[:found_by_resource_name]
+      enter(resource.declared_key, resource)
+      enter(resource.to_s, resource) if Muster::Dialect[:found_by_resource_name]
       @on_insert&.call(resource)
       self
     end
@@ -46,9 +47,9 @@ class Chef
     # Takes out the last resource of a name, and returns it.
     def delete(name)
       resource = lookup(name)
-      return @outer.delete(name) unless (index = @all_resources.index(resource))
+      return @outer.delete(name) unless (index = place_of(resource))
 
-      @by_name.delete_if { |_, known| known.equal?(resource) }
+      @names.delete(resource)&.each { |known| @by_name.delete(known) if @by_name[known].equal?(resource) }
       @insert_at -= 1 if @insert_at && index < @insert_at
       iterator.skip_back if iterator && index <= iterator.position
       @all_resources.delete_at(index)
@@ -116,6 +117,20 @@ class Chef
 
       several = parts[2].split(',').map { |name| "#{parts[1]}[#{name}]".dup.force_encoding(Encoding::UTF_8) }
       several.size > 1 && several.all? { |name| latest(name) } ? several : [reference]
+    end
+
+    private
+
+    def enter(name, resource)
+      return if @by_name[name].equal?(resource)
+
+      @by_name[name] = resource
+      (@names[resource] ||= []) << name
+    end
+
+    # What a recipe deletes is most often what it has just declared.
+    def place_of(resource)
+      @all_resources.last.equal?(resource) ? @all_resources.size - 1 : @all_resources.index(resource)
     end
   end
 end

@@ -77,7 +77,10 @@ class Chef
 
     def notifications_from(sender, timing)
       senders = @notifications[timing]
-      senders.empty? ? [] : ([sender.declared_key] | [sender.to_s]).flat_map { |name| senders.fetch(name, []) }
+      return [] if senders.empty?
+
+      lists = ([sender.declared_key] | [sender.to_s]).map { |name| senders.fetch(name, nil) }.compact
+      lists.size == 1 ? lists.first.dup : lists.flatten(1)
     end
 
     %i[before immediate delayed].each do |timing|

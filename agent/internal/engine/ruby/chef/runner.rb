@@ -10,12 +10,13 @@ class Chef
     def initialize(run_context)
       @run_context = run_context
       @finished = false
+      @delayed_by = {}
       run_context.runner = self
     end
 
     def converge
-      resources = run_context.resource_collection
-      resources.each { |resource| TIMINGS.each { |timing| run_context.notifications_from(resource, timing).each(&:target) } }
+      senders = run_context.resource_collection.all_resources.uniq { |resource| names_of(resource) }
+      senders.each { |resource| TIMINGS.each { |timing| run_context.notifications_from(resource, timing).each(&:target) } }
       run_delayed_notifications(failure_of { converge_resources })
       true
     ensure
@@ -29,7 +30,7 @@ class Chef
       return unless resource.updated_by_last_action?
 
       resource.immediate_notifications.each { |notification| notify_immediately(notification, verdict) }
-      resource.delayed_notifications.each { |notification| delay(notification, verdict) }
+      not_yet_delayed(resource, verdict).each { |notification| delay(notification, verdict) }
       verdict
     end
 
@@ -45,6 +46,21 @@ class Chef
     end
 
     private
+
+    def names_of(resource)
+      "#{resource.declared_key} #{resource}"
+    end
+
+    # Resources of one name share their notifications, and it is enough that one of them queues each.
+    def not_yet_delayed(resource, verdict)
+      all = resource.delayed_notifications
+      return all if all.size < 2
+
+      key = [names_of(resource), verdict]
+      count, last = @delayed_by[key]
+      @delayed_by[key] = [all.size, all.last]
+      count && all[count - 1].equal?(last) ? all.drop(count) : all
+    end
 
     def converge_resources
       run_context.resource_collection.execute_each_resource { |resource| take_actions(resource) }

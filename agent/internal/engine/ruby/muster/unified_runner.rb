@@ -7,7 +7,9 @@ module Muster
     def initialize(run_context)
       super
       @verdicts = {} # of the updated resources, by name
-      @waiting = { immediate: [], delayed: [] }
+      @waiting_delayed = []
+      @waiting_immediate = {} # by the target or its name
+      @arrivals = 0
       run_context.resource_collection.on_insert { |resource| converge_declared(resource) }
     end
 
@@ -19,7 +21,7 @@ module Muster
       return unless (verdict = @verdicts[sender])
 
       case notification.timing
-      when :immediate then @waiting[:immediate] << [notification, verdict]
+      when :immediate then await_target(notification, verdict)
       when :delayed then delay(notification, verdict)
       else raise Chef::Exceptions::UnifiedModeBeforeSubscriptionEarlierResource,
                  "it subscribes to #{sender} with :before, but in unified mode that has acted already: declare this resource first"
@@ -30,13 +32,18 @@ module Muster
 
     def converge_declared(resource)
       take_actions(resource)
-      due, @waiting[:immediate] = @waiting[:immediate].partition { |waiting, _| waiting.known? && waiting.target == resource }
-      due.each { |notification, verdict| deliver(notification, verdict) }
+      names = [resource.declared_key, resource.to_s].select { |name| run_context.resource_collection.latest(name).equal?(resource) }
+      due = [resource, *names].flat_map { |target| @waiting_immediate.delete(target) || [] }
+      due.sort_by(&:first).each { |_, notification, verdict| deliver(notification, verdict) }
+    end
+
+    def await_target(notification, verdict)
+      (@waiting_immediate[notification.resource] ||= []) << [@arrivals += 1, notification, verdict]
     end
 
     # The resources have acted. What is left is to settle the delayed actions that were queued by name.
     def converge_resources
-      @waiting[:delayed].each { |notification, verdict| Drift.delayed(notification, verdict) }
+      @waiting_delayed.each { |notification, verdict| Drift.delayed(notification, verdict) }
       run_context.requeue_delayed_actions
     end
 
@@ -49,13 +56,13 @@ module Muster
     end
 
     def notify_immediately(notification, verdict)
-      notification.known? ? super : @waiting[:immediate] << [notification, verdict]
+      notification.known? ? super : await_target(notification, verdict)
     end
 
     def delay(notification, verdict)
       return super if notification.known?
 
-      @waiting[:delayed] << [notification, verdict]
+      @waiting_delayed << [notification, verdict]
       delayed_actions << notification
     end
   end

@@ -37,12 +37,16 @@ class Chef
         end
       end
 
-      # Appends those of the strings that it lacks, in a time that does not depend on its size.
+      # Appends those of the strings that it lacks.
       def add_missing(names)
-        members = @members || product([true]).to_h
-        concat(names.reject { |name| members.key?(name).tap { members[name] = true } })
-        @members = members
+        known = members
+        concat(names.reject { |name| known.key?(name).tap { known[name] = true } })
+        @members = known
         self
+      end
+
+      def include_all?(names)
+        names.all? { |name| members.key?(name) }
       end
 
       def encode_with(coder)
@@ -50,6 +54,10 @@ class Chef
       end
 
       private
+
+      def members
+        @members ||= product([true]).to_h
+      end
 
       def note(appends, items, block)
         @members = nil

@@ -1,0 +1,2 @@
+name 'loops'
+depends 'parts'

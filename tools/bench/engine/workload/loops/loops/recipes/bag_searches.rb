@@ -1,0 +1,3 @@
+node['turns'].times do |i|
+  raise unless search(:users, "id:u#{i}").size == 1
+end

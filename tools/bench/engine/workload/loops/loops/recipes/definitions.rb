@@ -1,0 +1,3 @@
+node['turns'].times do |i|
+  loops_site "s#{i}"
+end

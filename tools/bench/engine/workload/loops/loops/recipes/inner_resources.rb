@@ -1,0 +1,1 @@
+loops_many 'all'

@@ -1,0 +1,5 @@
+node['turns'].times do |i|
+  ruby_block "r#{i}" do
+    block {}
+  end
+end
