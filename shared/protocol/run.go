@@ -41,6 +41,8 @@ type Run struct {
 	// Cookbooks is a gzipped tar with one top-level folder per cookbook. It holds
 	// only folders, regular files and relative links that stay inside it.
 	Cookbooks *Download `json:"cookbooks,omitempty"`
+	// CookbookChanges are for a host that holds one of the stack's recent archives.
+	CookbookChanges *CookbookChanges `json:"cookbook_changes,omitempty"`
 	// ChefRepo is a gzipped ChefRepoBlob, and DataBagSecret opens its encrypted items.
 	ChefRepo      *Download `json:"chef_repo,omitempty"`
 	DataBagSecret string    `json:"data_bag_secret,omitempty"`

@@ -141,7 +141,7 @@ func (j *judge) tidyBlobs(ctx context.Context, r round, named marks) (next strin
 	old := func(b ports.BlobInfo) bool {
 		return b.StoredAt.Before(r.Previous) && j.now.Sub(b.StoredAt) >= RoundInterval
 	}
-	var ofRuns, stems []string
+	var spent, stems []string
 	commands := map[string]lifecycle.Command{}
 	for _, blob := range page {
 		folder, rest, _ := strings.Cut(blob.Key, "/")
@@ -156,7 +156,11 @@ func (j *judge) tidyBlobs(ctx context.Context, r round, named marks) (next strin
 				return "", false, err
 			}
 			if past && commands[id].ID == "" {
-				ofRuns = append(ofRuns, blob.Key)
+				spent = append(spent, blob.Key)
+			}
+		case folder == changesFolder:
+			if old(blob) {
+				spent = append(spent, blob.Key)
 			}
 		case place == nil || !old(blob) || !slices.Contains([]string{"agents", "apps", "cookbooks", "json", "nodes", "peers", "repos", "rosters"}, folder):
 		case !named.Now.has(blob.Key[place[0]:]) && !named.Before.has(blob.Key[place[0]:]):
@@ -166,7 +170,7 @@ func (j *judge) tidyBlobs(ctx context.Context, r round, named marks) (next strin
 			break
 		}
 	}
-	return next, len(stems) == 0, errors.Join(j.db.Blobs.Delete(ctx, ofRuns), j.db.collect(ctx, slices.Compact(stems), old))
+	return next, len(stems) == 0, errors.Join(j.db.Blobs.Delete(ctx, spent), j.db.collect(ctx, slices.Compact(stems), old))
 }
 
 // collect deletes the blobs whose keys begin with each stem, which ends in a digest, if all of them are still old.

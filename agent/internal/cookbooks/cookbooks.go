@@ -20,13 +20,20 @@ import (
 // changed since it was unpacked, it has fetch fill a file with the verified archive. The folder appears
 // whole or not at all, and then the other versions are dropped.
 func Sync(store, digest string, log io.Writer, fetch func(*os.File) error) (string, error) {
+	if protocol.IsSHA256(digest) && Has(store, digest, log) {
+		return filepath.Join(store, digest), nil
+	}
+	return install(store, digest, fetch, func(archive io.Reader, tree string) error { return unpack(archive, tree, protocolLimits) })
+}
+
+var protocolLimits = limits{protocol.MaxCookbookUnpackedBytes, protocol.MaxCookbookFiles}
+
+// install has build make a folder from what fetch brings, and makes that the only version in store.
+func install(store, digest string, fetch func(*os.File) error, build func(archive io.Reader, tree string) error) (string, error) {
 	if !protocol.IsSHA256(digest) {
 		return "", fmt.Errorf("the cookbooks' digest %.80q is not a SHA-256", digest)
 	}
 	final := filepath.Join(store, digest)
-	if Has(store, digest, log) {
-		return final, nil
-	}
 	work := filepath.Join(store, "incoming")
 	if err := os.RemoveAll(work); err != nil {
 		return "", err
@@ -44,7 +51,7 @@ func Sync(store, digest string, log io.Writer, fetch func(*os.File) error) (stri
 	if err := fetch(archive); err != nil {
 		return "", fmt.Errorf("downloading the cookbooks: %w", err)
 	}
-	if err := unpack(archive, tree, limits{protocol.MaxCookbookUnpackedBytes, protocol.MaxCookbookFiles}); err != nil {
+	if err := build(archive, tree); err != nil {
 		return "", fmt.Errorf("unpacking the cookbooks: %w", err)
 	}
 	unpacked := receipt{Archive: digest}

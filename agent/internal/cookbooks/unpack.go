@@ -17,6 +17,10 @@ type limits struct {
 }
 
 func unpack(archive io.Reader, dir string, limit limits) error {
+	return unpackBy(place, archive, dir, limit)
+}
+
+func unpackBy(place func(*os.Root, *tar.Header, io.Reader) error, archive io.Reader, dir string, limit limits) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

@@ -100,6 +100,7 @@ var ownFields = []string{"command_id", "type", "sent_at", "stack", "layers", "se
 func withoutSecrets(run protocol.Run) (clean protocol.Run, err error) {
 	values := run.Secrets
 	run.Secrets, run.Roster, run.Node, run.Nodes = nil, nil, nil, nil
+	run.CookbookChanges = nil
 	if run.Cookbooks != nil {
 		run.Cookbooks = &protocol.Download{SHA256: run.Cookbooks.SHA256}
 	}

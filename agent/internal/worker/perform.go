@@ -111,6 +111,7 @@ func (o order) converge(ctx context.Context, log *secret.Writer) (report protoco
 func (o order) keepRun(log io.Writer) error {
 	harmless := o.Run
 	harmless.CustomJSON, harmless.Roster, harmless.Cookbooks, harmless.Node = nil, nil, nil, nil
+	harmless.CookbookChanges = nil
 	harmless.Secrets, harmless.Databases, harmless.Nodes = nil, nil, nil
 	harmless.Apps, harmless.HealthCheck, harmless.Installs = nil, nil, nil
 	harmless.ChefRepo, harmless.DataBagSecret = nil, ""
