@@ -29,9 +29,7 @@ module Muster
       enter_environment
       @node.attributes.level(:fallback).update(@input['attributes']['fallback'] || {})
       @node.on_save { Host.call('save', to_save) unless Chef::Config[:why_run] }
-      @node.normal.update(Chef::Mixin::DeepMerge.hash_only_merge(Host.restore(@input['attributes']['saved'] || {}), @given))
-      (@input['later'] || []).each_with_index { |later, index| defer(later['path'], index) }
-      @node.normal['tags'] = [] unless @node.normal.key?('tags')
+      fill_normal
       expansion = @run_list.expand(@node.chef_environment) { |role| apply_role(role) }
       @recipes = expansion.recipes
       @node.attributes.take_facts(facts(expansion), @input['lazy_facts'] - Dialect[:facts_not_yet_known])
@@ -45,6 +43,12 @@ module Muster
     end
 
     private
+
+    def fill_normal
+      @node.normal.update(Chef::Mixin::DeepMerge.hash_only_merge(Host.restore(@input['attributes']['saved'] || {}), @given))
+      (@input['later'] || []).each_with_index { |later, index| defer(later['path'], index) }
+      @node.normal['tags'] = [] unless @node.normal.key?('tags')
+    end
 
     # Puts a stand-in where the JSON has an empty object for one that Go makes on request.
     def defer(path, index)

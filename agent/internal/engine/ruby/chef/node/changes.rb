@@ -28,22 +28,34 @@ class Chef
         @removed << key
       end
 
-      # A view's keys are in the order of the lowest hash that has each. Returns the keys to put after those of the old view,
-      # or nil if that would not give this order.
-      def appended_keys(old, hashes)
+      # A view's keys are in the order of the lowest of its hashes that has each. Returns the keys that must be moved to the
+      # end of the old view, in turn, to keep it so. It is nil if to order them all afresh is simpler.
+      def keys_to_move(old, hashes)
         rank = ->(key) { hashes.index { |hash| hash.key?(key) } }
-        return if @removed.any?(&rank)
+        gained = @added.select { |key, hash| (lowest = rank.call(key)) && hashes[lowest].equal?(hash) }.map(&:first)
+        return @removed.any?(&rank) ? nil : [] if gained.empty?
 
-        keys = @added.select { |key, hash| (lowest = rank.call(key)) && hashes[lowest].equal?(hash) }.map(&:first)
-        keys if keys.none? { |key| old.key?(key) } && follow?(old, keys.map(&rank), hashes.size - 1, &rank)
+        tail(gained, old, hashes, rank) if @removed.empty?
       end
 
       private
 
-      def follow?(old, ranks, highest)
-        return true if ranks.all? { |rank| rank == highest }
+      def tail(gained, old, hashes, rank)
+        ranks = gained.map(&rank).uniq
+        later = ranks == [hashes.size - 1] ? [] : keys_above(ranks.min, old, hashes)
+        return [] if ranks.size == 1 && later.first(gained.size) == gained
 
-        ranks == ranks.sort && (old.empty? || (yield(old.keys.last) || highest) <= ranks.first)
+        (later - gained + gained).sort_by.with_index { |key, n| [rank.call(key), n] } if later.size < 32 + (old.size / 16)
+      end
+
+      # The old view's keys that none of the hashes up to this rank had.
+      def keys_above(rank, old, hashes)
+        keys = old.keys
+        added = @added.group_by(&:first)
+        first = keys.bsearch_index do |key|
+          hashes.first(rank + 1).none? { |hash| hash.key?(key) && added.fetch(key, []).none? { |_, gainer| gainer.equal?(hash) } }
+        end
+        keys.drop(first || keys.size)
       end
     end
   end

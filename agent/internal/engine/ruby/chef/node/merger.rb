@@ -66,11 +66,10 @@ class Chef
         def renew_hash(old, groups, changes)
           hashes = groups.flatten(1)
           renewed = old.clone(freeze: false)
-          appended = changes.appended_keys(old, hashes)
-          appended&.each { |key| STORE.bind(renewed).call(key, nil) }
           changes.below.each { |key, inner| renew_key(renewed, key, below(groups, key), inner) }
-          REPLACE.bind(renewed).call([*hashes, renewed].reduce({}, :update)) unless appended
-          renewed
+          moving = changes.keys_to_move(old, hashes)
+          moving&.each { |key| STORE.bind(renewed).call(key, DELETE.bind(renewed).call(key)) }
+          moving ? renewed : REPLACE.bind(renewed).call([*hashes, renewed].reduce({}, :update))
         end
 
         def renew_key(hash, key, sources, changes)
