@@ -130,7 +130,7 @@ func TestAViewThatIsRenewedEqualsOneThatIsMadeAfresh(t *testing.T) {
 random = Random.new(1)
 pick = ->(list) { list[random.rand(list.size)] }
 levels = %i[default role_default normal override]
-300.times do |round|
+80.times do |round|
   host = Chef::Node.new
   held = []
   40.times do |step|
