@@ -33,6 +33,26 @@ func callPatiently[Request, Result any](ctx context.Context, c *Client, o operat
 	return result, err
 }
 
+// BeginBackup opens a snapshot of the records.
+func (c *Client) BeginBackup(ctx context.Context) (operator.BeginBackupResult, error) {
+	return callPatiently(ctx, c, operator.BeginBackup, operator.Empty{})
+}
+
+// EndBackup gives a snapshot up, and has all of it deleted.
+func (c *Client) EndBackup(ctx context.Context, req operator.EndBackupRequest) error {
+	for {
+		if result, err := callPatiently(ctx, c, operator.EndBackup, req); err != nil || !result.More {
+			return err
+		}
+	}
+}
+
+// RecordBackup tells the installation of a good backup.
+func (c *Client) RecordBackup(ctx context.Context, req operator.RecordBackupRequest) error {
+	_, err := callPatiently(ctx, c, operator.RecordBackup, req)
+	return err
+}
+
 // ExportRecords fetches a page of a backup.
 func (c *Client) ExportRecords(ctx context.Context, req operator.ExportRequest) (operator.ExportRecordsResult, error) {
 	return callPatiently(ctx, c, operator.ExportRecords, req)

@@ -5,8 +5,40 @@ import "encoding/json"
 // The operations of this file are Muster's own, and for admins only: what they return holds secrets in the clear.
 // A client carries records and blobs from one installation to another without knowing what they mean.
 
+// BeginBackupResult names a snapshot of the records. It lasts until EndBackup, or for two minutes after the last ExportRecords.
+type BeginBackupResult struct {
+	// BackupId is missing while another backup has its snapshot. Try again.
+	BackupId string `json:",omitempty"`
+	TakenAt  Time
+}
+
+// EndBackupRequest gives a snapshot up. Send it until the result has no More.
+type EndBackupRequest struct{ BackupId string }
+
+// EndBackupResult says whether some of the snapshot may be left to delete.
+type EndBackupResult struct {
+	More bool `json:",omitempty"`
+}
+
+// RecordBackupRequest says that the backup with this TakenAt has been written and checked.
+type RecordBackupRequest struct{ TakenAt Time }
+
+// Backups is how an installation's backups stand.
+type Backups struct {
+	// LastAt is the moment of the last good backup, whoever made it.
+	LastAt Time `json:",omitzero"`
+	// EverySeconds and the fields below are set only if `muster serve` has a schedule.
+	EverySeconds int  `json:",omitempty"`
+	DueAt        Time `json:",omitzero"`
+	Overdue      bool `json:",omitempty"`
+	// Problem is why the last scheduled backup failed, if it did.
+	Problem string `json:",omitempty"`
+}
+
 // ExportRequest asks for a page of the records, or of the blobs.
 type ExportRequest struct {
+	// BackupId asks for the records of a snapshot, in which one may come twice. Blobs never change, and need none.
+	BackupId  string `json:",omitempty"`
 	NextToken string `json:",omitempty"`
 	// DigestOnly leaves out the records themselves.
 	DigestOnly bool `json:",omitempty"`
@@ -24,6 +56,11 @@ type ExportRecordsResult struct {
 	// Digest covers the keys, versions and contents of the page's records, and does not depend on how they are paged.
 	// The records of a scan are those of one moment if the next scan's pages give the same XOR of digests.
 	Digest []byte
+	// Fingerprints take the place of Digest for a snapshot, with 16 bytes for each record. The records
+	// of a scan are those of one moment if the next scan of that snapshot gives the same set of them.
+	Fingerprints []byte `json:",omitempty"`
+	// Spoiled says that the snapshot is of no more use. End it, and begin another.
+	Spoiled bool `json:",omitempty"`
 	// Source has only what this page shows of Machines and Enrolled.
 	Source    BackupSource
 	NextToken string `json:",omitempty"`

@@ -6,6 +6,8 @@ type DescribeInstallationResult struct {
 	// Checks are the api function's attempts to use its store, blobs, key and queues, and a look at the sweep.
 	Checks []Check
 	Queues []Queue
+	// Backups is missing if the store cannot be read.
+	Backups *Backups `json:",omitempty"`
 }
 
 // Check is one thing that was tried. It went well if Problem is empty.

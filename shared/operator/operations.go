@@ -172,6 +172,9 @@ var (
 	DescribeOperatingSystems            = define[Empty, DescribeOperatingSystemsResult]("DescribeOperatingSystems", LevelShow, InOpsWorks|ForEveryone)
 	DescribeServiceErrors               = define[DescribeServiceErrorsRequest, DescribeServiceErrorsResult]("DescribeServiceErrors", LevelShow, InOpsWorks, "StackId", "InstanceId", "ServiceErrorIds")
 
+	BeginBackup   = define[Empty, BeginBackupResult]("BeginBackup", LevelAdmin, Repeatable)
+	EndBackup     = define[EndBackupRequest, EndBackupResult]("EndBackup", LevelAdmin, Repeatable)
+	RecordBackup  = define[RecordBackupRequest, Empty]("RecordBackup", LevelAdmin, Repeatable)
 	ExportRecords = define[ExportRequest, ExportRecordsResult]("ExportRecords", LevelAdmin, Repeatable)
 	ExportBlobs   = define[ExportRequest, ExportBlobsResult]("ExportBlobs", LevelAdmin, Repeatable)
 	BeginRestore  = define[BeginRestoreRequest, BeginRestoreResult]("BeginRestore", LevelAdmin, Restores|Repeatable)

@@ -108,8 +108,10 @@ type DescribeStackStatusResult struct {
 	Apps          []AppPin
 	// RunningDeploymentIds are oldest first.
 	RunningDeploymentIds []string `json:",omitempty"`
-	Instances            []InstanceSummary
-	NextToken            string `json:",omitempty"`
+	// LastBackupAt is the moment of the installation's last good backup.
+	LastBackupAt Time `json:",omitzero"`
+	Instances    []InstanceSummary
+	NextToken    string `json:",omitempty"`
 }
 
 // LayerName names a layer.

@@ -92,9 +92,9 @@ func (crypt Crypt) configuration(ctx context.Context, c *lifecycle.Configuration
 }
 
 // replaced reports whether a record is known to be a configuration that is neither its stack's current one nor its candidate.
-func (db DB) replaced(ctx context.Context, r ports.Record) bool {
+func (db DB) replaced(ctx context.Context, r ports.Record, in snapshot) bool {
 	c, err := open[lifecycle.Configuration](r)
-	s, stackErr := db.Stack(ctx, c.StackID)
+	s, stackErr := in.stack(ctx, db, c.StackID)
 	return err == nil && (errors.Is(stackErr, ports.ErrNotFound) || stackErr == nil && c.Number != s.ConfigurationNumber && c.Number != s.Candidate.Number)
 }
 

@@ -148,6 +148,10 @@ func (j *judge) expire(ctx context.Context, tx *Tx, k kind, owner string, r port
 		if expired, err = j.db.ledgerReplaced(ctx, owner); !expired && err == nil {
 			expired, err = j.appExpired(ctx, owner)
 		}
+	case ofSnapshot:
+		var open snapshot
+		open, err = j.db.openSnapshot(ctx)
+		expired, err = err == nil && open.ID != owner, unlessOvertaken(err)
 	case aRelease:
 		expired, err = judged(r, func(release Release) (bool, error) { return j.releaseExpired(ctx, tx, release, r.Version) })
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -30,11 +31,13 @@ const (
 // A restore halts every preview, and repeats no alert.
 func (k kind) travels() bool {
 	switch k {
-	case aContact, aRow, aMachine, aTicket, aToken, aReceipt, aWithdrawal, aPreview, theCurrent, ofAlerts, housekeeping:
+	case aContact, aRow, aMachine, aTicket, aToken, aReceipt, aWithdrawal, aPreview, theCurrent, ofAlerts, ofSnapshot, housekeeping:
 		return false
 	}
 	return true
 }
+
+var errBadToken = lifecycle.Refusal("the NextToken is not one that this operation gave")
 
 func cursorOf(key ports.Key) string {
 	if key == (ports.Key{}) {
@@ -46,18 +49,40 @@ func cursorOf(key ports.Key) string {
 func (db DB) scan(ctx context.Context, cursor string, limit int) ([]ports.Record, string, error) {
 	partition, sort, _ := strings.Cut(cursor, "\n")
 	if cursor != "" && (partition == "" || sort == "") {
-		return nil, "", lifecycle.Refusal("the NextToken is not one that this operation gave")
+		return nil, "", errBadToken
 	}
 	page, next, err := db.Store.Scan(ctx, ports.Key{Partition: partition, Sort: sort}, limit)
 	return page, cursorOf(next), err
 }
 
-// ExportRecords returns a page of a backup, with its secrets opened.
-func (db DB) ExportRecords(ctx context.Context, r operator.ExportRequest, unseal Crypt) (operator.ExportRecordsResult, error) {
-	page, next, err := db.scan(ctx, r.NextToken, recordsPerPage)
-	result := operator.ExportRecordsResult{Digest: make([]byte, sha256.Size), NextToken: next, Source: operator.BackupSource{RecordFormat: format}}
-	if err != nil {
+// ExportRecords returns a page of a backup, with its secrets opened. Without a BackupId, it has the records as they are now.
+func (db DB) ExportRecords(ctx context.Context, r operator.ExportRequest, unseal Crypt) (result operator.ExportRecordsResult, err error) {
+	s := snapshot{ID: r.BackupId}
+	var page []ports.Record
+	var next string
+	if s.ID == "" {
+		page, next, err = db.scan(ctx, r.NextToken, recordsPerPage)
+	} else {
+		page, next, err = s.scan(ctx, db, r.NextToken)
+	}
+	if err == nil {
+		result, err = db.exportPage(ctx, r, page, next, unseal)
+	}
+	if err != nil || s.ID == "" {
 		return result, err
+	}
+	sound, err := s.sound(ctx, db, result.NextToken == "")
+	if !sound {
+		return operator.ExportRecordsResult{Spoiled: true}, err
+	}
+	return result, err
+}
+
+func (db DB) exportPage(ctx context.Context, r operator.ExportRequest, page []ports.Record, next string, unseal Crypt) (operator.ExportRecordsResult, error) {
+	result := operator.ExportRecordsResult{Digest: make([]byte, sha256.Size), NextToken: next, Source: operator.BackupSource{RecordFormat: format}}
+	part := ""
+	if strings.HasPrefix(r.NextToken, amongCopies) {
+		part = amongCopies
 	}
 	opened := 0
 	counting := func(ctx context.Context, stackID string, secret []byte) ([]byte, error) {
@@ -66,7 +91,7 @@ func (db DB) ExportRecords(ctx context.Context, r operator.ExportRequest, unseal
 	}
 	for _, record := range page {
 		k, _ := kindOf(record.Key)
-		if !k.travels() {
+		if !k.travels() || record.Data == nil {
 			continue
 		}
 		sum, err := fingerprint(k, record)
@@ -74,24 +99,29 @@ func (db DB) ExportRecords(ctx context.Context, r operator.ExportRequest, unseal
 			return result, err
 		}
 		subtle.XORBytes(result.Digest, result.Digest, sum[:])
-		if r.DigestOnly {
-			continue
+		// Both scans of a snapshot must leave out the same records, so both open the secrets of a configuration.
+		var data []byte
+		if !r.DigestOnly || r.BackupId != "" && k == aConfiguration {
+			data, err = recrypt(ctx, k, record, counting)
 		}
-		if k == anInstance {
-			if err := noteHost(&result.Source, record); err != nil {
-				return result, err
-			}
-		}
-		data, err := recrypt(ctx, k, record, counting)
-		if k == aConfiguration && ports.IsLost(err) && db.replaced(ctx, record) {
+		if k == aConfiguration && ports.IsLost(err) && db.replaced(ctx, record, snapshot{ID: r.BackupId}) {
 			continue // the apply that mended its secrets made the next one; a rollback to this one says that it is gone
+		}
+		if err == nil && k == anInstance && !r.DigestOnly && part == "" {
+			err = noteHost(&result.Source, record)
 		}
 		if err != nil {
 			return result, err
 		}
-		result.Records = append(result.Records, operator.BackupRecord{Partition: record.Partition, Sort: record.Sort, Data: data})
+		if r.BackupId != "" {
+			sum = sha256.Sum256(fmt.Appendf(nil, "%q %q %s", record.Partition, record.Sort, record.Data))
+			result.Fingerprints = append(result.Fingerprints, sum[:fingerprintBytes]...)
+		}
+		if !r.DigestOnly {
+			result.Records = append(result.Records, operator.BackupRecord{Partition: record.Partition, Sort: record.Sort, Data: data})
+		}
 		if opened >= secretsPerPage {
-			result.NextToken = cursorOf(record.Key)
+			result.NextToken = part + cursorOf(record.Key)
 			break
 		}
 	}
@@ -187,7 +217,10 @@ func (db DB) ExportBlobs(ctx context.Context, after string, unseal Crypt) (resul
 		} else {
 			blob.Url, err = db.Blobs.DownloadURL(ctx, blob.Key)
 		}
-		if err != nil {
+		if errors.Is(err, ports.ErrNotFound) { // retention took it after it was listed
+			result.NextToken = blob.Key
+			continue
+		} else if err != nil {
 			return result, err
 		}
 		if blob.Key == indexKey(blob.Sha256) { // which is named after its archive

@@ -47,7 +47,9 @@ const (
 	aWithdrawal    kind = "withdrawals"
 	// ofAlerts is a stack's Board, an Outbox, or the note of a deployment that has ended.
 	ofAlerts kind = "alerts"
-	// housekeeping is the state of a restore and of retention.
+	// ofSnapshot is a copy that is kept for a backup.
+	ofSnapshot kind = "snapshot"
+	// housekeeping is the state of backups, of a restore and of retention.
 	housekeeping kind = "installation"
 )
 

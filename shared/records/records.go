@@ -160,7 +160,7 @@ func (db DB) Commit(ctx context.Context, tx *Tx) error {
 	if len(tx.writes)+len(tx.events) == 0 {
 		return nil
 	}
-	return db.Store.Commit(ctx, tx.writes, tx.events)
+	return db.commitWithCopies(ctx, tx)
 }
 
 // Retry runs attempt, which reads, decides and commits, until it does not lose a

@@ -56,6 +56,14 @@ func (db DB) BeginRestore(ctx context.Context, recordFormat int, elsewhere bool,
 	tx.put(restoreKey, last.Version, r)
 	tx.delete(roundKey, ports.AnyVersion)
 	tx.delete(marksKey, ports.AnyVersion)
+	// A restore's commits keep no copies, so a backup that is under way must start again.
+	open, err := getOrZero[snapshot](ctx, db, snapshotKey)
+	if err != nil {
+		return Restore{}, err
+	}
+	if open.ID != "" {
+		tx.put(snapshotKey, open.Version, snapshot{})
+	}
 	return r, db.Commit(ctx, &tx)
 }
 
@@ -205,6 +213,10 @@ func restored[T any](r ports.Record, rule func(T) T) ([]byte, error) {
 func (db DB) FinishRestore(ctx context.Context, r Restore) error {
 	if !r.Finished {
 		if err := db.addWatches(ctx, r); err != nil {
+			return err
+		}
+		// Backups from before the restore were of an empty installation.
+		if err := db.ChangeBackups(ctx, func(b *Backups) { b.LastAt = time.Time{} }); err != nil {
 			return err
 		}
 	}

@@ -93,7 +93,7 @@ func (j *judge) tidyRecords(ctx context.Context, cursor string, named *marks) (n
 			continue
 		}
 		// What a record of a newer format names is not known, so the round must not go on.
-		if err := readable(r); err != nil {
+		if err := readable(r); err != nil && k != ofSnapshot {
 			return "", err
 		}
 		expired, err := j.expire(ctx, &tx, k, owner, r)

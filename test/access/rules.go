@@ -23,7 +23,7 @@ var needs = map[operator.Level]string{
 		RebootInstances TagResource UntagResource GetHostnameSuggestion SendTestAlert`,
 	operator.LevelAdmin: `CreateStack CloneStack CreateUserProfile UpdateUserProfile DeleteUserProfile DescribeUserProfiles
 		CreateAccessKey UpdateAccessKey DeleteAccessKey DescribeAccessKeys ExportRecords ExportBlobs BeginRestore ClearRecords ImportBlobs ImportRecords
-		FinishRestore DescribeInstallation DescribeAccount DescribeDeadLetters RedriveDeadLetters DeleteDeadLetters`,
+		BeginBackup EndBackup RecordBackup FinishRestore DescribeInstallation DescribeAccount DescribeDeadLetters RedriveDeadLetters DeleteDeadLetters`,
 }
 
 // withoutAStack may be sent by any caller without naming a stack.

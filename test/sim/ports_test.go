@@ -54,7 +54,11 @@ func (s store) List(ctx context.Context, q ports.Query) ([]ports.Record, error) 
 
 func (s store) Scan(ctx context.Context, after ports.Key, limit int) (page []ports.Record, next ports.Key, err error) {
 	page, err = fetch(ctx, s.w, call{"scan", after.Partition, storeTime, ""}, func() (found []ports.Record, err error) {
-		found, next, err = s.w.store.Scan(ctx, after, limit)
+		if s.w.reading != nil && s.w.oracle.actor == "api" {
+			found, next = s.w.scanInPieces(after)
+		} else {
+			found, next, err = s.w.store.Scan(ctx, after, limit)
+		}
 		s.w.meter.read(ctx, found...)
 		return found, err
 	})
@@ -79,6 +83,7 @@ func (s store) Commit(ctx context.Context, writes []ports.Write, announce []even
 			s.w.digest.Write(write.Data)
 		}
 		s.w.oracle.committed(writes)
+		s.w.committedWhileReading(ctx, writes)
 		return nil
 	})
 }

@@ -11,14 +11,6 @@ import (
 	"muster/shared/ports"
 )
 
-// backup has the records of one moment, and what the oracle knew of them then. The blobs are never lost, so it leaves those out.
-type backup struct {
-	operator.ExportRecordsResult
-	at        time.Duration
-	books     books
-	instances []instance
-}
-
 // gap is the time from a backup to its restore, of which Muster knows nothing.
 type gap struct{ from, to time.Duration }
 
@@ -29,19 +21,6 @@ func (o *oracle) forgot(at time.Duration) bool {
 // wasLost reports whether a restore has taken a configuration with this stack file out of the records.
 func (o *oracle) wasLost(file *artifact) bool { return slices.Contains(o.lost, file) }
 
-func (w *world) backUp() {
-	w.note("operator", "backs up")
-	b := &backup{ExportRecordsResult: tell[operator.ExportRecordsResult](w, "ExportRecords", operator.ExportRequest{}), at: w.now(), books: w.oracle.clone()}
-	for next := b.NextToken; next != ""; {
-		page := tell[operator.ExportRecordsResult](w, "ExportRecords", operator.ExportRequest{NextToken: next})
-		b.Records, next = append(b.Records, page.Records...), page.NextToken
-	}
-	for _, i := range w.oracle.all {
-		b.instances = append(b.instances, *i)
-	}
-	w.backup = b
-}
-
 // restore loses the store, with every handler that is at work, and fills a new one from the backup. The hosts stay as they are.
 func (w *world) restore() {
 	if w.down {
@@ -51,6 +30,7 @@ func (w *world) restore() {
 	w.note("operator", "restores the backup of %.3f", b.at.Seconds())
 	w.reached["restored"]++
 	w.outages++
+	w.reading = nil
 	w.emptyStore()
 	w.boot()
 	o.restoring = true

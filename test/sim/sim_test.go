@@ -77,6 +77,9 @@ func storm(w *world) {
 		w.haveMishaps()
 		w.operate(size[0], size[1])
 		w.makeChanges(pace)
+		if w.chance(.3) {
+			w.after(w.between(0, lasts), w.backUpAndRestore)
+		}
 	})
 	w.pass(lasts)
 	w.step(func() {
@@ -146,7 +149,7 @@ var (
 		"rollback by deploy passed", "rollback by deploy for rollback-on-failure passed", "deploy for catch-up passed",
 		"converge passed", "converge for rollout passed", "converge for rollout did not pass", "converge for rollout was cancelled",
 		"converge for catch-up passed", "converge for preview passed", "candidate dropped", "a candidate ran in configure",
-		"held back a failing app", "held back a failing configuration", "restored", "has a configuration that a restore lost",
+		"held back a failing app", "held back a failing configuration", "restored", "backed up while records changed", "has a configuration that a restore lost",
 		"an audit shows drift: true", "an audit shows drift: false", "rebooted by its agent", "machine stopped in its turn",
 		"volume made", "address allocated", "deleted as asked: vol", "deleted as asked: eip", "a healthy target stays through a rolling change",
 	}

@@ -62,6 +62,7 @@ type world struct {
 	artifacts                 map[string]*artifact
 	firstRelease, lastRelease *artifact
 	backup                    *backup
+	reading                   *reading
 }
 
 var crcTable = crc64.MakeTable(crc64.ECMA)

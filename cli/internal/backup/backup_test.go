@@ -2,6 +2,7 @@ package backup
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -149,7 +151,8 @@ func (i *installation) contents() map[string]string {
 		i.must(errors.Join(err, blob.Close()))
 		all[key] = records.Digest(data)
 	}
-	// These two record the restore itself.
+	// These record the backup and the restore themselves.
+	delete(all, "installation/snapshot")
 	delete(all, "installation/restore")
 	delete(all, "stack#s/watch")
 	return all
@@ -232,53 +235,129 @@ func TestABadFileIsRefusedBeforeAnyCall(t *testing.T) {
 	}
 }
 
-func TestOnlyHeartbeatsAndSweepsMayComeBetweenTheScans(t *testing.T) {
-	i := empty(t).fill(1, 1, 1)
-	change := func(write func(*records.Tx)) {
-		var tx records.Tx
-		write(&tx)
-		i.must(i.db.Commit(t.Context(), &tx))
+func (i *installation) commit(write func(*records.Tx)) {
+	var tx records.Tx
+	write(&tx)
+	i.must(i.db.Commit(i.Context(), &tx))
+}
+
+// users puts or deletes the profiles from one number up to another.
+func (i *installation) users(from, to int, name string) {
+	i.commit(func(tx *records.Tx) {
+		for n := from; n < to; n++ {
+			p, err := i.db.Profile(i.Context(), fmt.Sprintf("user%04d", n))
+			i.must(ports.UnlessMissing(err))
+			if p.ARN, p.SSHName = fmt.Sprintf("user%04d", n), name; name == "" {
+				tx.DeleteProfile(p)
+			} else {
+				tx.PutProfile(p)
+			}
+		}
+	})
+}
+
+func TestABackupHasTheMomentOfItsBeginningWhateverChangesBetweenItsPages(t *testing.T) {
+	from, to := empty(t).fill(1100, 10, 1), empty(t)
+	for n := 0; n < 990; n += ports.MaxWrites {
+		from.users(n, n+ports.MaxWrites, "before")
 	}
-	look := func(roster int64) func(*records.Tx) {
-		return func(tx *records.Tx) {
-			watch, err := i.db.Watch(t.Context(), "s")
-			i.must(err)
-			watch.SweptAt, watch.Number = time.Now(), roster
-			tx.PutWatch("s", watch)
+	want, page := from.contents(), 0
+	from.watch(func(path string, _ []byte) bool {
+		if page++; strings.HasSuffix(path, "ExportRecords") && page < 9 {
+			from.users(99*page, 99*page+ports.MaxWrites, "") // which leaves no room for the copies
+			from.users(99*page-5, 99*page+5, "after")
+			from.users(2000+page, 2001+page, "new")
+			from.note("later")
+		}
+		return false
+	})
+	to.must(to.restore(from.save()))
+	if got := to.contents(); !maps.Equal(got, want) || maps.Equal(from.contents(), want) {
+		t.Errorf("it restored %d things, which are not the %d of the beginning, or nothing changed", len(got), len(want))
+	}
+	for key := range from.contents() {
+		if strings.HasPrefix(key, "snapshot#") {
+			t.Fatalf("%q is left", key)
 		}
 	}
-	change(look(0))
-	path := i.save()
-	for _, c := range []struct {
-		name  string
-		write func(*records.Tx)
-		want  error
-	}{
-		{"a heartbeat", func(tx *records.Tx) { tx.PutContact(lifecycle.Instance{ID: "i", StackID: "s"}, lifecycle.Contact{}) }, nil},
-		{"a sweep", look(0), nil},
-		{"a roster", look(1), ErrBusy},
-		{"a new record", func(tx *records.Tx) { tx.AddActivity(records.Activity{StackID: "s"}) }, ErrBusy},
-		{"a write of the same content", func(tx *records.Tx) {
-			s, err := i.db.Stack(t.Context(), "s")
+}
+
+// failing is a store in which a commit of the greatest size loses its race.
+type failing struct{ ports.Store }
+
+func (f failing) Commit(ctx context.Context, writes []ports.Write, announce []events.Event) error {
+	if len(writes) == ports.MaxWrites && writes[0].Partition == "users" {
+		return ports.ErrConflict
+	}
+	return f.Store.Commit(ctx, writes, announce)
+}
+
+func TestASnapshotThatCannotBeTrustedLeavesTheOldFile(t *testing.T) {
+	for name, mishap := range map[string]func(*installation){
+		"a commit that began before it lands between its scans": func(i *installation) {
+			i.must(i.db.Store.Commit(i.Context(), []ports.Write{{Key: ports.Key{Partition: "stacks", Sort: "shop"}, Action: ports.Delete, Expect: ports.AnyVersion}}, nil))
+		},
+		"a commit fails after its copies were made": func(i *installation) {
+			var tx records.Tx
+			for n := range ports.MaxWrites {
+				tx.PutProfile(lifecycle.Profile{ARN: fmt.Sprint(n)})
+			}
+			if err := (records.DB{Store: failing{i.db.Store}}).Commit(i.Context(), &tx); !errors.Is(err, ports.ErrConflict) {
+				i.Errorf("the commit gave %v", err)
+			}
+		},
+		"its lease runs out": func(i *installation) {
+			r, err := i.db.Store.Get(i.Context(), ports.Key{Partition: "installation", Sort: "snapshot"})
 			i.must(err)
-			tx.PutStack(s, s)
-		}, ErrBusy},
+			r.Data = regexp.MustCompile(`"until":"\d{4}`).ReplaceAll(r.Data, []byte(`"until":"1996`))
+			i.must(i.db.Store.Commit(i.Context(), []ports.Write{{Key: r.Key, Expect: r.Version, Data: r.Data}}, nil))
+			i.note("this closes it")
+		},
 	} {
+		i := empty(t).fill(1, 1, 1)
+		path := i.save()
+		once := sync.OnceFunc(func() { mishap(i) })
 		i.watch(func(_ string, body []byte) bool {
 			if bytes.Contains(body, []byte("DigestOnly")) {
-				change(c.write)
+				once()
 			}
 			return false
 		})
 		before, _ := os.ReadFile(path)
-		if _, err := Save(t.Context(), i.api, path, passphrase); !errors.Is(err, c.want) {
-			t.Errorf("after %s: got %v, want %v", c.name, err, c.want)
+		if _, err := Save(t.Context(), i.api, path, passphrase); !errors.Is(err, ErrBusy) {
+			t.Errorf("when %s: got %v", name, err)
 		}
 		after, _ := os.ReadFile(path)
-		if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 || bytes.Equal(before, after) != (c.want != nil) {
-			t.Errorf("after %s, the folder has %v, or the file was not replaced just if all went well", c.name, files)
+		if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 || !bytes.Equal(before, after) {
+			t.Errorf("when %s, the folder has %v, or the file was replaced", name, files)
 		}
+		i.save()
 	}
+}
+
+func TestABackupWaitsForAnothersSnapshot(t *testing.T) {
+	i := empty(t).fill(1, 1, 1)
+	other, err := i.api.BeginBackup(t.Context())
+	i.must(err)
+	if _, err := Save(t.Context(), i.api, filepath.Join(t.TempDir(), "backup"), passphrase); !errors.Is(err, ErrBusy) {
+		t.Errorf("got %v", err)
+	}
+	i.must(i.api.EndBackup(t.Context(), operator.EndBackupRequest{BackupId: other.BackupId}))
+	i.save()
+}
+
+func TestABlobThatRetentionTakesAfterItWasListedIsLeftOut(t *testing.T) {
+	from, to := empty(t).fill(1, 1, 3), empty(t)
+	key := records.ReportKey("old", records.Digest([]byte("{}")))
+	from.must(from.db.Blobs.Put(t.Context(), key, []byte("{}")))
+	from.watch(func(path string, _ []byte) bool {
+		if strings.HasPrefix(path, local.BlobsPath) {
+			from.must(from.db.Blobs.Delete(t.Context(), []string{key}))
+		}
+		return false
+	})
+	to.must(to.restore(from.save()))
+	to.equals(from)
 }
 
 func TestADamagedBlobFailsTheBackupByName(t *testing.T) {

@@ -8,12 +8,14 @@ import (
 	"archive/tar"
 	"bufio"
 	"compress/gzip"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"filippo.io/age"
@@ -61,6 +63,24 @@ func forgetHash() { debug.FreeOSMemory() }
 type writer struct {
 	tar    *tar.Writer
 	layers []io.Closer
+	key    *keyKeeper
+}
+
+// keyKeeper remembers the file's key, so that the file can be read back without hashing the passphrase again.
+type keyKeeper struct {
+	*age.ScryptRecipient
+	fileKey []byte
+}
+
+func (k *keyKeeper) WrapWithLabels(fileKey []byte) ([]*age.Stanza, []string, error) {
+	k.fileKey = slices.Clone(fileKey)
+	return k.ScryptRecipient.WrapWithLabels(fileKey)
+}
+
+// readBack checks what has been written to file, as a restore would.
+func (w *writer) readBack(ctx context.Context, file *os.File) error {
+	start := int64(len(fmt.Sprintf(firstLine, format)))
+	return (&File{reader: &reader{file: file, start: start, key: age.NewInjectedFileKeyIdentity(w.key.fileKey)}}).check(ctx)
 }
 
 func newWriter(to io.Writer, passphrase string) (*writer, error) {
@@ -72,13 +92,14 @@ func newWriter(to io.Writer, passphrase string) (*writer, error) {
 	if _, err := fmt.Fprintf(to, firstLine, format); err != nil {
 		return nil, err
 	}
-	encrypted, err := age.Encrypt(to, recipient)
+	key := &keyKeeper{ScryptRecipient: recipient}
+	encrypted, err := age.Encrypt(to, key)
 	forgetHash()
 	if err != nil {
 		return nil, err
 	}
 	zipped, _ := gzip.NewWriterLevel(encrypted, gzip.BestSpeed) // the level exists
-	w := &writer{tar: tar.NewWriter(zipped)}
+	w := &writer{tar: tar.NewWriter(zipped), key: key}
 	w.layers = []io.Closer{w.tar, zipped, encrypted}
 	return w, nil
 }

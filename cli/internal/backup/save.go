@@ -3,14 +3,13 @@ package backup
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -24,13 +23,12 @@ import (
 // longest keeps a backup within the day for which retention spares a blob that has lost its last name.
 const longest = 12 * time.Hour
 
-// ErrBusy says that a record changed, or a blob went, while they were being read. Another try may succeed.
-var ErrBusy = errors.New("the installation changed while it was being read")
+// ErrBusy says that another try may succeed.
+var ErrBusy = errors.New("the backup could not get a snapshot of the records")
 
-// Save replaces the file at path with a backup, or leaves it as it was.
+// Save replaces the file at path with a backup that it has read back and checked, or leaves it as it was.
 //
-// A scan is no snapshot, so Save scans twice. If no record differs, in version or content, then
-// all were as it has them in the moment between the scans. Blobs never change, and so can follow.
+// The records come from a snapshot. Blobs never change, and are stored before any record names them, so they can follow.
 func Save(ctx context.Context, api *client.Client, path, passphrase string) (m Manifest, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, longest, fmt.Errorf("the backup took over %s; make it nearer to the server", longest))
 	defer cancel()
@@ -42,32 +40,17 @@ func Save(ctx context.Context, api *client.Client, path, passphrase string) (m M
 		return m, fmt.Errorf("writing %s: %w", path, err)
 	}
 	defer file.Cleanup() //nolint:errcheck // the failure that matters is the one returned
-	w, err := newWriter(file, passphrase)
+	w, err := saveRecords(ctx, api, file, passphrase, &m)
 	if err != nil {
 		return m, err
-	}
-	first, err := scanRecords(ctx, api, func(page operator.ExportRecordsResult) error {
-		m.RecordFormat, m.Origin = page.Source.RecordFormat, page.Source.Origin
-		m.Machines, m.Enrolled = append(m.Machines, page.Source.Machines...), append(m.Enrolled, page.Source.Enrolled...)
-		if len(page.Records) == 0 {
-			return nil
-		}
-		m.Records += len(page.Records)
-		return w.addJSON(fmt.Sprintf("%s%d.json", recordsPrefix, m.Records), page.Records)
-	})
-	if err != nil {
-		return m, err
-	}
-	m.TakenAt = time.Now().UTC().Truncate(time.Second)
-	if second, err := scanRecords(ctx, api, nil); err != nil {
-		return m, err
-	} else if second != first {
-		return m, ErrBusy
 	}
 	if m.Blobs, m.LeftOut, err = saveBlobs(ctx, api, w); err != nil {
 		return m, err
 	}
 	if err := errors.Join(w.addJSON(manifestName, m), w.close()); err != nil {
+		return m, err
+	}
+	if err := w.readBack(ctx, file.File); err != nil {
 		return m, err
 	}
 	if err := file.CloseAtomicallyReplace(); err != nil {
@@ -88,16 +71,61 @@ func (w *writer) addJSON(name string, value any) error {
 	return w.add(name, client.Digest(data), int64(len(data)), bytes.NewReader(data))
 }
 
-// scanRecords returns the digest of a whole scan. Without take, it fetches nothing else.
-func scanRecords(ctx context.Context, api *client.Client, take func(operator.ExportRecordsResult) error) (digest [sha256.Size]byte, err error) {
-	for request := (operator.ExportRequest{DigestOnly: take == nil}); ; {
+// endingTime is how long a backup waits for its snapshot to be deleted. The server sees to whatever is left.
+const endingTime = 20 * time.Second
+
+// saveRecords begins the file, and fills in what the manifest says of the records.
+func saveRecords(ctx context.Context, api *client.Client, to io.Writer, passphrase string, m *Manifest) (*writer, error) {
+	begun, err := api.BeginBackup(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if begun.BackupId == "" {
+		return nil, fmt.Errorf("%w: another backup is reading them, or was killed in the last two minutes", ErrBusy)
+	}
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endingTime)
+		defer cancel()
+		_ = api.EndBackup(ctx, operator.EndBackupRequest{BackupId: begun.BackupId})
+	}()
+	m.TakenAt = begun.TakenAt.UTC().Truncate(time.Second)
+	// The slow hash comes here so that commits which began before the snapshot have time to land.
+	w, err := newWriter(to, passphrase)
+	if err != nil {
+		return nil, err
+	}
+	var tally records.Tally
+	err = scanRecords(ctx, api, operator.ExportRequest{BackupId: begun.BackupId}, func(page operator.ExportRecordsResult) error {
+		m.RecordFormat, m.Origin = page.Source.RecordFormat, page.Source.Origin
+		m.Machines, m.Enrolled = append(m.Machines, page.Source.Machines...), append(m.Enrolled, page.Source.Enrolled...)
+		fresh := tally.Add(page)
+		if len(fresh) == 0 {
+			return nil
+		}
+		m.Records += len(fresh)
+		return w.addJSON(fmt.Sprintf("%s%d.json", recordsPrefix, m.Records), fresh)
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = scanRecords(ctx, api, operator.ExportRequest{BackupId: begun.BackupId, DigestOnly: true}, func(page operator.ExportRecordsResult) error {
+		tally.Confirm(page)
+		return nil
+	})
+	if err == nil && !tally.Agrees() {
+		err = fmt.Errorf("%w: a slow write overlapped it, or it expired", ErrBusy)
+	}
+	return w, err
+}
+
+func scanRecords(ctx context.Context, api *client.Client, request operator.ExportRequest, take func(operator.ExportRecordsResult) error) error {
+	for {
 		page, err := api.ExportRecords(ctx, request)
-		if err == nil && take != nil {
+		if err == nil {
 			err = take(page)
 		}
-		subtle.XORBytes(digest[:], digest[:], page.Digest)
 		if request.NextToken = page.NextToken; err != nil || page.NextToken == "" {
-			return digest, err
+			return err
 		}
 	}
 }
@@ -109,6 +137,7 @@ func saveBlobs(ctx context.Context, api *client.Client, w *writer) (count int, l
 		return 0, nil, err
 	}
 	defer spool.Close()
+	gone := map[string]bool{}
 	for request := (operator.ExportRequest{}); ; {
 		page, err := api.ExportBlobs(ctx, request)
 		if err != nil {
@@ -117,6 +146,18 @@ func saveBlobs(ctx context.Context, api *client.Client, w *writer) (count int, l
 		digests, err := fetch(ctx, api, page.Blobs, spool)
 		if err != nil {
 			return count, leftOut, err
+		}
+		// Retention deletes only blobs that the snapshot does not need, and the page will then no longer list them.
+		if slices.Contains(digests, notFound) {
+			for n, blob := range page.Blobs {
+				if digests[n] == notFound && gone[blob.Key] {
+					return count, leftOut, fmt.Errorf("the server lists the blob %s, but does not serve it; run `muster doctor`", blob.Key)
+				}
+				if digests[n] == notFound {
+					gone[blob.Key] = true
+				}
+			}
+			continue
 		}
 		offset := int64(0)
 		for n, blob := range page.Blobs {
@@ -140,6 +181,9 @@ func saveBlobs(ctx context.Context, api *client.Client, w *writer) (count int, l
 	}
 }
 
+// notFound takes the place of the digest of a blob that was listed, and then not there.
+const notFound = "not found"
+
 // fetch lays blobs end to end in the spool, and returns their digests.
 func fetch(ctx context.Context, api *client.Client, blobs []operator.BackupBlob, spool *os.File) ([]string, error) {
 	digests, end := make([]string, len(blobs)), int64(0)
@@ -152,8 +196,8 @@ func fetch(ctx context.Context, api *client.Client, blobs []operator.BackupBlob,
 		}
 		group.Go(func() (err error) {
 			switch digests[n], err = api.FetchBlob(ctx, blob, spool, offset); {
-			case errors.Is(err, client.ErrBlobGone): // if retention took it, the next try will not list it
-				return fmt.Errorf("%w: the blob %s was listed, and then not found", ErrBusy, blob.Key)
+			case errors.Is(err, client.ErrBlobGone):
+				digests[n] = notFound
 			case err != nil:
 				return fmt.Errorf("fetching the blob %s: %w", blob.Key, err)
 			}

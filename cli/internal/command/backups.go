@@ -13,10 +13,9 @@ import (
 	"muster/cli/internal/backup"
 	"muster/cli/internal/phrase"
 	"muster/shared/operator"
-	"muster/shared/textfile"
 )
 
-const passphraseVariable = "MUSTER_PASSPHRASE"
+const passphraseVariable = backup.PassphraseVariable
 
 // takesBackup makes cmd a command about one backup, and returns the way to its passphrase.
 func takesBackup(cmd *cobra.Command) *passphraseSource {
@@ -34,25 +33,12 @@ type passphraseSource struct {
 	undecoded string
 }
 
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return strings.TrimSuffix(line, "\r")
-}
-
-func (p *passphraseSource) read() (string, error) {
-	passphrase := os.Getenv(passphraseVariable)
+func (p *passphraseSource) read() (passphrase string, err error) {
 	if p.cmd.Flags().Changed("passphrase-file") {
-		content, err := textfile.Bytes(p.path, maxSmallFileBytes)
-		if p.undecoded = firstLine(string(content)); err == nil {
-			passphrase, err = textfile.Decode(p.path, content)
-		}
-		if err != nil {
-			return "", fmt.Errorf("reading the passphrase: %w", err)
-		}
-		if passphrase = firstLine(passphrase); passphrase == "" {
-			return "", fmt.Errorf("the first line of %s is empty; put the passphrase there", p.path)
-		}
+		passphrase, p.undecoded, err = backup.ReadPassphrase(p.path)
+		return passphrase, err
 	}
+	passphrase = os.Getenv(passphraseVariable)
 	if passphrase == "" {
 		return "", misuse(p.cmd, "a backup holds secrets, and so has a passphrase; give one in --passphrase-file or %s", passphraseVariable)
 	}
@@ -77,13 +63,18 @@ func backupCommand() *cobra.Command {
 	s := &session{timeout: 600}
 	cmd := &cobra.Command{Use: "backup FILE", Short: "Write the whole installation to one encrypted file, while it runs"}
 	source := takesBackup(cmd)
-	cmd.Flags().Var(&s.timeout, "timeout", "how long to keep trying while the installation is changing")
+	cmd.Flags().Var(&s.timeout, "timeout", "give up unless the whole backup is done in this time; without the flag, the default limits only the wait for a snapshot")
 	return s.online(cmd, func(ctx context.Context, args []string) error {
 		passphrase, err := source.read()
 		if err != nil {
 			return err
 		}
 		deadline := time.Now().Add(time.Duration(s.timeout) * time.Second)
+		if cmd.Flags().Changed("timeout") && s.timeout > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithDeadline(ctx, deadline)
+			defer cancel()
+		}
 		for pause := time.Second; ; pause = min(2*pause, 30*time.Second) {
 			manifest, err := backup.Save(ctx, s.api, args[0], passphrase)
 			switch {
@@ -91,13 +82,18 @@ func backupCommand() *cobra.Command {
 				if len(manifest.LeftOut) > 0 {
 					s.errs.Line("warning: the backup leaves out logs or reports that are damaged on the server: %s", phrase.Some(manifest.LeftOut))
 				}
+				if err := s.api.RecordBackup(ctx, operator.RecordBackupRequest{TakenAt: operator.Time{Time: manifest.TakenAt}}); err != nil {
+					s.errs.Line("warning: the backup is good, but `muster doctor` will not know of it: %v", err)
+				}
 				return s.sumUp(manifest, "Wrote "+args[0])
+			case errors.Is(ctx.Err(), context.DeadlineExceeded):
+				return errors.New("the backup was not done in time, so nothing was written; raise --timeout, or leave it out")
 			case !errors.Is(err, backup.ErrBusy):
 				return err
 			case time.Now().Add(pause).After(deadline):
-				return fmt.Errorf("%w, so nothing was written; try when fewer commands run, or raise --timeout", err)
+				return fmt.Errorf("%w; nothing was written, so try again, or raise --timeout", err)
 			}
-			s.errs.Line("The installation changed while it was being read; trying again in %s.", pause)
+			s.errs.Line("%v; trying again in %s.", err, pause)
 			select {
 			case <-ctx.Done():
 				return context.Cause(ctx)

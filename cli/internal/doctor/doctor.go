@@ -114,6 +114,9 @@ func (d Doctor) controlPlane(health operator.DescribeInstallationResult, err err
 			d.Report(Finding{check.Name, Problem, check.Problem, seeLogs})
 		}
 	}
+	if health.Backups != nil {
+		d.Report(judgeBackups(*health.Backups))
+	}
 	for _, q := range health.Queues {
 		finding := Finding{Check: "queue " + q.Name, Verdict: OK, Detail: fmt.Sprintf("%d waiting, %d dead", q.Waiting, q.DeadLetters)}
 		switch {

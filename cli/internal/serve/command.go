@@ -29,6 +29,7 @@ type options struct {
 	localMachines     bool
 	certFile, keyFile string
 	sweepInterval     time.Duration
+	backups           schedule
 }
 
 // Command returns `muster serve`.
@@ -60,6 +61,7 @@ given certificate or else its own CA, whose fingerprint goes into join tokens.`,
 	flags.StringVar(&o.agents, "agents", "", "a `folder` with muster-agent-linux-amd64 or -arm64, for the installer (default: agents/ or the muster-agent beside this program)")
 	flags.BoolVar(&o.localMachines, "local-machines", false, "let any request start an instance, whose recipes then run on this very machine")
 	flags.DurationVar(&o.sweepInterval, "sweep-interval", sweep.Interval, "how often to look for silent agents and passed deadlines")
+	o.backups.addFlags(cmd)
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
@@ -115,6 +117,11 @@ func run(ctx context.Context, o options, ready func(endpoint string)) error {
 	figures := p.measure()
 	wait := p.start(ctx, t.caFingerprint)
 	defer func() { cancel(); wait() }()
+	stopBackups, err := o.backups.start(ctx, p, o.data, figures)
+	if err != nil {
+		return err
+	}
+	defer stopBackups()
 	server := &http.Server{
 		Handler: p.frontDoor(t, figures, o.localMachines), TLSConfig: t.config,
 		BaseContext: func(net.Listener) context.Context { return ctx }, // which ends the long polls

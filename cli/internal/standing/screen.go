@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"muster/cli/internal/phrase"
 	"muster/cli/internal/progress"
@@ -56,6 +57,9 @@ type Suggest func(format string, values ...any) string
 func (s Status) Show(out *terminal.Printer, suggest Suggest) {
 	s.showHeadline(out)
 	s.showConfiguration(out, suggest)
+	if !s.LastBackupAt.IsZero() {
+		out.Line("The last good backup is of %s.", s.LastBackupAt.UTC().Format(time.RFC3339))
+	}
 	s.showLayers(out, suggest)
 	s.showApps(out, suggest)
 	s.showRunning(out)

@@ -49,6 +49,14 @@ var mutants = []mutant{
 		"now.Installed.forget()", "",
 	},
 	{
+		"backup", "a commit keeps a copy of what a snapshot had", "shared/records/records.go",
+		"return db.commitWithCopies(ctx, tx)", "return db.Store.Commit(ctx, tx.writes, tx.events)",
+	},
+	{
+		"backup", "a record that was deleted between pages comes from its copy", "shared/records/snapshot.go",
+		"next = amongCopies\n", "_ = next\n",
+	},
+	{
 		"rolling", "a deployment halts beyond its failure limit", "shared/lifecycle/rolling.go",
 		"case failures > d.Rolling.MaxFailures:", "case failures > d.Rolling.MaxFailures+1:",
 	},

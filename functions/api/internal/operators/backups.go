@@ -4,14 +4,59 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"strings"
+	"time"
 
 	"muster/functions/api/internal/refuse"
 	"muster/shared/operator"
 	"muster/shared/records"
 )
 
+func (c call) beginBackup(ctx context.Context, _ operator.Empty) (result operator.BeginBackupResult, err error) {
+	result.TakenAt = operator.Time{Time: c.Now()}
+	result.BackupId, err = c.DB.BeginSnapshot(ctx)
+	return result, err
+}
+
+var backupID = regexp.MustCompile(`^[A-Z2-7]{26,64}$`)
+
+var errBackupID = refuse.Invalid("the BackupId is not one that BeginBackup gave")
+
+func (c call) endBackup(ctx context.Context, r operator.EndBackupRequest) (result operator.EndBackupResult, err error) {
+	if !backupID.MatchString(r.BackupId) {
+		return result, errBackupID
+	}
+	result.More, err = c.DB.EndSnapshot(ctx, r.BackupId)
+	return result, err
+}
+
+func (c call) recordBackup(ctx context.Context, r operator.RecordBackupRequest) (none operator.Empty, _ error) {
+	now := c.Now()
+	if r.TakenAt.IsZero() || r.TakenAt.After(now.Add(time.Minute)) {
+		return none, refuse.Invalid("give the TakenAt that BeginBackup gave")
+	}
+	return none, c.DB.ChangeBackups(ctx, func(b *records.Backups) {
+		if r.TakenAt.After(b.LastAt) || b.LastAt.After(now) { // the clock may have been set back
+			b.LastAt = r.TakenAt.Time
+		}
+	})
+}
+
+func (c call) describeBackups(ctx context.Context) (*operator.Backups, error) {
+	b, err := c.DB.Backups(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &operator.Backups{
+		LastAt: operator.Time{Time: b.LastAt}, EverySeconds: int(b.Every.Seconds()), DueAt: operator.Time{Time: b.DueAt}, Overdue: b.Overdue(c.Now()), Problem: b.Problem,
+	}, nil
+}
+
 func (c call) exportRecords(ctx context.Context, r operator.ExportRequest) (operator.ExportRecordsResult, error) {
+	if r.BackupId != "" && !backupID.MatchString(r.BackupId) {
+		return operator.ExportRecordsResult{}, errBackupID
+	}
 	if !r.DigestOnly {
 		slog.InfoContext(ctx, "exporting records, with their secrets", "by", c.by)
 	}
@@ -21,8 +66,8 @@ func (c call) exportRecords(ctx context.Context, r operator.ExportRequest) (oper
 }
 
 func (c call) exportBlobs(ctx context.Context, r operator.ExportRequest) (operator.ExportBlobsResult, error) {
-	if r.DigestOnly {
-		return operator.ExportBlobsResult{}, refuse.Invalid("DigestOnly goes with ExportRecords")
+	if r.DigestOnly || r.BackupId != "" {
+		return operator.ExportBlobsResult{}, refuse.Invalid("DigestOnly and BackupId go with ExportRecords")
 	}
 	slog.InfoContext(ctx, "exporting blobs, with their secrets", "by", c.by)
 	return c.DB.ExportBlobs(ctx, r.NextToken, c.Secrets.Open)

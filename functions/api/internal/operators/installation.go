@@ -27,6 +27,9 @@ func (c call) describeInstallation(ctx context.Context, _ operator.Empty) (opera
 		result.Checks = append(result.Checks, check)
 	}
 	stacks, _, err := c.DB.StackIDs(ctx, records.Page{Limit: sweptSample})
+	if err == nil {
+		result.Backups, err = c.describeBackups(ctx)
+	}
 	note("store", cmp.Or(err, c.DB.Whole(ctx)))
 	_, err = c.DB.HasBlob(ctx, records.CookbooksKey(records.Digest(nil)))
 	note("blobs", err)

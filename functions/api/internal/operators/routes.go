@@ -117,6 +117,9 @@ var routes = []route{
 	handle(operator.DescribeOperatingSystems, call.describeOperatingSystems),
 	handle(operator.DescribeServiceErrors, call.describeServiceErrors),
 
+	handle(operator.BeginBackup, call.beginBackup),
+	handle(operator.EndBackup, call.endBackup),
+	handle(operator.RecordBackup, call.recordBackup),
 	handle(operator.ExportRecords, call.exportRecords),
 	handle(operator.ExportBlobs, call.exportBlobs),
 	handle(operator.BeginRestore, call.beginRestore),

@@ -133,6 +133,11 @@ func (c call) describeStackStatus(ctx context.Context, r operator.DescribeStackS
 		pinned, _ := w.Pins[app.ID].Pinned()
 		result.Apps = append(result.Apps, operator.AppPin{AppId: app.ID, Shortname: app.Shortname, Revision: pinned.Short().Revision, Ref: pinned.Short().Ref})
 	}
+	backups, err := c.DB.Backups(ctx)
+	if err != nil {
+		return result, err
+	}
+	result.LastBackupAt = operator.Time{Time: backups.LastAt}
 	result.RunningDeploymentIds, _, err = c.DB.RunningDeploymentIDs(ctx, w.Stack.ID, records.Page{})
 	return result, err
 }
