@@ -143,9 +143,9 @@ func (s *schedule) run(ctx context.Context, due time.Time) {
 			return
 		}
 		if err != nil {
-			slog.Error("the scheduled backup failed", "error", err)
 			due = now().Add(min(s.every, backupRetry))
 			s.note(ctx, func(b *records.Backups) { b.Problem = fmt.Sprintf("%.1000s", err) })
+			slog.Error("the scheduled backup failed", "error", err)
 			continue
 		}
 		slog.Info("made a backup", "file", s.folder.Path(began))
