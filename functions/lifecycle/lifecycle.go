@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"muster/events"
@@ -22,9 +21,8 @@ type Handler struct {
 	Queue ports.Queue
 	Plane rules.Plane
 	Now   func() time.Time
-	// StackLocks, if set, has a sync.Mutex for each stack. Handlers that share it look at a stack
-	// one at a time. Otherwise several may read all its rows, when only one can commit.
-	StackLocks *sync.Map
+	// Looks may be nil. Then several handlers may read all of a stack's rows, when only one can commit.
+	Looks *Looks
 }
 
 type subjectKind string
@@ -89,7 +87,10 @@ func (h Handler) do(ctx context.Context, j *job) error {
 	case aDeployment:
 		return h.advanceDeployment(ctx, j.id, j.admit)
 	}
-	return h.lookAtStack(ctx, j.id, j.hints)
+	if j.hints.Empty() {
+		return nil
+	}
+	return h.Looks.do(j.id, j.hints, func(hints rules.StackHints) error { return h.lookAtStack(ctx, j.id, hints) })
 }
 
 // note adds the subjects that an event hints at.

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/google/uuid"
 
@@ -14,14 +13,6 @@ import (
 )
 
 func (h Handler) lookAtStack(ctx context.Context, id string, hints rules.StackHints) error {
-	if hints.Empty() {
-		return nil
-	}
-	if h.StackLocks != nil {
-		lock, _ := h.StackLocks.LoadOrStore(id, &sync.Mutex{})
-		lock.(*sync.Mutex).Lock()
-		defer lock.(*sync.Mutex).Unlock()
-	}
 	watch, err := h.DB.Watch(ctx, id)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"muster/events"
@@ -86,6 +87,16 @@ type StackHints struct {
 func (h *StackHints) Note(from, to Status) {
 	h.Departure = h.Departure || from == Online || from == Rebooting
 	h.Other = h.Other || to == Online || from.settingUp() && to != RunningSetup
+}
+
+// Add adds other hints at the same stack.
+func (h *StackHints) Add(other StackHints) {
+	h.Sweep, h.Departure, h.Other = h.Sweep || other.Sweep, h.Departure || other.Departure, h.Other || other.Other
+	for _, at := range other.Wakes {
+		if !slices.ContainsFunc(h.Wakes, at.Equal) {
+			h.Wakes = append(h.Wakes, at)
+		}
+	}
 }
 
 // Empty reports whether none of the hints bears on the stack.

@@ -28,11 +28,15 @@ type Blobs struct {
 	now          func() time.Time
 	// folders keeps Delete from removing an empty folder that a write is about to use.
 	folders sync.RWMutex
+	// syncing bounds the writes that are waiting for the disk, since each takes a thread.
+	syncing chan struct{}
 }
+
+const syncsAtOnce = 64
 
 // OpenBlobs opens or creates the folder. URLs are signed with urlKey.
 func OpenBlobs(dir string, urlKey []byte, now func() time.Time) (*Blobs, error) {
-	b := &Blobs{dir: dir, scratch: filepath.Join(dir, ".unfinished"), urlKey: urlKey, now: now}
+	b := &Blobs{dir: dir, scratch: filepath.Join(dir, ".unfinished"), urlKey: urlKey, now: now, syncing: make(chan struct{}, syncsAtOnce)}
 	if err := os.RemoveAll(b.scratch); err != nil {
 		return nil, err
 	}
@@ -63,7 +67,8 @@ func (b *Blobs) write(key string, r io.Reader, accept func(size int64) error) er
 		return err
 	}
 	defer file.Cleanup() //nolint:errcheck // what is left goes at the next start
-	size, err := io.Copy(file, r)
+	// Most blobs are small, and an upload may wait long for its bytes. The wrapper keeps the file from bringing a buffer of 32 KiB.
+	size, err := io.CopyBuffer(struct{ io.Writer }{file}, r, make([]byte, 4<<10))
 	if err != nil {
 		return err
 	}
@@ -73,6 +78,8 @@ func (b *Blobs) write(key string, r io.Reader, accept func(size int64) error) er
 	if err := os.Chtimes(file.Name(), time.Time{}, b.now()); err != nil {
 		return err
 	}
+	b.syncing <- struct{}{}
+	defer func() { <-b.syncing }()
 	b.folders.RLock()
 	defer b.folders.RUnlock()
 	if err := makeFolder(filepath.Dir(name)); err != nil {

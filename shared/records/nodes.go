@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"unicode"
 
@@ -145,10 +146,36 @@ func isSecretName(name string) bool {
 	return secretWords.MatchString(harmlessWords.ReplaceAllString(strings.ToLower(strings.Join(words, " ")), "-"))
 }
 
+// secretNames remembers what isSecretName said, which is slow, while hosts' nodes have nearly the same keys.
+var secretNames = verdicts{known: map[string]bool{}}
+
+type verdicts struct {
+	mu    sync.Mutex
+	known map[string]bool
+}
+
+func (v *verdicts) has(name string) bool {
+	const mostNames, longestName = 20_000, 100
+	v.mu.Lock()
+	secret, known := v.known[name]
+	if v.mu.Unlock(); known {
+		return secret
+	}
+	if secret = isSecretName(name); len(name) <= longestName {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		if len(v.known) >= mostNames {
+			clear(v.known)
+		}
+		v.known[strings.Clone(name)] = secret
+	}
+	return secret
+}
+
 // dropSecrets is a step of ordered.Map.
 func dropSecrets(value any) (any, bool) {
 	if object, ok := value.(*ordered.Object); ok {
-		object.DeleteFunc(func(key string, _ any) bool { return isSecretName(key) })
+		object.DeleteFunc(func(key string, _ any) bool { return secretNames.has(key) })
 	}
 	return nil, false
 }

@@ -47,6 +47,8 @@ func NewLink(a Address) (*Link, error) {
 	// With HTTP/2 the long poll and the calls share a connection, which halves what a server holds for each
 	// host. A call that times out leaves that connection open, so pings find a dead one.
 	l.own.ForceAttemptHTTP2, l.own.HTTP2 = true, &http.HTTP2Config{SendPingTimeout: 20 * time.Second, PingTimeout: 15 * time.Second}
+	// A table of headers would fill with signatures, which never repeat, and the server would keep a copy for each host.
+	l.own.HTTP2.MaxEncoderHeaderTableSize = 1
 	if len(a.CA) > 0 {
 		ca, err := x509.ParseCertificate(a.CA)
 		if err != nil {

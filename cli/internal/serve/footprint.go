@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"os"
 	"runtime/debug"
-	"sync/atomic"
+	"sync"
 
 	"muster/functions/api"
 )
@@ -15,8 +15,28 @@ import (
 // Every agent keeps a connection and a long poll open, so what those hold is most of a large server's memory.
 // A goroutine's stack stays about as large as it ever was, so deep work is done on one that ends.
 
-// answer calls the api function, and sits out a long poll.
-func answer(ctx context.Context, handler *api.Handler, request api.Request) api.Response {
+// agentCalls is how many calls from agents are worked on at once. Most of them are waiting to share the store's next sync.
+const agentCalls = 256
+
+// answerer calls the api function. Agents' calls wait their turn in order of arrival, while they hold little. Operators' do not wait.
+type answerer struct {
+	handler *api.Handler
+	working chan struct{}
+}
+
+func newAnswerer(handler *api.Handler) answerer {
+	return answerer{handler, make(chan struct{}, agentCalls)}
+}
+
+// answer also sits out a long poll, which takes no turn.
+func (a answerer) answer(ctx context.Context, request api.Request, fromOperator bool) api.Response {
+	if !fromOperator {
+		select {
+		case a.working <- struct{}{}:
+		case <-ctx.Done():
+			return api.Response{Status: http.StatusServiceUnavailable}
+		}
+	}
 	answered := make(chan api.Response, 1)
 	go func() {
 		defer func() {
@@ -25,30 +45,55 @@ func answer(ctx context.Context, handler *api.Handler, request api.Request) api.
 				answered <- api.Response{Status: http.StatusInternalServerError}
 			}
 		}()
-		answered <- handler.Serve(ctx, request)
+		answered <- a.handler.Serve(ctx, request)
 	}()
 	response := <-answered
+	if !fromOperator {
+		<-a.working
+	}
 	if response.Later != nil {
 		return response.Later(ctx)
 	}
 	return response
 }
 
+// writeInPieces keeps each frame of a reply small, since a connection keeps a buffer for the largest that it ever sent.
+func writeInPieces(w http.ResponseWriter, body []byte) {
+	const piece = 2000
+	for ; len(body) > piece; body = body[piece:] {
+		if _, err := w.Write(body[:piece]); err != nil || http.NewResponseController(w).Flush() != nil {
+			return // the caller has gone
+		}
+	}
+	_, _ = w.Write(body)
+}
+
 // economise sets a server up to hold little for each connection.
 func economise(server *http.Server) {
-	// Replies have two headers, which are not worth a table.
-	server.HTTP2 = &http.HTTP2Config{MaxEncoderHeaderTableSize: 1}
+	// Replies have a few headers, which are not worth a table. A connection also keeps a buffer for the largest frame that it ever read.
+	server.HTTP2 = &http.HTTP2Config{MaxEncoderHeaderTableSize: 1, MaxReadFrameSize: 16 << 10}
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	// With many connections most of the heap is theirs, and need not double between collections.
-	const many, percent = 1000, 20
-	var open atomic.Int64
+	// With many connections most of the heap is theirs, and need not double between collections. Past a few,
+	// the room for garbage stays about the same, down to a share below which collecting would take most of the CPU.
+	const few, step, leastPercent = 2000, 250, 20
+	var mu sync.Mutex
+	open, tunedFor := 0, 0
 	server.ConnState = func(_ net.Conn, state http.ConnState) {
-		if state == http.StateClosed {
-			open.Add(-1)
-		} else if state == http.StateNew && open.Add(1) == many {
-			debug.SetGCPercent(percent)
+		if state != http.StateNew && state != http.StateClosed {
+			return
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if state == http.StateNew {
+			open++
+		} else {
+			open--
+		}
+		if max(open-tunedFor, tunedFor-open) >= step {
+			tunedFor = open
+			debug.SetGCPercent(max(leastPercent, 100*few/max(open, few)))
 		}
 	}
 }

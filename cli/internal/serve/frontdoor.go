@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -27,7 +28,7 @@ func (p *plane) frontDoor(t transport, m *metrics, localMachinesAllowed bool) ht
 	handler.Machines, handler.Images, handler.LocalMachines = p.machines, local.Images{}, !localMachinesAllowed
 	handler.Volumes, handler.Addresses = local.Resources{}, local.Resources{}
 	handler.IssuesKeys = true
-	mux := http.NewServeMux()
+	mux, calls := http.NewServeMux(), newAnswerer(&handler)
 	mux.Handle(local.BlobsPath, paced(p.blobs))
 	mux.Handle("GET /metrics", p.scrapes(m, &handler))
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -56,12 +57,13 @@ func (p *plane) frontDoor(t transport, m *metrics, localMachinesAllowed bool) ht
 			request.Caller, request.Member, request.Key = who.as.Caller, who.as.Member, who.as.Key
 			request.Invocation = r.Header.Get(operator.InvocationHeader)
 		}
-		response := answer(r.Context(), &handler, request)
+		response := calls.answer(r.Context(), request, fromOperator)
 		for name, value := range response.Headers {
 			w.Header().Set(name, value)
 		}
+		w.Header().Set("Content-Length", strconv.Itoa(len(response.Body)))
 		w.WriteHeader(response.Status)
-		_, _ = w.Write(response.Body) // the caller has gone
+		writeInPieces(w, response.Body)
 	})
 	return newGate(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !stock.Takes(r) {
