@@ -123,11 +123,15 @@ func run(ctx context.Context, o options, ready func(endpoint string)) error {
 	}
 	defer stopBackups()
 	server := &http.Server{
-		Handler: p.frontDoor(t, figures, o.localMachines), TLSConfig: t.config,
+		Handler:     p.frontDoor(t, figures, o.localMachines),
 		BaseContext: func(net.Listener) context.Context { return ctx }, // which ends the long polls
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 	economise(server)
+	if t.config != nil {
+		listener = listenTLS(listener, t.config)
+		defer listener.Close()
+	}
 	ready(t.endpoint)
 	return graceful.Serve(ctx, server, listener)
 }
