@@ -110,3 +110,11 @@ func TestChangesWriteOnlyWhatChangedAndNeverToTheEarlierCopy(t *testing.T) {
 		t.Errorf("changes to a damaged copy gave %v, and left it as it was: %v", err, left == damaged)
 	}
 }
+
+func TestCookbooksThatWereRemovedAreNotHeld(t *testing.T) {
+	s, store := server{t, map[string][]byte{}}, filepath.Join(t.TempDir(), "cookbooks")
+	s.whole(store, s.publish(file("shop/a", 1)))
+	if err := os.RemoveAll(store); err != nil || Held(store) != "" {
+		t.Errorf("the host holds %q (%v)", Held(store), err)
+	}
+}

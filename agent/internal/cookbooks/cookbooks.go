@@ -84,10 +84,13 @@ func Has(store, digest string, log io.Writer) bool {
 	return false
 }
 
-// Held is the digest of the archive that was last unpacked in store, or "".
+// Held is the digest of the archive that was last unpacked in store, or "" if that is gone.
 func Held(store string) string {
 	var unpacked receipt
 	_ = state.Load(store+".json", &unpacked) // without a receipt, there is none
+	if _, err := os.Stat(filepath.Join(store, unpacked.Archive)); err != nil {
+		return ""
+	}
 	return unpacked.Archive
 }
 
