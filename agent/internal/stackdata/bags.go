@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 
 	"muster/shared/ordered"
 	"muster/shared/protocol"
@@ -106,9 +108,9 @@ func (d Data) Bags() map[string]func() map[string]any {
 	bags := map[string]func() map[string]any{}
 	for bag := range d.bags {
 		bags[bag] = func() map[string]any {
-			items := object{}
-			for name, item := range d.bag(bag) {
-				id, item := withID(name, item)
+			items, named := object{}, d.bag(bag)
+			for _, name := range slices.Sorted(maps.Keys(named)) { // two items may have one id
+				id, item := withID(name, named[name])
 				items[id] = item
 			}
 			return items
@@ -117,12 +119,19 @@ func (d Data) Bags() map[string]func() map[string]any {
 	return bags
 }
 
-// withID gives an item its name as its id, unless it has one.
-func withID(name string, item any) (id string, identified any) {
-	if fields, ok := item.(object); ok && fields["id"] == nil {
-		return name, merge(object{"id": name}, fields)
+// withID gives an item its name as its id, in its last member, unless it has one.
+func withID(name string, item any) (id string, fields *ordered.Object) {
+	if plain, ok := item.(object); ok {
+		fields = &ordered.Object{}
+		for _, key := range slices.Sorted(maps.Keys(plain)) {
+			fields.Set(key, plain[key])
+		}
+	} else {
+		fields, _ = ordered.From(item) // it came from JSON
 	}
-	fields, _ := ordered.From(item) // it came from JSON, or is made of strings and numbers
+	if class, _ := fields.Get("json_class"); class == "Chef::DataBagItem" && fields.At("raw_data") != nil {
+		fields = fields.At("raw_data") // knife wraps an item that it exports
+	}
 	if id, _ := fields.Get("id"); id != nil {
 		return fmt.Sprint(id), fields
 	}

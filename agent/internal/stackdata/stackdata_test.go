@@ -158,3 +158,14 @@ func TestInstancesWaitUntilTheyAreReadUnlessCustomJSONChangesThem(t *testing.T) 
 		t.Errorf("web2 has %s", got)
 	}
 }
+
+func TestAnItemKeepsItsOrderAndLosesKnifesWrapping(t *testing.T) {
+	bags := build(t, shop(`{"opsworks": {"data_bags": {"db": {"plain": {"z": 1, "a": 2},
+		"exported": {"json_class": "Chef::DataBagItem", "raw_data": {"id": "main", "port": 1}}}}}}`), false).Bags()
+	if got, _ := json.Marshal(bags["db"]()); string(got) != `{"main":{"id":"main","port":1},"plain":{"z":1,"a":2,"id":"plain"}}` {
+		t.Errorf("the bag holds %s", got)
+	}
+	if got, _ := json.Marshal(bags["aws_opsworks_instance"]()["web1"]); !strings.HasSuffix(string(got), `"id":"web1"}`) {
+		t.Errorf("the id is not last in %s", got)
+	}
+}
