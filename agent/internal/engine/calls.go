@@ -37,6 +37,7 @@ var calls = map[string]handler{
 	"published":    takes((*run).published),
 	"bag_ids":      takes((*run).bagIDs),
 	"bag_items":    takes((*run).bagItems),
+	"unchanged":    takes((*run).unchanged),
 	"conceal":      takes((*run).conceal),
 	"later":        takes((*run).later),
 	"save":         takes((*run).save),

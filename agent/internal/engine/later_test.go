@@ -163,3 +163,12 @@ puts "> #{node['a'].to_json}"`, func(f *fixture) {
 		f.wantSaid(`{"list":[{"late":1}],"other":1}`)
 	})
 }
+
+func TestItemsThatChangeWhileTheNodeIsReadAreAllSeen(t *testing.T) {
+	f := newFixture(t, `node.default['a']['list'] = []
+2.times { node.default['a']['list'] << {} }
+node.default['a']['list'].each { |item| item['size'] = node['a']['list'].size }
+puts "> #{node['a']['list'].to_json}"`)
+	f.succeed()
+	f.wantSaid(`[{"size":2},{"size":2}]`)
+}

@@ -40,6 +40,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	started := time.Now()
 	o.limits = o.limits.orDefaults()
 	r := &run{options: o, data: newStackData(), log: &runLog{to: o.Output, room: 2 * o.limits.output}, report: protocol.Report{Format: reportFormat}}
+	defer r.data.folders.close()
 	node, err := r.execute(ctx)
 	if err != nil {
 		r.report.Failure = &protocol.Failure{Message: err.Error()}

@@ -13,6 +13,7 @@ type stackData struct {
 	bags    map[string]bag
 	indexes map[string]*search.Index
 	nodes   []search.Document
+	folders folders
 }
 
 func newStackData() stackData {

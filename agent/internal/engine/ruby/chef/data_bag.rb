@@ -3,10 +3,8 @@
 class Chef
   # JSON items, from the stack's chef-repo or from a folder in the data bag path. A file outranks a published item.
   class DataBag
-    # The items of a bag that has a folder, by id and in order, as they were when it had this time.
-    Folder = Struct.new(:time, :items, :indexed)
-    # A folder may change again within one tick of its clock.
-    TICK = 0.05
+    # The items of a bag that has a folder, by id and in order. If some are links, they can change unseen.
+    Folder = Struct.new(:items, :links, :indexed)
 
     @folders = {}
     @ids = {}
@@ -81,13 +79,15 @@ class Chef
 
       # Recipes may write items, so a folder is read again when it has changed.
       def folder(bag)
-        time = File.mtime(home = folder_of(bag))
-        return @folders[home] if @folders[home]&.time == time
+        known = @folders.delete(home = File.expand_path(folder_of(bag)))
+        @folders[home] = Muster::Host.call('unchanged', home) && known && !known.links ? known : read_folder(bag, home)
+      end
 
-        time = nil if (Time.now - time).abs < TICK
+      def read_folder(bag, home)
         entries = Dir.entries(home).select { |entry| entry.end_with?('.json') && !entry.start_with?('.') }
+        paths = entries.map { |entry| File.join(home, entry) }
         given = published_ids(bag).zip(Muster::Host.call('bag_items', [bag.to_s, *published_ids(bag)]))
-        @folders[home] = Folder.new(time, (given + entries.map { |entry| read(bag, File.join(home, entry)) }).to_h.sort_by(&:first).to_h)
+        Folder.new((given + paths.map { |path| read(bag, path) }).to_h.sort_by(&:first).to_h, paths.any? { |path| File.symlink?(path) })
       end
 
       # knife wraps an item that it exports.

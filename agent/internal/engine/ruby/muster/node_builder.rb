@@ -8,11 +8,6 @@ module Muster
     STACK_DATA = %w[opsworks opsworks_custom_cookbooks deploy ssh_users].freeze
     SHARED_FACTS = %w[fqdn domain machinename os platform platform_family platform_version recipes].freeze
 
-    class << self
-      # The stack's, or nil.
-      attr_accessor :environment
-    end
-
     # The run list with its roles expanded.
     attr_reader :recipes
 
@@ -66,7 +61,7 @@ module Muster
 
     # The JSON outranks the settings. A stack without a chef-repo has only _default, and there the key is a plain attribute.
     def enter_environment
-      name = NodeBuilder.environment = @input['environment'].empty? ? Chef::Config[:environment] : @input['environment']
+      name = @input['environment'].empty? ? Chef::Config[:environment] : @input['environment']
       name = @given.delete('chef_environment') || name if Dialect[:json_names_environment] && (name || Chef::Config[:solo])
       Chef::Environment.load(@node.chef_environment(name)).apply_to(@node, :env) if name
     end

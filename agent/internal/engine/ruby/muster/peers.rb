@@ -4,19 +4,25 @@ module Muster
   # The nodes that a search finds, in order of name.
   module Peers
     @nodes = {}
+    @as_made = {}
 
     class << self
-      # Under the agent, each node is made when a search first returns it.
+      # Under the agent, a node is made when a search first returns it, and again if a recipe has changed it since.
       def search(query)
         return Chef::Search::Query.among(exported + listed, query) unless Repository.published['nodes']
 
         places = Host.call('search', index: 'node', query: query)
-        missing = places.reject { |place| @nodes.key?(place) }
+        missing = places.reject { |place| @nodes.key?(place) && state_of(@nodes[place]) == @as_made[place] }
         missing.each_slice(100) { |some| some.zip(Host.call('nodes', some)) { |place, parts| @nodes[place] = peer(*parts) } }
+        missing.each { |place| @as_made[place] = state_of(@nodes[place]) }
         places.map { |place| @nodes[place] }
       end
 
       private
+
+      def state_of(node)
+        [node.attributes.writes, node.name, node.chef_environment, node.run_list.map(&:to_s), node.run_state.size]
+      end
 
       def peer(head, saved, has_bytes)
         saved = has_bytes ? Host.restore(saved) : saved || {}

@@ -20,7 +20,11 @@ class Chef
       # How many of the plain hashes and arrays that were last put in lists are compared for changes.
       WATCHED = 8
 
+      # A number that grows with every write to a level.
+      attr_reader :writes
+
       def initialize
+        @writes = 0
         @merged = {}
         @changes = Changes.new
         @watched = []
@@ -106,6 +110,7 @@ class Chef
 
       # The levels note their writes in these. It is nil if there is no view that a write at the path could outdate.
       def changes_at(path)
+        @writes += 1
         @changes.at(path) if @merged.key?(path.first)
       end
 
@@ -113,6 +118,7 @@ class Chef
       def changed(path)
         return changes_at(path)&.whole = true unless path.empty?
 
+        @writes += 1
         @merged.clear
         @changes = Changes.new
       end

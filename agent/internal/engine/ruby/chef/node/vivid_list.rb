@@ -33,7 +33,7 @@ class Chef
       READERS.each do |name|
         define_method(name) do |*arguments, &block|
           @owner.changed(@path) if @plain_items
-          super(*arguments, &block)
+          super(*arguments, &block).tap { @owner.changed(@path) if @plain_items } # the block may have read the node
         end
       end
 
