@@ -167,6 +167,21 @@ func TestOnlyAgentReleasesThatNoOneNeedsAreDeleted(t *testing.T) {
 	w.Holds(map[string]int{"release#1": 1, "release#2": 0, "release#3": 1, "blob:agents/": 2})
 }
 
+func TestChangesToCookbooksAreDroppedAndMadeAgain(t *testing.T) {
+	w := plane.NewWorld(t).InMemory()
+	next := w.Definition()
+	from := next.CookbooksSha256
+	next.CookbooksSha256 = w.Upload("name 'shop' # edited")
+	plane.Ask[operator.ApplyStackResult](w, "ApplyStack", next)
+	for range 2 {
+		_, err := w.DB.CookbookChanges(t.Context(), from, next.CookbooksSha256)
+		w.Must(err)
+		w.Holds(map[string]int{"blob:changes/": 2})
+		w.Days(lag)
+		w.Holds(map[string]int{"blob:changes/": 0})
+	}
+}
+
 // watchedBlobs lets a test act before each step of a deletion.
 type watchedBlobs struct {
 	ports.Blobs
