@@ -60,7 +60,11 @@ func (db DB) openSnapshot(ctx context.Context) (snapshot, error) {
 	if err != nil || s.ID == "" || time.Until(s.Until).Abs() < 2*snapshotLease && time.Now().Before(s.Until) {
 		return s, err
 	}
-	return snapshot{}, db.closeSnapshot(ctx, s)
+	// Every commit under way tries this at once, and none may fail for it. The backup may also have come back.
+	if err := db.closeSnapshot(ctx, s); !errors.Is(err, ports.ErrConflict) {
+		return snapshot{}, err
+	}
+	return getOrZero[snapshot](ctx, db, snapshotKey)
 }
 
 // closeSnapshot keeps the record, so that its version never comes round again.
@@ -83,7 +87,10 @@ func (db DB) BeginSnapshot(ctx context.Context) (string, error) {
 		return "", err
 	}
 	s.ID = rand.Text()
-	return s.ID, db.leaseSnapshot(ctx, s)
+	if err := db.leaseSnapshot(ctx, s); err != nil {
+		return "", unlessOvertaken(err)
+	}
+	return s.ID, nil
 }
 
 // stillOpen vouches for what has been read of a snapshot so far, and renews its lease.

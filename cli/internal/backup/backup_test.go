@@ -38,6 +38,8 @@ type installation struct {
 	*testing.T
 	db  records.DB
 	api *client.Client
+	// lacks is an operation that the server does not know.
+	lacks string
 
 	mu sync.Mutex
 	// before sees each request first. If it says so, the request fails.
@@ -65,6 +67,9 @@ func empty(t *testing.T) *installation {
 		i.mu.Lock()
 		fail := i.before != nil && i.before(r.URL.Path, body)
 		i.mu.Unlock()
+		if i.lacks != "" {
+			r.URL.Path = strings.Replace(r.URL.Path, i.lacks, "Unknown", 1)
+		}
 		switch {
 		case fail:
 			http.Error(w, "cut off", http.StatusBadRequest)
@@ -282,6 +287,13 @@ func TestABackupHasTheMomentOfItsBeginningWhateverChangesBetweenItsPages(t *test
 	}
 }
 
+func (i *installation) endLease() {
+	r, err := i.db.Store.Get(i.Context(), ports.Key{Partition: "installation", Sort: "snapshot"})
+	i.must(err)
+	r.Data = regexp.MustCompile(`"until":"\d{4}`).ReplaceAll(r.Data, []byte(`"until":"1996`))
+	i.must(i.db.Store.Commit(i.Context(), []ports.Write{{Key: r.Key, Expect: r.Version, Data: r.Data}}, nil))
+}
+
 // failing is a store in which a commit of the greatest size loses its race.
 type failing struct{ ports.Store }
 
@@ -307,10 +319,7 @@ func TestASnapshotThatCannotBeTrustedLeavesTheOldFile(t *testing.T) {
 			}
 		},
 		"its lease runs out": func(i *installation) {
-			r, err := i.db.Store.Get(i.Context(), ports.Key{Partition: "installation", Sort: "snapshot"})
-			i.must(err)
-			r.Data = regexp.MustCompile(`"until":"\d{4}`).ReplaceAll(r.Data, []byte(`"until":"1996`))
-			i.must(i.db.Store.Commit(i.Context(), []ports.Write{{Key: r.Key, Expect: r.Version, Data: r.Data}}, nil))
+			i.endLease()
 			i.note("this closes it")
 		},
 	} {
@@ -332,6 +341,48 @@ func TestASnapshotThatCannotBeTrustedLeavesTheOldFile(t *testing.T) {
 			t.Errorf("when %s, the folder has %v, or the file was replaced", name, files)
 		}
 		i.save()
+	}
+}
+
+// overtaken is a store in which another commit makes the first change to the snapshot's record just before.
+type overtaken struct{ ports.Store }
+
+func (o overtaken) Commit(ctx context.Context, writes []ports.Write, announce []events.Event) error {
+	if writes[0].Sort == "snapshot" {
+		_ = o.Store.Commit(ctx, writes, nil)
+	}
+	return o.Store.Commit(ctx, writes, announce)
+}
+
+func TestNoCommitFailsForTheSnapshotOfAKilledBackup(t *testing.T) {
+	i := empty(t).fill(1, 1, 1)
+	_, err := i.api.BeginBackup(t.Context())
+	i.must(err)
+	i.endLease()
+	var tx records.Tx
+	tx.AddActivity(records.Activity{StackID: "s"})
+	i.must(records.DB{Store: overtaken{i.db.Store}}.Commit(t.Context(), &tx))
+	for key := range i.contents() {
+		if strings.HasPrefix(key, "snapshot#") {
+			t.Errorf("it made the copy %q", key)
+		}
+	}
+	i.save()
+}
+
+func TestOfBackupsThatBeginAtOnceOneHasTheSnapshotAndTheOthersWait(t *testing.T) {
+	i := empty(t)
+	if id, err := (records.DB{Store: overtaken{i.db.Store}}).BeginSnapshot(t.Context()); id != "" || err != nil {
+		t.Errorf("the loser got %q, %v", id, err)
+	}
+}
+
+func TestAServerOfAnOlderReleaseIsNamedWithTheFix(t *testing.T) {
+	i := empty(t)
+	i.lacks = "BeginBackup"
+	_, err := Save(t.Context(), i.api, filepath.Join(t.TempDir(), "backup"), passphrase)
+	if !strings.Contains(fmt.Sprint(err), "with the muster of the server's release") || errors.Is(err, ErrBusy) {
+		t.Errorf("got %v", err)
 	}
 }
 

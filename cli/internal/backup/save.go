@@ -77,6 +77,10 @@ const endingTime = 20 * time.Second
 // saveRecords begins the file, and fills in what the manifest says of the records.
 func saveRecords(ctx context.Context, api *client.Client, to io.Writer, passphrase string, m *Manifest) (*writer, error) {
 	begun, err := api.BeginBackup(ctx)
+	if client.IsRefusal(err, operator.UnknownOperationException) {
+		return nil, errors.New("the server is of an older release, which this muster cannot back up; " +
+			"run `muster backup` with the muster of the server's release, whose file this one can restore")
+	}
 	if err != nil {
 		return nil, err
 	}
