@@ -142,6 +142,11 @@ func (s *schedule) run(ctx context.Context, due time.Time) {
 		if ctx.Err() != nil {
 			return
 		}
+		if errors.Is(err, errEmpty) {
+			due = now().Add(min(s.every, backupRetry))
+			s.note(ctx, func(b *records.Backups) { b.DueAt, b.Problem = due, "" })
+			continue
+		}
 		if err != nil {
 			due = now().Add(min(s.every, backupRetry))
 			s.note(ctx, func(b *records.Backups) { b.Problem = fmt.Sprintf("%.1000s", err) })
@@ -154,7 +159,13 @@ func (s *schedule) run(ctx context.Context, due time.Time) {
 	}
 }
 
+// errEmpty puts a backup off. A server that has lost its records must not replace the backups that it is to be restored from.
+var errEmpty = errors.New("the installation has no stacks")
+
 func (s *schedule) backUp(ctx context.Context, began time.Time) error {
+	if stacks, _, err := s.db.StackIDs(ctx, records.Page{Limit: 1}); err != nil || len(stacks) == 0 {
+		return cmp.Or(err, errEmpty)
+	}
 	if err := s.folder.Prepare(); err != nil {
 		return err
 	}
