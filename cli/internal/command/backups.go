@@ -63,18 +63,13 @@ func backupCommand() *cobra.Command {
 	s := &session{timeout: 600}
 	cmd := &cobra.Command{Use: "backup FILE", Short: "Write the whole installation to one encrypted file, while it runs"}
 	source := takesBackup(cmd)
-	cmd.Flags().Var(&s.timeout, "timeout", "give up unless the whole backup is done in this time; without the flag, the default limits only the wait for a snapshot")
+	cmd.Flags().Var(&s.timeout, "timeout", "how long to keep trying for a snapshot; a backup that has one runs to its end")
 	return s.online(cmd, func(ctx context.Context, args []string) error {
 		passphrase, err := source.read()
 		if err != nil {
 			return err
 		}
 		deadline := time.Now().Add(time.Duration(s.timeout) * time.Second)
-		if cmd.Flags().Changed("timeout") && s.timeout > 0 {
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithDeadline(ctx, deadline)
-			defer cancel()
-		}
 		for pause := time.Second; ; pause = min(2*pause, 30*time.Second) {
 			manifest, err := backup.Save(ctx, s.api, args[0], passphrase)
 			switch {
@@ -86,8 +81,6 @@ func backupCommand() *cobra.Command {
 					s.errs.Line("warning: the backup is good, but `muster doctor` will not know of it: %v", err)
 				}
 				return s.sumUp(manifest, "Wrote "+args[0])
-			case errors.Is(ctx.Err(), context.DeadlineExceeded):
-				return errors.New("the backup was not done in time, so nothing was written; raise --timeout, or leave it out")
 			case !errors.Is(err, backup.ErrBusy):
 				return err
 			case time.Now().Add(pause).After(deadline):
