@@ -2,21 +2,29 @@ package serve
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"muster/functions/api"
+	"muster/shared/protocol"
 )
 
 // Every agent keeps a connection and a long poll open, so what those hold is most of a large server's memory.
 // A goroutine's stack stays about as large as it ever was, so deep work is done on one that ends.
 
-// agentCalls is how many calls from agents are worked on at once. Most of them are waiting to share the store's next sync.
-const agentCalls = 256
+const (
+	// agentCalls is how many calls from agents are worked on at once. Most of them are waiting to share the store's next sync.
+	agentCalls = 512
+	// longestTurn is well under the 30 s after which an agent gives a call up. Otherwise an overloaded server
+	// would work only on calls that are about to be given up, and none would succeed.
+	longestTurn = 15 * time.Second
+)
 
 // answerer calls the api function. Agents' calls wait their turn in order of arrival, while they hold little. Operators' do not wait.
 type answerer struct {
@@ -30,12 +38,10 @@ func newAnswerer(handler *api.Handler) answerer {
 
 // answer also sits out a long poll, which takes no turn.
 func (a answerer) answer(ctx context.Context, request api.Request, fromOperator bool) api.Response {
-	if !fromOperator {
-		select {
-		case a.working <- struct{}{}:
-		case <-ctx.Done():
-			return api.Response{Status: http.StatusServiceUnavailable}
-		}
+	arrived := time.Now()
+	if !fromOperator && !a.awaitTurn(ctx) {
+		body, _ := json.Marshal(protocol.Error{Code: protocol.CodeUnavailable, Message: "the server is too busy to answer; try again"}) // it has only text
+		return api.Response{Status: http.StatusServiceUnavailable, Body: body}
 	}
 	answered := make(chan api.Response, 1)
 	go func() {
@@ -52,9 +58,22 @@ func (a answerer) answer(ctx context.Context, request api.Request, fromOperator 
 		<-a.working
 	}
 	if response.Later != nil {
+		// The agent counts a long poll from when it asked.
+		ctx, cancel := context.WithDeadline(ctx, arrived.Add(protocol.MaxWait))
+		defer cancel()
 		return response.Later(ctx)
 	}
 	return response
+}
+
+func (a answerer) awaitTurn(ctx context.Context) bool {
+	select {
+	case a.working <- struct{}{}:
+		return true
+	case <-ctx.Done():
+	case <-time.After(longestTurn):
+	}
+	return false
 }
 
 // writeInPieces keeps each frame of a reply small, since a connection keeps a buffer for the largest that it ever sent.
@@ -77,7 +96,7 @@ func economise(server *http.Server) {
 	}
 	// With many connections most of the heap is theirs, and need not double between collections. Past a few,
 	// the room for garbage stays about the same, down to a share below which collecting would take most of the CPU.
-	const few, step, leastPercent = 2000, 250, 20
+	const few, step, leastPercent = 3500, 250, 25
 	var mu sync.Mutex
 	open, tunedFor := 0, 0
 	server.ConnState = func(_ net.Conn, state http.ConnState) {
