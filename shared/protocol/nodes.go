@@ -32,6 +32,13 @@ type SharedNode struct {
 	Withheld string `json:"withheld,omitempty"`
 }
 
+// NewerFormat is the error for a blob of this format, which is later than Format.
+type NewerFormat int
+
+func (f NewerFormat) Error() string {
+	return fmt.Sprintf("it has format %d, and this agent reads up to format %d; upgrade the agent", int(f), Format)
+}
+
 // SplitNodes returns each SharedNode in the text of a Nodes, by instance ID. Where the text has a node
 // on each line, as the control plane writes it, none of them is parsed.
 func SplitNodes(text []byte) (map[string]json.RawMessage, error) {
@@ -43,11 +50,12 @@ func SplitNodes(text []byte) (map[string]json.RawMessage, error) {
 	if end := bytes.LastIndexByte(lines, '\n') + 1; len(lines) > 0 {
 		first, lines = append(bytes.Clone(first), lines[end:]...), lines[:end]
 	}
-	if err := json.Unmarshal(first, &whole); err != nil {
-		return nil, err
-	}
+	err := json.Unmarshal(first, &whole)
 	if whole.Format > Format {
-		return nil, fmt.Errorf("they have format %d, and this release reads up to format %d; upgrade it", whole.Format, Format)
+		return nil, NewerFormat(whole.Format)
+	}
+	if err != nil || whole.Nodes == nil {
+		return map[string]json.RawMessage{}, err
 	}
 	for line := range bytes.Lines(lines) {
 		id, node, _ := bytes.Cut(bytes.TrimPrefix(line, []byte(",")), []byte(`":`))

@@ -95,7 +95,11 @@ func (db DB) nodes(ctx context.Context, stackID, sha string) (map[string]json.Ra
 	if err != nil {
 		return nil, err
 	}
-	return protocol.SplitNodes(text)
+	nodes, err := protocol.SplitNodes(text)
+	if found, ok := errors.AsType[protocol.NewerFormat](err); ok {
+		err = ports.NewerFormat("the blob "+NodesKey(stackID, sha), int(found), protocol.Format)
+	}
+	return nodes, err
 }
 
 // sharedNode fails only if the blobs do. A host that saved nonsense must not stop its stack.

@@ -19,7 +19,7 @@ func nodesCopy(root state.Root) mirror.Copy  { return mirror.Copy(root.State(pee
 func decodeBlob(text []byte, into any, format *int) error {
 	err := json.Unmarshal(text, into)
 	if *format > protocol.Format {
-		return fmt.Errorf("it has format %d, and this agent reads up to format %d; upgrade the agent", *format, protocol.Format)
+		return protocol.NewerFormat(*format)
 	}
 	return err
 }
