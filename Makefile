@@ -101,7 +101,7 @@ bench-engine: build
 	go build -o bin/bench-engine ./tools/bench/engine
 	ruby="$$(tools/need ruby)" && AWS_EC2_METADATA_DISABLED=true tools/throwaway --show . bin/bench-engine -ruby "$$ruby" $(BENCHFLAGS)
 
-# Each needs root and 4 GiB of memory, and takes up to a quarter of an hour.
+# Each needs root and 4 GiB of memory, and can take over a quarter of an hour. docs/performance.md has flags for quick runs.
 bench-peers bench-server: bench-%: build
 	go build -o bin/$@ ./tools/bench/$* && go build -o bin/swarm ./agent/swarm
 	rm -rf bin/work && mkdir bin/work
