@@ -23,6 +23,8 @@ type Handler struct {
 	Now   func() time.Time
 	// Looks may be nil. Then several handlers may read all of a stack's rows, when only one can commit.
 	Looks *Looks
+	// Overloaded is nil on a platform that grows with its load.
+	Overloaded func() bool
 }
 
 type subjectKind string

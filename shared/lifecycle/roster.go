@@ -102,6 +102,9 @@ func (d difference) String() string {
 	return strings.Join(parts, "; ")
 }
 
+// longestOverloadWait bounds how long an overloaded control plane holds an arrival back from its peers.
+const longestOverloadWait = 5 * time.Minute
+
 // renewRoster publishes a roster if the online instances have changed. Unless one has left, it may
 // instead set a time to look again, so that several arrivals share one wave of Configure.
 func (l *Look) renewRoster(v StackView, now time.Time) {
@@ -114,6 +117,10 @@ func (l *Look) renewRoster(v StackView, now time.Time) {
 		due := past(w.PublishedAt, now).Add(w.gap())
 		if d.settingUp {
 			due = later(due, past(d.firstArrival, now).Add(seconds(v.Stack.Settings.Filled().ConfigureWait)))
+		}
+		// A wave would take the processor from the Setups, and so spread the arrivals over yet more waves.
+		if latest := past(d.firstArrival, now).Add(longestOverloadWait); d.settingUp && v.Overloaded && now.Before(latest) {
+			due = later(due, now.Add(min(w.gap(), latest.Sub(now))))
 		}
 		if now.Before(due) {
 			w.WakeAt = due

@@ -136,6 +136,8 @@ type StackView struct {
 	Previous []protocol.Peer
 	// Seen has each agent's last request. It is nil except in a sweep.
 	Seen map[string]time.Time
+	// Overloaded says that the control plane has more calls than it can answer promptly.
+	Overloaded bool
 	// Usage has the figures of each agent's last heartbeat. It too is nil except in a sweep.
 	Usage map[string]protocol.Usage
 }

@@ -68,6 +68,21 @@ func TestArrivalsWaitForOthersSettingUpButDeparturesDoNot(t *testing.T) {
 	}
 }
 
+func TestAnOverloadedPlaneHoldsArrivalsForFiveMinutesButOnlyForSetups(t *testing.T) {
+	v, arrival := published(onlineRows(1)), epoch.Add(time.Minute)
+	busy := onlineRow("slow", arrival)
+	busy.Peer.Status = string(RunningSetup)
+	v.Rows, v.Overloaded = append(v.Rows, onlineRow("new", arrival), busy), true
+	for after, want := range map[time.Duration]int64{time.Minute: 1, 299 * time.Second: 1, 5 * time.Minute: 2} {
+		if w := LookAt(v, arrival.Add(after)).Watch; w.Number != want || want == 1 && !w.WakeAt.After(arrival.Add(after)) {
+			t.Errorf("after %s: roster %d, waking at %v", after, w.Number, w.WakeAt)
+		}
+	}
+	if v.Rows = v.Rows[:2]; LookAt(v, arrival.Add(time.Second)).Watch.Number != 2 {
+		t.Error("the wave waited, though no host is in Setup")
+	}
+}
+
 func TestWavesOfArrivalsAreSpacedBySize(t *testing.T) {
 	v := published(onlineRows(99))
 	v.Rows = append(v.Rows, onlineRow("new", epoch))

@@ -25,19 +25,19 @@ type Changes struct {
 	Edits []byte `json:"edits"`
 }
 
-// ChangesBetween compares two texts line by line. from names the blob of the earlier one.
-func ChangesBetween(from string, earlier, later []byte) Changes {
+// ChangesBetween compares two texts line by line. from names the blob of the earlier one. It returns nil if more than mostAdded bytes are new.
+func ChangesBetween(from string, earlier, later []byte, mostAdded int) *Changes {
 	offsets, offset := map[[sha256.Size]byte]int{}, 0
 	for line := range bytes.Lines(earlier) {
 		offsets[sha256.Sum256(line)], offset = offset, offset+len(line)
 	}
-	var edits bytes.Buffer
-	zipped := gzip.NewWriter(&edits)
 	var start, length int
-	var added []byte
+	var edits, added []byte
 	flush := func() {
-		numbers := binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(nil, uint64(start)), uint64(length)), uint64(len(added)))
-		_, _ = zipped.Write(append(numbers, added...)) // a buffer cannot fail
+		for _, number := range []int{start, length, len(added)} {
+			edits = binary.AppendUvarint(edits, uint64(number))
+		}
+		edits = append(edits, added...)
 	}
 	for line := range bytes.Lines(later) {
 		if len(added) == 0 && bytes.HasPrefix(earlier[start+length:], line) {
@@ -45,13 +45,16 @@ func ChangesBetween(from string, earlier, later []byte) Changes {
 		} else if at, known := offsets[sha256.Sum256(line)]; known {
 			flush()
 			start, length, added = at, len(line), added[:0]
-		} else {
-			added = append(added, line...)
+		} else if added = append(added, line...); len(edits)+len(added) > mostAdded {
+			return nil
 		}
 	}
 	flush()
-	_ = zipped.Close()
-	return Changes{From: from, TextSHA256: fmt.Sprintf("%x", sha256.Sum256(later)), Edits: edits.Bytes()}
+	var zipped bytes.Buffer
+	writer := gzip.NewWriter(&zipped)
+	_, _ = writer.Write(edits) // a buffer cannot fail
+	_ = writer.Close()
+	return &Changes{From: from, TextSHA256: fmt.Sprintf("%x", sha256.Sum256(later)), Edits: zipped.Bytes()}
 }
 
 var errChanges = errors.New("the changes do not fit the host's copy")

@@ -11,7 +11,7 @@ func FuzzChanges(f *testing.F) {
 		f.Add([]byte(seed[0]), []byte(seed[1]), []byte("another\n"))
 	}
 	f.Fuzz(func(t *testing.T, earlier, later, other []byte) {
-		changes := ChangesBetween("", earlier, later)
+		changes := ChangesBetween("", earlier, later, MaxTextBytes)
 		if got, err := changes.Apply(earlier); err != nil || !bytes.Equal(got, later) {
 			t.Fatalf("got %q, %v", got, err)
 		}
@@ -33,7 +33,7 @@ func TestOneNewLineAmongManyIsSmall(t *testing.T) {
 			earlier = fmt.Appendf(earlier, "host %d\n", n)
 		}
 	}
-	if size := len(ChangesBetween("", earlier, later).Edits); size > 64 {
+	if size := len(ChangesBetween("", earlier, later, MaxTextBytes).Edits); size > 64 {
 		t.Errorf("the edits have %d bytes", size)
 	}
 }

@@ -66,7 +66,7 @@ func (f *fleet) change() (roster, nodes string) {
 func (f *fleet) get(c Copy, key func(stackID, sha string) string, sha string, fetches *int) []byte {
 	want := protocol.Download{SHA256: sha}
 	if earlier, err := f.db.Text(f.Context(), key("s", c.Held()), c.Held()); err == nil {
-		want.Changes = new(protocol.ChangesBetween(c.Held(), earlier, must(f.db.Text(f.Context(), key("s", sha), sha))))
+		want.Changes = protocol.ChangesBetween(c.Held(), earlier, must(f.db.Text(f.Context(), key("s", sha), sha)), protocol.MaxTextBytes)
 	}
 	return must(c.Get(want, true, func() ([]byte, error) {
 		*fetches++

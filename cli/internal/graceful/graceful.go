@@ -8,17 +8,11 @@ import (
 	"time"
 )
 
-// Serve answers, with TLS if the server has a configuration for it. When ctx ends, requests get a moment to finish.
+// Serve answers a listener's connections. When ctx ends, requests get a moment to finish.
 func Serve(ctx context.Context, server *http.Server, listener net.Listener) error {
 	server.ReadHeaderTimeout, server.IdleTimeout, server.MaxHeaderBytes = 10*time.Second, 2*time.Minute, 16<<10
 	failed := make(chan error, 1)
-	go func() {
-		if server.TLSConfig != nil {
-			failed <- server.ServeTLS(listener, "", "")
-		} else {
-			failed <- server.Serve(listener)
-		}
-	}()
+	go func() { failed <- server.Serve(listener) }()
 	select {
 	case err := <-failed:
 		return err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"muster/functions/api"
@@ -20,7 +21,9 @@ import (
 
 const (
 	// agentCalls is how many calls from agents are worked on at once. Most of them are waiting to share the store's next sync.
-	agentCalls = 512
+	agentCalls = 256
+	// crowdedCalls at once are more than hosts make while the server keeps up with them.
+	crowdedCalls = 64
 	// longestTurn is well under the 30 s after which an agent gives a call up. Otherwise an overloaded server
 	// would work only on calls that are about to be given up, and none would succeed.
 	longestTurn = 15 * time.Second
@@ -28,12 +31,21 @@ const (
 
 // answerer calls the api function. Agents' calls wait their turn in order of arrival, while they hold little. Operators' do not wait.
 type answerer struct {
-	handler *api.Handler
-	working chan struct{}
+	handler  *api.Handler
+	working  chan struct{}
+	crowding *crowding
 }
 
-func newAnswerer(handler *api.Handler) answerer {
-	return answerer{handler, make(chan struct{}, agentCalls)}
+func newAnswerer(handler *api.Handler, c *crowding) answerer {
+	return answerer{handler, make(chan struct{}, agentCalls), c}
+}
+
+// crowding is when the server last worked on more than crowdedCalls.
+type crowding struct{ at atomic.Pointer[time.Time] }
+
+func (c *crowding) isRecent() bool {
+	at := c.at.Load()
+	return at != nil && time.Since(*at) < 5*time.Second
 }
 
 // answer also sits out a long poll, which takes no turn.
@@ -69,6 +81,9 @@ func (a answerer) answer(ctx context.Context, request api.Request, fromOperator 
 func (a answerer) awaitTurn(ctx context.Context) bool {
 	select {
 	case a.working <- struct{}{}:
+		if len(a.working) > crowdedCalls {
+			a.crowding.at.Store(new(time.Now()))
+		}
 		return true
 	case <-ctx.Done():
 	case <-time.After(longestTurn):
@@ -96,7 +111,7 @@ func economise(server *http.Server) {
 	}
 	// With many connections most of the heap is theirs, and need not double between collections. Past a few,
 	// the room for garbage stays about the same, down to a share below which collecting would take most of the CPU.
-	const few, step, leastPercent = 3500, 250, 25
+	const few, step, leastPercent = 2800, 250, 20
 	var mu sync.Mutex
 	open, tunedFor := 0, 0
 	server.ConnState = func(_ net.Conn, state http.ConnState) {

@@ -10,7 +10,7 @@ import (
 
 func TestAnAgentThatGetsNoTurnIsToldToTryAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		calls, request := newAnswerer(&api.Handler{Now: now}), api.Request{Method: http.MethodPost, Path: "/none"}
+		calls, request := newAnswerer(&api.Handler{Now: now}, &crowding{}), api.Request{Method: http.MethodPost, Path: "/none"}
 		for range agentCalls - 1 {
 			calls.working <- struct{}{}
 		}
@@ -19,12 +19,18 @@ func TestAnAgentThatGetsNoTurnIsToldToTryAgain(t *testing.T) {
 				t.Errorf("with a place free, an unknown route got %d", got.Status)
 			}
 		}
+		if !calls.crowding.isRecent() {
+			t.Error("with one place free, the server is not overloaded")
+		}
 		calls.working <- struct{}{}
 		if got := calls.answer(t.Context(), request, false); got.Status != http.StatusServiceUnavailable {
 			t.Errorf("with no place free, an agent got %d", got.Status)
 		}
 		if got := calls.answer(t.Context(), request, true); got.Status/100 != 4 {
 			t.Errorf("with no place free, an operator got %d", got.Status)
+		}
+		if calls.crowding.isRecent() {
+			t.Error("after a quarter of a minute without an answer, the server is still overloaded")
 		}
 	})
 }

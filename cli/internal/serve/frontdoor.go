@@ -28,7 +28,7 @@ func (p *plane) frontDoor(t transport, m *metrics, localMachinesAllowed bool) ht
 	handler.Machines, handler.Images, handler.LocalMachines = p.machines, local.Images{}, !localMachinesAllowed
 	handler.Volumes, handler.Addresses = local.Resources{}, local.Resources{}
 	handler.IssuesKeys = true
-	mux, calls := http.NewServeMux(), newAnswerer(&handler)
+	mux, calls := http.NewServeMux(), newAnswerer(&handler, &p.crowding)
 	mux.Handle(local.BlobsPath, paced(p.blobs))
 	mux.Handle("GET /metrics", p.scrapes(m, &handler))
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {

@@ -15,6 +15,8 @@ import (
 const (
 	// maxEditsBytes keeps a run small. A host that is further behind fetches the whole.
 	maxEditsBytes = 128 << 10
+	// maxAddedBytes of text seldom come to less than that, so more are not worth compressing.
+	maxAddedBytes = 8 * maxEditsBytes
 	// maxKnownBytes bounds the process's memory for changes that it has worked out.
 	maxKnownBytes = 8 << 20
 )
@@ -54,7 +56,7 @@ func (v visit) offerChanges(ctx context.Context, to *protocol.Download, held str
 		if err != nil {
 			return nil, err
 		}
-		return remember(name, protocol.ChangesBetween(held, earlier, later)), nil
+		return remember(name, protocol.ChangesBetween(held, earlier, later, maxAddedBytes)), nil
 	})
 	if err != nil && !ports.IsLost(err) {
 		slog.WarnContext(ctx, "a host must fetch a whole blob, as its changes could not be read", "blob", laterKey, "error", err)
@@ -63,10 +65,10 @@ func (v visit) offerChanges(ctx context.Context, to *protocol.Download, held str
 }
 
 // remember returns nil for changes that are too large to send.
-func remember(name string, changes protocol.Changes) (kept *protocol.Changes) {
+func remember(name string, changes *protocol.Changes) (kept *protocol.Changes) {
 	size := 3 * len(name) // with the digests
-	if len(changes.Edits) <= maxEditsBytes {
-		kept, size = &changes, size+cap(changes.Edits)
+	if changes != nil && len(changes.Edits) <= maxEditsBytes {
+		kept, size = changes, size+cap(changes.Edits)
 	}
 	known.Lock()
 	defer known.Unlock()
