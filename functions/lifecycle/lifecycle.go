@@ -23,8 +23,8 @@ type Handler struct {
 	Now   func() time.Time
 	// Looks may be nil. Then several handlers may read all of a stack's rows, when only one can commit.
 	Looks *Looks
-	// Overloaded is nil on a platform that grows with its load.
-	Overloaded func() bool
+	// Load is nil on a platform that grows with its load.
+	Load func() rules.Load
 }
 
 type subjectKind string

@@ -40,7 +40,7 @@ func (l *Looks) do(stackID string, hints rules.StackHints, look func(rules.Stack
 	hints, s.hints, s.waiting = s.hints, rules.StackHints{}, false
 	s.mu.Unlock()
 	err := look(hints)
-	if err != nil { // the caller's next try brings only its own hints
+	if err != nil { // the caller's next try brings only its own hints; if it makes none, the sweep's look takes these
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.hints.Add(hints)

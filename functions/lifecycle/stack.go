@@ -26,7 +26,10 @@ func (h Handler) lookAtStack(ctx context.Context, id string, hints rules.StackHi
 		return h.commitLook(ctx, id, rules.Look{Watch: watch})
 	}
 
-	view := rules.StackView{Watch: watch, Plane: h.Plane, Overloaded: h.Overloaded != nil && h.Overloaded()}
+	view := rules.StackView{Watch: watch, Plane: h.Plane}
+	if h.Load != nil {
+		view.Load = h.Load()
+	}
 	if view.Stack, err = h.DB.Stack(ctx, id); err != nil {
 		return ports.UnlessMissing(err)
 	}

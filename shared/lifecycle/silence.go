@@ -62,6 +62,8 @@ func (l *Look) judgeSilence(v StackView, now time.Time) {
 	if w.CutOffAt = past(w.CutOffAt, now); !anyHeard || most && !leaseHeard {
 		w.CutOffAt = now
 	}
+	refused := past(v.RefusedAt, now) // an agent whose calls are turned away is not silent
+	w.CutOffAt = later(w.CutOffAt, refused)
 	alarm := ""
 	switch {
 	case most:
@@ -72,7 +74,7 @@ func (l *Look) judgeSilence(v StackView, now time.Time) {
 	case unmoved > 0:
 		alarm = fmt.Sprintf("%d instances have not been heard since the restore, so none is taken for lost until %s; point them at this endpoint, and deregister those that are gone for good",
 			unmoved, w.RestoredAt.Add(timeToMove).UTC().Format(time.RFC3339))
-	case !later(w.UpSince, w.MassSilenceAt).After(cutoff):
+	case !later(w.UpSince, w.MassSilenceAt).After(cutoff) && !refused.After(cutoff):
 		w.SilentBefore = cutoff
 	}
 	if (alarm == "") != (w.Alarm == "") {

@@ -124,6 +124,14 @@ func (w Watch) Gate(h StackHints, now time.Time) (look bool, wakeAt time.Time) {
 	return false, earliest
 }
 
+// Load says how well the control plane keeps up with its agents.
+type Load struct {
+	// Overloaded says that it has more calls than it can answer promptly.
+	Overloaded bool
+	// RefusedAt is when it last turned a call away for that.
+	RefusedAt time.Time
+}
+
 // StackView is all that the rules need for one look at a stack. The Watch was read before the Rows.
 type StackView struct {
 	Stack Stack
@@ -136,8 +144,7 @@ type StackView struct {
 	Previous []protocol.Peer
 	// Seen has each agent's last request. It is nil except in a sweep.
 	Seen map[string]time.Time
-	// Overloaded says that the control plane has more calls than it can answer promptly.
-	Overloaded bool
+	Load
 	// Usage has the figures of each agent's last heartbeat. It too is nil except in a sweep.
 	Usage map[string]protocol.Usage
 }

@@ -135,6 +135,18 @@ func TestASilentInstanceIsLostAfterFiveMinutes(t *testing.T) {
 	}
 }
 
+func TestNoInstanceIsLostWhileItsCallsMayHaveBeenTurnedAway(t *testing.T) {
+	v := published(onlineRows(5))
+	v.RefusedAt = epoch.Add(4 * time.Minute)
+	due, now := sweeps(&v, epoch, 8, 4)
+	if len(due) > 0 {
+		t.Errorf("%v are due within the timeout after a refusal", due)
+	}
+	if due, _ = sweeps(&v, now, 2, 4); len(due) == 0 {
+		t.Error("the silent instance is not lost once that has passed")
+	}
+}
+
 func TestMassSilenceRaisesAnAlarmAndDropsNobody(t *testing.T) {
 	v := published(onlineRows(5))
 	due, now := sweeps(&v, epoch, 60, 2)

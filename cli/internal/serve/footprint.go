@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"muster/functions/api"
+	rules "muster/shared/lifecycle"
 	"muster/shared/protocol"
 )
 
@@ -40,12 +41,17 @@ func newAnswerer(handler *api.Handler, c *crowding) answerer {
 	return answerer{handler, make(chan struct{}, agentCalls), c}
 }
 
-// crowding is when the server last worked on more than crowdedCalls.
-type crowding struct{ at atomic.Pointer[time.Time] }
+// crowding is when the server last worked on more than crowdedCalls, and when it last turned a call away.
+type crowding struct{ at, refusedAt atomic.Pointer[time.Time] }
 
-func (c *crowding) isRecent() bool {
-	at := c.at.Load()
-	return at != nil && time.Since(*at) < 5*time.Second
+func (c *crowding) load() (load rules.Load) {
+	if at := c.at.Load(); at != nil {
+		load.Overloaded = time.Since(*at) < 5*time.Second
+	}
+	if at := c.refusedAt.Load(); at != nil {
+		load.RefusedAt = *at
+	}
+	return load
 }
 
 // answer also sits out a long poll, which takes no turn.
@@ -87,6 +93,7 @@ func (a answerer) awaitTurn(ctx context.Context) bool {
 		return true
 	case <-ctx.Done():
 	case <-time.After(longestTurn):
+		a.crowding.refusedAt.Store(new(now()))
 	}
 	return false
 }

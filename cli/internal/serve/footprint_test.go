@@ -19,7 +19,7 @@ func TestAnAgentThatGetsNoTurnIsToldToTryAgain(t *testing.T) {
 				t.Errorf("with a place free, an unknown route got %d", got.Status)
 			}
 		}
-		if !calls.crowding.isRecent() {
+		if !calls.crowding.load().Overloaded {
 			t.Error("with one place free, the server is not overloaded")
 		}
 		calls.working <- struct{}{}
@@ -29,8 +29,8 @@ func TestAnAgentThatGetsNoTurnIsToldToTryAgain(t *testing.T) {
 		if got := calls.answer(t.Context(), request, true); got.Status/100 != 4 {
 			t.Errorf("with no place free, an operator got %d", got.Status)
 		}
-		if calls.crowding.isRecent() {
-			t.Error("after a quarter of a minute without an answer, the server is still overloaded")
+		if load := calls.crowding.load(); load.Overloaded || load.RefusedAt.IsZero() {
+			t.Errorf("after a refusal, and a quarter of a minute without an answer, the load is %+v", load)
 		}
 	})
 }

@@ -83,7 +83,7 @@ func (p *plane) start(ctx context.Context, caFingerprint string) (wait func()) {
 	toLifecycle, toDispatch := p.toLifecycle, p.toDispatch
 	bus := local.Bus{ports.LifecycleQueue: toLifecycle, ports.DispatchQueue: toDispatch, ports.ComputeQueue: p.toCompute}
 	advance := lifecycle.Handler{DB: p.db(), Queue: toLifecycle, Now: now, Plane: rules.Plane{SweepInterval: p.sweepInterval, StartedAt: now()}}
-	advance.Looks, advance.Overloaded = &lifecycle.Looks{}, p.crowding.isRecent
+	advance.Looks, advance.Load = &lifecycle.Looks{}, p.crowding.load
 	machines := compute.Handler{
 		DB: p.db(), Machines: p.machines, Balancers: &local.Balancers{}, Volumes: local.Resources{}, Addresses: local.Resources{Machines: p.machines}, Secrets: p.secrets,
 		Queue: p.toCompute, Plane: advance.Plane, Now: now, CAFingerprint: caFingerprint,
