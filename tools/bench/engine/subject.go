@@ -94,7 +94,7 @@ type cookbook struct {
 
 var (
 	plain  = cookbook{folder: "cookbooks", name: "bench", declares: 5}
-	custom = cookbook{folder: "custom", name: "sites", title: " in custom resources", declares: 1}
+	custom = cookbook{folder: "custom", name: "sites", title: " in custom resources", declares: 6}
 )
 
 // prepareMuster scales a cookbook's loop to a number of built-in resources, and converges it.
