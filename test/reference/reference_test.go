@@ -56,6 +56,16 @@ func declared(t *testing.T, agent, dialect string) (d declarations) {
 	return d
 }
 
+func onRuby2(t *testing.T) bool {
+	ruby := os.Getenv("MUSTER_RUBY")
+	if ruby == "" {
+		ruby = "ruby"
+	}
+	version, err := exec.Command(ruby, "-e", "print RUBY_VERSION").Output()
+	must(t, err)
+	return strings.HasPrefix(string(version), "2.")
+}
+
 func TestTheGeneratedFilesAreCurrent(t *testing.T) {
 	agent := filepath.Join(t.TempDir(), "muster-agent")
 	if out, err := exec.Command("go", "build", "-o", agent, "muster/agent/cmd/muster-agent").CombinedOutput(); err != nil {
@@ -64,7 +74,15 @@ func TestTheGeneratedFilesAreCurrent(t *testing.T) {
 	for _, input := range []string{"../../agent", "testdata"} { // so that go test notices a change there
 		must(t, filepath.Walk(input, func(_ string, _ fs.FileInfo, err error) error { return err }))
 	}
-	all := dialects{declared(t, agent, "11"), declared(t, agent, "12"), declared(t, agent, "18")}
+	all := dialects{declared(t, agent, "11"), declared(t, agent, "12")}
+	if onRuby2(t) && !*update { // which runs only those two, so their vocabulary is all that can be compared
+		got, err := os.ReadFile("../../cli/internal/check/vocabulary.json")
+		if must(t, err); !strings.HasPrefix(string(got), "{\n"+vocabulary("11.10", all[0])+",\n"+vocabulary("12", all[1])+",\n") {
+			t.Error("Ruby 2 gives the dialects 11.10 and 12 another vocabulary")
+		}
+		return
+	}
+	all[2] = declared(t, agent, "18")
 	for path, want := range map[string]string{
 		"../../docs/resources.md":                  all.table(),
 		"../../cli/internal/check/vocabulary.json": "{\n" + vocabulary("11.10", all[0]) + ",\n" + vocabulary("12", all[1]) + ",\n" + vocabulary("18", all[2]) + "\n}\n",

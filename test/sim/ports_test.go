@@ -3,7 +3,9 @@ package sim
 import (
 	"context"
 	"io"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"muster/events"
@@ -36,8 +38,20 @@ func fetch[T any](ctx context.Context, w *world, c call, effect func() (T, error
 
 type store struct{ w *world }
 
+// uuidClock is the part of a version 7 UUID that rises for as long as the process lives, and so differs when a seed is played again.
+var uuidClock = regexp.MustCompile(`-[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-`)
+
+// subjectOf names a key in a call. The key of an activity entry, and of a snapshot's copy of one, ends in such a UUID.
+func subjectOf(key ports.Key) string {
+	subject := key.Partition + "/" + key.Sort
+	if strings.Contains(subject, "activity#") {
+		return uuidClock.ReplaceAllString(subject, "-")
+	}
+	return subject
+}
+
 func (s store) Get(ctx context.Context, key ports.Key) (ports.Record, error) {
-	return fetch(ctx, s.w, call{"get", key.Partition + "/" + key.Sort, storeTime, ""}, func() (ports.Record, error) {
+	return fetch(ctx, s.w, call{"get", subjectOf(key), storeTime, ""}, func() (ports.Record, error) {
 		r, err := s.w.store.Get(ctx, key)
 		s.w.meter.read(ctx, r)
 		return r, err
@@ -68,7 +82,7 @@ func (s store) Scan(ctx context.Context, after ports.Key, limit int) (page []por
 func (s store) Commit(ctx context.Context, writes []ports.Write, announce []events.Event) error {
 	c := call{"commit", "", storeTime, commitUnheard}
 	if len(writes) > 0 {
-		c.subject = writes[0].Partition + "/" + writes[0].Sort
+		c.subject = subjectOf(writes[0].Key)
 	}
 	return s.w.call(ctx, c, func() error {
 		if s.overlaps(ctx, writes) {
